@@ -1,0 +1,102 @@
+// The plain number types of files, and how each becomes floats without loss.
+
+import type { FloatArray } from "../tensors/types.ts";
+
+/** Per type, the array that views it and the float array that holds its values. */
+const ELEMENTS = {
+  f16: [Float16Array, Float16Array],
+  f32: [Float32Array, Float32Array],
+  f64: [Float64Array, Float64Array],
+  bool: [Uint8Array, Float32Array],
+  i8: [Int8Array, Float32Array],
+  u8: [Uint8Array, Float32Array],
+  i16: [Int16Array, Float32Array],
+  u16: [Uint16Array, Float32Array],
+  i32: [Int32Array, Float64Array],
+  u32: [Uint32Array, Float64Array],
+  i64: [BigInt64Array, Float64Array],
+  u64: [BigUint64Array, Float64Array],
+} as const;
+
+/** The number types that a file may hold unquantized. */
+export type ElementType =
+  | "f16"
+  | "f32"
+  | "f64"
+  | "bool"
+  | "i8"
+  | "u8"
+  | "i16"
+  | "u16"
+  | "i32"
+  | "u32"
+  | "i64"
+  | "u64";
+
+/** Every {@link ElementType}. */
+export const elementTypes = Object.keys(ELEMENTS) as ElementType[];
+
+/** Whether `type` names a plain number type. */
+export function isElementType(type: string): type is ElementType {
+  return Object.hasOwn(ELEMENTS, type);
+}
+
+/** The bytes that one value takes. */
+export function elementSize(type: ElementType): number {
+  return ELEMENTS[type][0].BYTES_PER_ELEMENT;
+}
+
+/** The type of an array's values. */
+export function elementTypeOf(data: FloatArray | Uint8Array): ElementType {
+  return data instanceof Uint8Array ? "u8" : `f${8 * data.BYTES_PER_ELEMENT}` as ElementType;
+}
+
+/** The number of values in a tensor of this shape. */
+export function countOf(shape: readonly number[]): number {
+  return shape.reduce((count, length) => count * length, 1);
+}
+
+/** Whether a value from a header is a list of lengths or offsets. */
+export function isSizeList(value: unknown): value is number[] {
+  return Array.isArray(value) && value.every((size) => Number.isSafeInteger(size) && size >= 0);
+}
+
+/** The bytes under a typed array, without a copy. */
+export function bytesOf(view: ArrayBufferView): Uint8Array {
+  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
+}
+
+/** Reverses the byte order of every value, in place. */
+export function swapBytes(bytes: Uint8Array, type: ElementType): void {
+  const size = elementSize(type);
+  for (let start = 0; start < bytes.length; start += size) {
+    for (let low = start, high = start + size - 1; low < high; low++, high--) {
+      const byte = bytes[low];
+      bytes[low] = bytes[high];
+      bytes[high] = byte;
+    }
+  }
+}
+
+/**
+ * Turns little-endian bytes into floats, sharing the buffer where they are floats already.
+ * A 64-bit integer that no float holds is refused, unless it is one of the `fills`.
+ */
+export function toFloats(
+  bytes: Uint8Array<ArrayBuffer>,
+  type: ElementType,
+  name: string,
+  fills: readonly number[] = [],
+): FloatArray {
+  const [Stored, Floats] = ELEMENTS[type];
+  const stored = new Stored(bytes.buffer, bytes.byteOffset, bytes.length / elementSize(type));
+  if (stored instanceof Floats) return stored;
+  if (!(stored instanceof BigInt64Array || stored instanceof BigUint64Array)) {
+    return new Floats(stored);
+  }
+  return Float64Array.from(stored as Iterable<bigint>, (integer) => {
+    const value = Number(integer);
+    if (BigInt(value) === integer || fills.includes(value)) return value;
+    throw new RangeError(`Cannot read "${name}": no float holds its integer ${integer} exactly`);
+  });
+}

@@ -1,0 +1,39 @@
+// The errors that every reader shares.
+
+/** The error for a file that breaks its own format. */
+export function damaged(path: string, cause: string, original?: unknown): Error {
+  return new Deno.errors.InvalidData(`Cannot read "${path}": ${cause}`, { cause: original });
+}
+
+/** The error for a valid file, or a part of one, that fewbits has no reader for. */
+export function unsupported(path: string, cause: string): Error {
+  return new Deno.errors.NotSupported(`Cannot read "${path}": ${cause}`);
+}
+
+/** The error for a tensor that is listed but has a type that cannot be read. */
+export function unsupportedType(path: string, name: string, type: string): Error {
+  return unsupported(path, `tensor "${name}" has the unsupported type ${type}`);
+}
+
+/** Throws unless a file of `size` bytes reaches `end`, where its header says that `part` ends. */
+export function assertWithin(path: string, part: string, end: number, size: number): void {
+  if (end <= size) return;
+  throw damaged(
+    path,
+    `${part} needs ${end} bytes but the file has ${size}, so it is truncated or its header is ` +
+      "damaged. Download or copy it again",
+  );
+}
+
+/** Puts an error of the file system in the project's words, keeping its class. */
+export function explainSystemError(action: string, error: unknown): unknown {
+  if (!(error instanceof Error && "code" in error) || error instanceof DOMException) return error;
+  const cause = error.message.replace(/ \(os error \d+\).*/s, "");
+  error.message = `Cannot ${action}: ${cause.charAt(0).toLowerCase()}${cause.slice(1)}`;
+  return error;
+}
+
+/** The message of anything that was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

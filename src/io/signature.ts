@@ -1,0 +1,41 @@
+// Tells from a file's first bytes what it is, since extensions such as .nc and .bin do not.
+
+import { damaged, unsupported } from "./errors.ts";
+import { type Input, readStart } from "./input.ts";
+import { Buffer } from "node:buffer";
+import type { FileKind } from "./types.ts";
+
+const HDF5 = "\x89HDF\r\n\x1a\n";
+
+const SIGNATURES: [kind: FileKind, offset: number, text: string][] = [
+  ["npy", 0, "\x93NUMPY"],
+  ["gguf", 0, "GGUF"],
+  ["npz", 0, "PK\x03\x04"],
+  ["npz", 0, "PK\x05\x06"],
+  ["netcdf", 0, "CDF"],
+  // HDF5 may follow a user block, as in MATLAB's files.
+  ["hdf5", 0, HDF5],
+  ["hdf5", 512, HDF5],
+  ["hdf5", 1024, HDF5],
+  ["hdf5", 2048, HDF5],
+  // The top of a 64-bit length, then JSON.
+  ["safetensors", 5, "\0\0\0{"],
+];
+
+/** The kind of a file, if it has a signature. Throws for what commonly takes a file's place. */
+export async function identify(input: Input): Promise<FileKind | undefined> {
+  const start = Buffer.from(await readStart(input, 4096)).toString("latin1");
+  if (start === "") throw damaged(input.path, "it is empty");
+  if (start.startsWith("version https://git-lfs")) {
+    throw damaged(input.path, 'it is a Git LFS pointer. Fetch the data with "git lfs pull"');
+  }
+  if (/^\s*<(!doctype html|html)/i.test(start)) {
+    throw damaged(input.path, "it is a web page. Download the file that the page links to");
+  }
+  return SIGNATURES.find(([, offset, text]) => start.startsWith(text, offset))?.[0];
+}
+
+/** Throws unless a file, such as one shard of a model, is of the given kind. */
+export async function assertKind(input: Input, kind: FileKind): Promise<void> {
+  if (await identify(input) !== kind) throw unsupported(input.path, `it is not a ${kind} file`);
+}

@@ -1,0 +1,59 @@
+// What an opened file looks like, to users and to the readers that produce one.
+
+import type { QuantizedTensor, Tensor } from "../tensors/types.ts";
+
+/** Values read from a file, with the marker of missing ones if the file declares it. */
+export interface Field extends Tensor {
+  /** The value that stands for "missing". `compress` picks it up. */
+  fillValue?: number;
+}
+
+/** What a file's header says about one tensor. */
+export interface TensorInfo {
+  /** The tensor's name. In HDF5 it is the path, without the leading slash. */
+  name: string;
+  /** The length of each axis, last axis fastest. */
+  shape: readonly number[];
+  /** How the file stores it, in lower case: `"f32"`, `"i16"`, `"q4_k"`, `"nf4"` and so on. */
+  type: string;
+}
+
+/** The kinds of file that can be opened. */
+export type FileKind = "safetensors" | "gguf" | "npy" | "npz" | "netcdf" | "hdf5" | "raw";
+
+/** An opened file. It holds no handle and no values, so there is nothing to close. */
+export interface TensorFile {
+  /** The kind of file, told from its content. */
+  kind: FileKind;
+  /** Every tensor in it, including those of a type that cannot be read. */
+  tensors: readonly TensorInfo[];
+  /** GGUF's keys, safetensors' `__metadata__`, or the global attributes of NetCDF and HDF5. */
+  metadata: Readonly<Record<string, unknown>>;
+  /** Reads one tensor. The name may be left out if the file has only one, coordinates aside. */
+  read(name?: string): Promise<Field | QuantizedTensor>;
+}
+
+/** A tensor that a reader has found and not yet read. */
+export interface Entry extends TensorInfo {
+  read(): Promise<Field | QuantizedTensor>;
+  /** The values as stored, little-endian, where a copy can skip the conversion to floats. */
+  readBytes?(): Promise<Uint8Array>;
+  /** Whether it only locates other variables, as a latitude does. */
+  isCoordinate?: boolean;
+}
+
+/** What a reader makes of a file. */
+export interface Contents {
+  kind: FileKind;
+  entries: Entry[];
+  metadata: Record<string, unknown>;
+  /** GGUF's metadata as the file has it, for a lossless copy. */
+  ggufPairs?: GgufPairs;
+}
+
+/** A run of encoded GGUF key-value pairs, and the alignment of tensors that they imply. */
+export interface GgufPairs {
+  count: number;
+  bytes: Uint8Array;
+  alignment: number;
+}
