@@ -131,8 +131,10 @@ export function toJson(value: unknown): string {
 /** The inverse of {@link toJson}. */
 export function fromJson<T>(text: string): T {
   return JSON.parse(text, (_, item) => {
-    if (item?.u8) return Uint8Array.fromBase64(item.u8);
-    if (item?.f32) return new Float32Array(Uint8Array.fromBase64(item.f32).buffer);
+    if (typeof item?.u8 === "string") return Uint8Array.fromBase64(item.u8);
+    if (typeof item?.f32 === "string") {
+      return new Float32Array(Uint8Array.fromBase64(item.f32).buffer);
+    }
     return item;
   });
 }
