@@ -1,0 +1,255 @@
+// One public call's use of the GPU: what it allocates, dispatches and transfers, and how it fails.
+
+import { GpuFailure, OutOfGpuMemory } from "./errors.ts";
+import type { Gpu } from "./gpu.ts";
+import { roundUp, runs } from "./integers.ts";
+import type { Kernel } from "./kernel.ts";
+import { type Bytes, bytesOf, Memory, type Span } from "./memory.ts";
+import { checkpoint, type ProgressOptions } from "./progress.ts";
+import type { Params, Window } from "./queue.ts";
+import { Readback } from "./readback.ts";
+import { conclude, type Verdict } from "./verdict.ts";
+
+/** The size in which host data travels, so that copying overlaps the transfer. Tuned. */
+export const TRANSFER_BYTES = 16 << 20;
+/** How far uploads may run ahead of the GPU, since the driver holds a copy of each meanwhile. */
+const BACKLOG_BYTES = 256 << 20;
+const FLAG_WORDS = 4;
+
+/** One launch of a kernel. */
+export interface Launch {
+  /**
+   * The bytes for each storage buffer, by its name in the WGSL, none longer than a binding. Host
+   * bytes are uploaded if the kernel only reads them; otherwise they receive what it writes.
+   */
+  buffers: Readonly<Record<string, Bytes | undefined>>;
+  /** The fields of the kernel's uniform structs. `firstWorkgroup` is filled in. */
+  params?: Params;
+  /** Any number. The kernel adds `firstWorkgroup` to its workgroup id. */
+  workgroups: number;
+}
+
+/**
+ * Runs `work` as one job. Whatever it allocated and did not keep is freed, however it ends. If it
+ * read anything back, it resolves only after all the work behind those bytes was found sound.
+ */
+export async function runJob<T>(
+  gpu: Gpu,
+  action: string,
+  options: ProgressOptions,
+  work: (job: Job) => Promise<T>,
+): Promise<T> {
+  const job = new Job(gpu, options);
+  try {
+    options.signal?.throwIfAborted();
+    if (gpu.lost) throw gpu.lost;
+    const result = await work(job);
+    if (job.awaitsReads) await job.settle();
+    job.close(true);
+    return result;
+  } catch (error) {
+    job.close(false);
+    const failure = gpu.lost ?? error;
+    if (!(failure instanceof GpuFailure)) throw error;
+    const Kind = failure instanceof OutOfGpuMemory ? RangeError : Error;
+    throw new Kind(`Cannot ${action}: ${failure.message}`, { cause: failure });
+  }
+}
+
+/** Await each method before calling the next. Only `read` and `settle` wait for the GPU. */
+export class Job {
+  readonly #owned = new Set<Memory>();
+  readonly #kept = new Set<Memory>();
+  readonly #verdicts = new Set<Verdict>();
+  readonly #readback: Readback;
+  #backlog = 0;
+
+  constructor(readonly gpu: Gpu, private readonly options: ProgressOptions) {
+    this.#readback = new Readback(gpu, this.#verdicts);
+  }
+
+  /** Whether bytes are still on their way to the host. */
+  get awaitsReads(): boolean {
+    return this.#readback.pending;
+  }
+
+  /**
+   * Memory of any size, with arbitrary contents. A span within one `segment` binds without a copy
+   * if it starts a multiple of 256 bytes into it.
+   */
+  async allocate(size: number, segment: number = this.gpu.limits.bindingBytes): Promise<Memory> {
+    const pool = this.gpu.storage;
+    try {
+      const memory = await Memory.allocate(pool, size, segment);
+      this.#owned.add(memory);
+      return memory;
+    } catch (error) {
+      if (!(error instanceof OutOfGpuMemory)) throw error;
+      throw new OutOfGpuMemory(
+        `the GPU has no room for ${size} more bytes beside the ${pool.lentBytes} that fewbits ` +
+          "holds. Dispose of tensors that are no longer needed",
+      );
+    }
+  }
+
+  /** Memory filled with zeros. */
+  async zeros(size: number): Promise<Memory> {
+    const memory = await this.allocate(size);
+    const encoder = this.gpu.queue.encoder(this.#verdicts);
+    for (const window of memory.windows(0, size)) {
+      encoder.clearBuffer(window.slab.buffer, window.offset, window.size);
+    }
+    return memory;
+  }
+
+  /** Frees memory before the job ends, so that its next allocation can reuse it. */
+  free(memory: Memory): void {
+    this.#owned.delete(memory);
+    memory.free();
+  }
+
+  /** Lets `memories` outlive the job if it succeeds. Returns the verdicts that they must carry. */
+  keep(...memories: Memory[]): Verdict[] {
+    const open = [...this.#verdicts].filter((verdict) => !verdict.cleared);
+    for (const memory of memories) this.#kept.add(memory);
+    // Many results may share a flag, so it is left to the garbage collector.
+    for (const { flag } of open) if (flag) this.#kept.add(flag.memory);
+    return open;
+  }
+
+  /** Makes the job answer for the work behind one of its inputs. */
+  inherit(verdicts: readonly Verdict[]): void {
+    for (const verdict of verdicts) if (!verdict.cleared) this.#verdicts.add(verdict);
+  }
+
+  /** Four zero words for kernels to set on finding bad data. `explain` turns them into an error. */
+  async flag(explain: (words: Uint32Array) => Error | undefined): Promise<Memory> {
+    const memory = await this.zeros(4 * FLAG_WORDS);
+    this.#verdicts.add({ cleared: false, flag: { memory, explain } });
+    return memory;
+  }
+
+  /** Copies `data` into new memory. */
+  async upload(data: ArrayBufferView): Promise<Memory> {
+    const memory = await this.allocate(data.byteLength);
+    await this.write(memory, bytesOf(data));
+    return memory;
+  }
+
+  /** Copies host bytes to the start of `span`. */
+  async write(span: Span, bytes: Uint8Array): Promise<void> {
+    for (const [start, length] of runs(bytes.length, TRANSFER_BYTES)) {
+      this.options.signal?.throwIfAborted();
+      let at = start;
+      for (const window of span.memory.windows(span.offset + start, length)) {
+        await this.gpu.queue.write(window, bytes.subarray(at, at += window.size));
+      }
+      if ((this.#backlog += length) < BACKLOG_BYTES) continue;
+      await this.gpu.queue.drain();
+      this.#backlog = 0;
+    }
+  }
+
+  /** Copies `from` to the start of `to`, which lies in other memory. */
+  copy(from: Span, to: Span): void {
+    const encoder = this.gpu.queue.encoder(this.#verdicts);
+    let at = to.offset;
+    for (const source of from.memory.windows(from.offset, from.size)) {
+      let offset = source.offset;
+      for (const { slab, offset: target, size } of to.memory.windows(at, source.size)) {
+        encoder.copyBufferToBuffer(source.slab.buffer, offset, slab.buffer, target, size);
+        offset += size;
+      }
+      at += source.size;
+    }
+  }
+
+  /** Starts filling `into` from `span`. It is complete after `settle`, or when the job resolves. */
+  startRead(span: Span, into: ArrayBufferView): Promise<void> {
+    return this.#readback.add(span, bytesOf(into));
+  }
+
+  /** The bytes of `span`. This waits for the GPU, which takes 11 ms or more. */
+  async read(span: Span): Promise<Uint8Array<ArrayBuffer>> {
+    const bytes = new Uint8Array(span.size);
+    await this.startRead(span, bytes);
+    await this.settle();
+    return bytes;
+  }
+
+  /** Completes every read, and throws the earliest error in the work that the job depends on. */
+  async settle(): Promise<void> {
+    const flags = new Map<Verdict, Uint32Array>();
+    for (const verdict of this.#verdicts) {
+      if (!verdict.flag || verdict.cleared || verdict.error) continue;
+      flags.set(verdict, new Uint32Array(FLAG_WORDS));
+      await this.startRead(verdict.flag.memory, flags.get(verdict)!);
+    }
+    await this.#readback.collect();
+    if (this.gpu.lost) throw this.gpu.lost;
+    for (const verdict of this.#verdicts) await verdict.submitted;
+    // The flags of a refused submission hold nothing meaningful.
+    for (const { submitted, error } of this.#verdicts) if (submitted && error) throw error;
+    for (const [verdict, words] of flags) conclude(verdict, verdict.flag!.explain(words));
+    for (const { error } of this.#verdicts) if (error) throw error;
+  }
+
+  /** Queues a launch of `kernel`. */
+  async dispatch(kernel: Kernel, { buffers, params = {}, workgroups }: Launch): Promise<void> {
+    if (workgroups === 0) return;
+    const pipeline = await this.gpu.pipeline(kernel);
+    const spans: Span[] = [];
+    const standIns: { memory: Memory; result?: Bytes }[] = [];
+    for (const { name, writable } of pipeline.storage) {
+      const bytes = buffers[name];
+      if (!bytes) throw new Error(`Cannot run ${pipeline.label}: no ${name} given`);
+      if (this.#binds(bytes)) {
+        spans.push(bytes);
+        continue;
+      }
+      const memory = await this.#standIn(bytes, writable);
+      standIns.push({ memory, result: writable ? bytes : undefined });
+      spans.push(memory);
+    }
+    this.gpu.queue.launch(pipeline, spans.map(bindable), params, workgroups, this.#verdicts);
+    for (const { memory, result } of standIns) {
+      if (result instanceof Uint8Array) await this.startRead(memory, result);
+      else if (result) this.copy(memory, result);
+      this.free(memory);
+    }
+  }
+
+  /** Reports progress, and throws if the call was aborted. */
+  checkpoint(done: number, total: number): Promise<void> {
+    return checkpoint(this.options, done, total);
+  }
+
+  /** Frees what the job still holds. For `runJob` alone. */
+  close(succeeded: boolean): void {
+    this.#readback.discard();
+    for (const memory of this.#owned) if (!(succeeded && this.#kept.has(memory))) memory.free();
+  }
+
+  #binds(bytes: Bytes): bytes is Span {
+    if (bytes instanceof Uint8Array) return false;
+    const windows = bytes.memory.windows(bytes.offset, bytes.size);
+    return windows.length === 1 && windows[0].offset % this.gpu.limits.bindingAlignment === 0;
+  }
+
+  /** One buffer in place of bytes that are on the host, unaligned, or spread over two buffers. */
+  async #standIn(bytes: Bytes, writable: boolean): Promise<Memory> {
+    const size = bytes instanceof Uint8Array ? bytes.length : bytes.size;
+    if (size > this.gpu.limits.bindingBytes) throw new GpuFailure(`${size} bytes exceed a binding`);
+    const memory = await this.allocate(size);
+    if (!(bytes instanceof Uint8Array)) this.copy(bytes, memory);
+    else if (!writable) await this.write(memory, bytes);
+    return memory;
+  }
+}
+
+/** The window for `span`, grown to whole 16-byte vectors so that a kernel can read its tail. */
+function bindable({ memory, offset, size }: Span): Window {
+  const [window] = memory.windows(offset, size);
+  const room = window.slab.size - window.offset;
+  return { ...window, size: Math.min(roundUp(Math.max(size, 1), 16), room) };
+}

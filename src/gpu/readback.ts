@@ -1,0 +1,60 @@
+// Brings bytes to the host. Deno sleeps 10 ms in every wait for a mapping, but many mappings share
+// one sleep, so copies are gathered in staging buffers and then mapped all at once.
+
+import { type Gpu, STAGING_BYTES } from "./gpu.ts";
+import { roundUp, runs } from "./integers.ts";
+import type { Span } from "./memory.ts";
+import type { Slab } from "./pool.ts";
+import type { Verdict } from "./verdict.ts";
+
+const PIECE_BYTES = 4 << 20; // Tuned: one large mapping reads five times slower.
+
+/** The reads of one job. */
+export class Readback {
+  #pieces: { slab: Slab; into: Uint8Array }[] = [];
+  #bytes = 0;
+
+  constructor(private readonly gpu: Gpu, private readonly verdicts: Set<Verdict>) {}
+
+  /** Whether any read is still under way. */
+  get pending(): boolean {
+    return this.#pieces.length > 0;
+  }
+
+  /** Queues a copy of `span`, as it is now. `into` is complete after the next `collect`. */
+  async add(span: Span, into: Uint8Array): Promise<void> {
+    for (const [start, length] of runs(into.length, PIECE_BYTES)) {
+      if (this.#bytes + length > STAGING_BYTES) await this.collect();
+      const slab = await this.gpu.staging.take(roundUp(length, 4));
+      this.#pieces.push({ slab, into: into.subarray(start, start + length) });
+      this.#bytes += slab.size;
+      const encoder = this.gpu.queue.encoder(this.verdicts);
+      let at = 0;
+      for (const from of span.memory.windows(span.offset + start, length)) {
+        encoder.copyBufferToBuffer(from.slab.buffer, from.offset, slab.buffer, at, from.size);
+        at += from.size;
+      }
+    }
+  }
+
+  /** Waits for the GPU, and completes every read. */
+  async collect(): Promise<void> {
+    this.gpu.queue.flush();
+    const outcomes = await Promise.allSettled(
+      this.#pieces.map(async ({ slab: { buffer }, into }) => {
+        await buffer.mapAsync(GPUMapMode.READ);
+        into.set(new Uint8Array(buffer.getMappedRange(0, roundUp(into.length, 4)), 0, into.length));
+        buffer.unmap();
+      }),
+    );
+    this.discard();
+    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  }
+
+  /** Gives up the reads under way. */
+  discard(): void {
+    for (const { slab } of this.#pieces) this.gpu.staging.give(slab);
+    this.#pieces = [];
+    this.#bytes = 0;
+  }
+}
