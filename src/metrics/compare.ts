@@ -1,0 +1,95 @@
+// Measures how far one tensor is from another.
+
+import { bf16 } from "../formats/floats.ts";
+import { runJob } from "../gpu/job.ts";
+import type { ProgressOptions } from "../gpu/progress.ts";
+import { download } from "../tensors/download.ts";
+import type { AnyTensor } from "../tensors/gpu_tensor.ts";
+import { type Operand, operandOf } from "../tensors/operand.ts";
+import { type DeviceOptions, placeOf } from "../tensors/placement.ts";
+import { countOf, show } from "../tensors/shape.ts";
+import type { FloatArray, Tensor } from "../tensors/types.ts";
+import { float32Of, hostValues } from "../tensors/values.ts";
+import { type Comparison, comparisonOf } from "./comparison.ts";
+import { summarizeOnGpu } from "./summarize_gpu.ts";
+import { summarizeOnHost } from "./summarize_host.ts";
+
+/** Options of {@link compare}. */
+export interface CompareOptions extends DeviceOptions, ProgressOptions {
+  /** Marks missing values in the reference. Default: the reference's own `fillValue`, if any. */
+  fillValue?: number;
+}
+
+/**
+ * Measures how far `approximation` is from `reference`, skipping the values where the reference is
+ * NaN, infinite or the fill value. Resident tensors are compared on their GPU, unless one is f64.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { compare } from "@fewbits/fewbits";
+ *
+ * const stats = await compare(Float32Array.of(1, 2, NaN, 4), Float32Array.of(1, 2.5, 0, 4));
+ * assert.deepEqual([stats.maxAbs, stats.maxAbsIndex, stats.masked], [0.5, 1, 1]);
+ * assert.equal(stats.sqnr.toFixed(1), "19.2");
+ * ```
+ */
+export async function compare(
+  reference: AnyTensor | Tensor & { fillValue?: number },
+  approximation: AnyTensor,
+  options: CompareOptions = {},
+): Promise<Comparison> {
+  const x = operandOf("compare", reference);
+  const y = operandOf("compare", approximation);
+  checkShapes(x.shape, y.shape, [reference, approximation].some(ArrayBuffer.isView));
+  const count = countOf(x.shape);
+  const ownFill = "fillValue" in reference ? reference.fillValue : undefined;
+  const fillValue = roundedFill(options.fillValue ?? ownFill ?? NaN, typeOf(x));
+
+  // Host tensors need no device, so none is opened for them.
+  const device = x.home || y.home ? options.device : options.device ?? "cpu";
+  const { backend } = await placeOf("compare", [x, y], { device });
+  const { signal } = options;
+  signal?.throwIfAborted();
+
+  if (backend !== "cpu" && (x.home || y.home) && typeOf(x) !== "f64" && typeOf(y) !== "f64") {
+    return await runJob(backend, "compare", options, async (job) => {
+      const [xs, ys] = [await float32Of(job, x), await float32Of(job, y)];
+      return comparisonOf(await summarizeOnGpu(job, xs, ys, count, fillValue), count);
+    });
+  }
+  const valuesOf = async (tensor: AnyTensor, operand: Operand): Promise<FloatArray> =>
+    hostValues(operand.home ? operandOf("compare", await download(tensor, { signal })) : operand);
+  const [xs, ys] = await Promise.all([valuesOf(reference, x), valuesOf(approximation, y)]);
+  return comparisonOf(await summarizeOnHost(xs, ys, fillValue, options), count);
+}
+
+/** A bare typed array claims no shape, so against one only the number of values must match. */
+function checkShapes(x: readonly number[], y: readonly number[], eitherIsBare: boolean): void {
+  if (eitherIsBare ? countOf(x) === countOf(y) : show(x) === show(y)) return;
+  throw new RangeError(
+    `Cannot compare: the reference has shape ${show(x)}, but the approximation ${show(y)}`,
+  );
+}
+
+/** The name of an operand's float type or format. */
+function typeOf({ body }: Operand): string {
+  if (body.kind === "dense") return body.type;
+  return (body.kind === "stored" ? body.layout : body.tiling).codec.format.name;
+}
+
+/** The fill value as a reference of this type holds it. Quantized values are read as f32. */
+function roundedFill(fillValue: unknown, type: string): number {
+  if (typeof fillValue !== "number") {
+    throw new TypeError(`Cannot compare: fillValue must be a number, not a ${typeof fillValue}`);
+  }
+  if (type === "f64") return fillValue;
+  if (type === "f16") return Math.f16round(fillValue);
+  const rounded = Float32Array.of(fillValue);
+  if (type === "bf16") {
+    const bytes = new Uint8Array(bf16.blockBytes);
+    bf16.encode(rounded, bytes, { best: false });
+    bf16.decode(bytes, rounded);
+  }
+  return rounded[0];
+}
