@@ -64,7 +64,7 @@ export class Job {
   readonly #readback: Readback;
   #backlog = 0;
 
-  constructor(readonly gpu: Gpu, private readonly options: ProgressOptions) {
+  constructor(readonly gpu: Gpu, private options: ProgressOptions) {
     this.#readback = new Readback(gpu, this.#verdicts);
   }
 
@@ -222,6 +222,17 @@ export class Job {
   /** Reports progress, and throws if the call was aborted. */
   checkpoint(done: number, total: number): Promise<void> {
     return checkpoint(this.options, done, total);
+  }
+
+  /** Runs a preparatory step whose checkpoints report nothing, so that progress never goes back. */
+  async silently<T>(step: () => Promise<T>): Promise<T> {
+    const { options } = this;
+    this.options = { signal: options.signal };
+    try {
+      return await step();
+    } finally {
+      this.options = options;
+    }
   }
 
   /** Frees what the job still holds. For `runJob` alone. */

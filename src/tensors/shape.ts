@@ -1,13 +1,9 @@
 // Shapes, and tensors seen as matrices.
 
+import type { Matrix } from "../formats/layout.ts";
+
 /** Positions are 32-bit words on the GPU, one of which means "none". */
 export const MOST_VALUES = 2 ** 32 - 1;
-
-/** A tensor as rows along its last axis. */
-export interface Matrix {
-  readonly rows: number;
-  readonly cols: number;
-}
 
 /** How many values a shape holds. */
 export function countOf(shape: readonly number[]): number {

@@ -1,0 +1,22 @@
+/**
+ * Quantize tensors, multiply by them without unpacking, and compress fields under an error bound,
+ * on any GPU that Deno's WebGPU reaches.
+ *
+ * @module
+ */
+
+export * from "./src/formats/describe.ts";
+export { formatNames } from "./src/formats/table.ts";
+export type * from "./src/formats/types.ts";
+export { type AdapterDescription, listAdapters } from "./src/gpu/adapters.ts";
+export { openDevice, type OpenDeviceOptions } from "./src/gpu/adapters.ts";
+export { defaultDevice, type Device } from "./src/gpu/backend.ts";
+export type { Progress, ProgressOptions } from "./src/gpu/progress.ts";
+export type { OutputType } from "./src/tensors/dense.ts";
+export { download, type DownloadOptions } from "./src/tensors/download.ts";
+export { type AnyTensor, type Downloaded, GpuTensor } from "./src/tensors/gpu_tensor.ts";
+export type { Output, OutputOptions } from "./src/tensors/output.ts";
+export type { DeviceOptions, Placed, PlacementOptions } from "./src/tensors/placement.ts";
+export type { Resident } from "./src/tensors/resident.ts";
+export type * from "./src/tensors/types.ts";
+export { upload, type Uploaded, type UploadOptions } from "./src/tensors/upload.ts";

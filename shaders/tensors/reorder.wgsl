@@ -1,0 +1,60 @@
+// Moves bytes between the host's rows, which may start anywhere in a word, and the tiles.
+// One thread writes one word, gathering its four bytes.
+
+// part kernel
+// include tensors/tiles
+
+struct Params {
+  rowBytes: u32,
+  words: u32,
+}
+
+@group(0) @binding(1) var<uniform> params: Params;
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let word = (part.firstWorkgroup + id.x) * 256u + thread;
+  if (word < params.words) {
+    let at = 4u * word;
+    store(word, byte(at) | (byte(at + 1u) << 8u) | (byte(at + 2u) << 16u) | (byte(at + 3u) << 24u));
+  }
+}
+
+// part tile
+// include tensors/reorder#kernel
+
+@group(0) @binding(2) var<storage, read> rows: array<u32>;
+@group(0) @binding(3) var<storage, read_write> tiles: array<u32>;
+
+fn byte(at: u32) -> u32 {
+  let piece = at / 16u / TILE_ROWS;
+  let place = placeOfSlot(piece / PIECES * TILE_ROWS + at / 16u % TILE_ROWS);
+  let inRecord = piece % PIECES * 16u + at % 16u;
+  let inRow = place.record * RECORD_BYTES + inRecord;
+  if (place.row >= part.rows || inRecord >= RECORD_BYTES || inRow >= params.rowBytes) {
+    return 0u;
+  }
+  let source = place.row * params.rowBytes + inRow;
+  return extractBits(rows[source / 4u], source % 4u * 8u, 8u);
+}
+
+fn store(index: u32, word: u32) {
+  tiles[index] = word;
+}
+
+// part untile
+// include tensors/reorder#kernel
+
+@group(0) @binding(2) var<storage, read> tiles: array<u32>;
+@group(0) @binding(3) var<storage, read_write> rows: array<u32>;
+
+fn byte(at: u32) -> u32 {
+  let inRow = at % params.rowBytes;
+  let inRecord = inRow % RECORD_BYTES;
+  let piece = pieceIndex(Place(at / params.rowBytes, inRow / RECORD_BYTES), inRecord / 16u);
+  return extractBits(tiles[4u * piece + inRecord % 16u / 4u], inRecord % 4u * 8u, 8u);
+}
+
+fn store(index: u32, word: u32) {
+  rows[index] = word;
+}

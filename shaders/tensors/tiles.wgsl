@@ -1,0 +1,35 @@
+// The patch of a quantized matrix that one launch sees. src/tensors/tiling.ts describes the layout.
+
+struct Part {
+  firstWorkgroup: u32,
+  rows: u32,
+  cols: u32,
+  records: u32, // In each row.
+  zero: u32, // Always 0, which the compiler cannot know.
+  // A value's scale, where scales lie apart, is number
+  // row·scalesPerRow + (scalePhase + row·scaleCarry + col) / SCALE_EVERY.
+  scalesPerRow: u32,
+  scaleCarry: u32,
+  scalePhase: u32,
+  lastScale: u32,
+}
+
+@group(0) @binding(0) var<uniform> part: Part;
+
+// One record of one row.
+struct Place {
+  row: u32,
+  record: u32,
+}
+
+// The index among the tiles of one 16-byte piece of a record.
+fn pieceIndex(place: Place, piece: u32) -> u32 {
+  let first = (place.row / TILE_ROWS * part.records + place.record) * PIECES * TILE_ROWS;
+  return first + place.row % TILE_ROWS + piece * TILE_ROWS;
+}
+
+// The place of record number `slot`, counting in the order in which the tiles hold them.
+fn placeOfSlot(slot: u32) -> Place {
+  let column = slot / TILE_ROWS;
+  return Place(column / part.records * TILE_ROWS + slot % TILE_ROWS, column % part.records);
+}

@@ -1,0 +1,103 @@
+// What a format must supply. There are two kinds: those whose blocks hold their own scales, as
+// ggml's do, and those that keep codes and scales in separate planes.
+
+import type { Constants } from "../gpu/wgsl.ts";
+import type { QuantizedTensor } from "../tensors/types.ts";
+import type { Grid } from "./grid.ts";
+import type { FormatFamily, ResolvedFormat } from "./types.ts";
+
+/** What an encoder is to minimise, and how hard it should try. */
+export interface Goal {
+  /** Whether to run the long search after the default one. */
+  readonly best: boolean;
+  /** A positive weight for each value's squared error. Without it they count alike. */
+  readonly importance?: Float32Array;
+}
+
+interface CodecBase {
+  readonly format: ResolvedFormat;
+  readonly family: FormatFamily;
+  /** Its file in shaders/formats, which has the parts `decode` and `encode`. */
+  readonly shader: string;
+  /** The constants that its WGSL needs beyond those of its grid and layout. */
+  readonly constants?: Constants;
+  /** The levels that codes stand for. The float formats have none. */
+  readonly grid?: Grid;
+  /** The run of values with one scale and offset, 16 or 32. One thread encodes one group. */
+  readonly groupSize: number;
+  /** Whether a value is `scale·level + offset`, not just `scale·level`. */
+  readonly hasOffset: boolean;
+}
+
+/** A format whose rows are sequences of self-contained blocks. */
+export interface BlockCodec extends CodecBase {
+  readonly kind: "blocks";
+  /** Its `ggml_type`, which is also its type in a GGUF file. */
+  readonly ggmlType: number;
+  readonly blockSize: number;
+  readonly blockBytes: number;
+  /** Fills `values` from whole blocks. */
+  decode(bytes: Uint8Array, values: Float32Array): void;
+  /** Writes whole blocks into zeroed `bytes`. A scale too large to store becomes an infinity. */
+  encode(values: Float32Array, bytes: Uint8Array, goal: Goal): void;
+}
+
+/** One block's scale, and the code that stands for zero if the format stores that per block. */
+export interface Scaling {
+  readonly scale: number;
+  readonly zero: number;
+}
+
+/** The members of a quantized tensor that hold its scales. */
+export type ScalePlanes = Omit<QuantizedTensor, "format" | "shape" | "data">;
+
+/** How many blocks a tensor has, as a matrix. Blocks that cross rows count as one row. */
+export interface BlockCounts {
+  readonly rows: number;
+  readonly perRow: number;
+}
+
+/** A format of densely packed codes, with its scales apart. */
+export interface PlanarCodec extends CodecBase {
+  readonly kind: "planes";
+  readonly grid: Grid;
+  readonly bits: number;
+  /** Infinite if each row is one block. Absent if there are no scales. */
+  readonly blockSize?: number;
+  /** Whether codes and blocks run on across rows. If not, rows are padded to whole words. */
+  readonly crossesRows: boolean;
+  /** Whether the first of two 4-bit codes takes the high half of the byte. */
+  readonly highNibbleFirst: boolean;
+  /** Whether each block has a zero point of its own. */
+  readonly hasZeros: boolean;
+  /** How many families of candidates the search tries. */
+  readonly variants: number;
+  /** The default scaling of a block whose values lie in `[low, high]`, where `low ≤ 0 ≤ high`. */
+  firstScaling(low: number, high: number): Scaling;
+  /** A candidate for the search: that of `variant`, with its scale multiplied by `factor`. */
+  candidate(low: number, high: number, variant: number, factor: number): Scaling;
+  /** The nearest scale that can be stored. */
+  storable(scale: number): number;
+  /** `value` in units of `scale`, rounded as the format's owner does it. */
+  normalise(value: number, scale: number): number;
+  /** Scale planes of the right types and lengths, as `[class, length]`. */
+  planeShapes(blocks: BlockCounts): PlaneShapes;
+  /** One word per block (see planar/scale_words.ts) from the stored planes. */
+  readScales(planes: ScalePlanes, blocks: BlockCounts): Uint32Array;
+  /** The reverse of `readScales`. */
+  writeScales(words: Uint32Array, blocks: BlockCounts): ScalePlanes;
+}
+
+/** The class and length of each array that a format stores beside `data`. */
+export type PlaneShapes = Partial<
+  Record<
+    "scales" | "zeros" | "nestedScales",
+    [
+      type: Float32ArrayConstructor | Float16ArrayConstructor | Uint8ArrayConstructor,
+      length: number,
+    ]
+  >
+>;
+
+/** A format with its parameters settled. */
+export type Codec = BlockCodec | PlanarCodec;

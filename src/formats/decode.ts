@@ -1,0 +1,44 @@
+// Decodes stored values on the CPU.
+
+import { roundUp, runs } from "../gpu/integers.ts";
+import { blockAt, bytesFor, type Matrix } from "./layout.ts";
+import { getCode } from "./planar/packing.ts";
+import { scalingOf } from "./planar/scale_words.ts";
+import type { Stored } from "./stored.ts";
+
+/** Part of one row, starting on a block. */
+export interface Stretch {
+  readonly row: number;
+  readonly col: number;
+  readonly length: number;
+  /** Where it starts in row-major order. */
+  readonly start: number;
+}
+
+const STRETCH = 4096;
+
+/** The steps in which the CPU goes through a matrix. */
+export function* stretches({ rows, cols }: Matrix): Generator<Stretch> {
+  for (let row = 0; row < rows && cols > 0; row++) {
+    for (const [col, length] of runs(cols, STRETCH)) {
+      yield { row, col, length, start: row * cols + col };
+    }
+  }
+}
+
+/** The values of one stretch. */
+export function decodeStretch(stored: Stored, { row, col, length }: Stretch): Float32Array {
+  const { layout, bytes, scales } = stored;
+  const { codec, rowBytes } = layout;
+  if (codec.kind === "blocks") {
+    const values = new Float32Array(roundUp(length, codec.blockSize));
+    codec.decode(bytes.subarray(row * rowBytes + bytesFor(codec, col)), values);
+    return values.subarray(0, length);
+  }
+  return new Float32Array(length).map((_, i) => {
+    const level = codec.grid.levelOf(getCode(codec, bytes, row * rowBytes, col + i));
+    if (!scales) return level;
+    const { scale, zero } = scalingOf(scales[blockAt(layout, row, col + i)], codec.hasZeros);
+    return scale * (level - zero);
+  });
+}

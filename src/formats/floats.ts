@@ -1,0 +1,71 @@
+// The float formats: each value rounded on its own, to nearest with ties to even.
+
+import type { BlockCodec } from "./codec.ts";
+
+const scratch = new DataView(new ArrayBuffer(4));
+
+function toBfloat(value: number): number {
+  scratch.setFloat32(0, value);
+  const bits = scratch.getUint32(0);
+  return Number.isNaN(value) ? 0x7fc0 : (bits + 0x7fff + (bits >>> 16 & 1)) >>> 16;
+}
+
+function fromBfloat(bits: number): number {
+  scratch.setUint32(0, bits << 16);
+  return scratch.getFloat32(0);
+}
+
+function floatFormat(
+  name: string,
+  ggmlType: number,
+  size: number,
+  get: (view: DataView, at: number) => number,
+  set: (view: DataView, at: number, value: number) => void,
+): BlockCodec {
+  return {
+    kind: "blocks",
+    format: { name },
+    family: "float",
+    shader: name,
+    ggmlType,
+    blockSize: 1,
+    blockBytes: size,
+    groupSize: 32,
+    hasOffset: false,
+    decode(bytes, values) {
+      const view = new DataView(bytes.buffer, bytes.byteOffset);
+      for (let i = 0; i < values.length; i++) values[i] = get(view, size * i);
+    },
+    encode(values, bytes) {
+      const view = new DataView(bytes.buffer, bytes.byteOffset);
+      for (let i = 0; i < values.length; i++) set(view, size * i, values[i]);
+    },
+  };
+}
+
+/** IEEE single precision. */
+export const f32: BlockCodec = floatFormat(
+  "f32",
+  0,
+  4,
+  (view, at) => view.getFloat32(at, true),
+  (view, at, value) => view.setFloat32(at, value, true),
+);
+
+/** IEEE half precision. */
+export const f16: BlockCodec = floatFormat(
+  "f16",
+  1,
+  2,
+  (view, at) => view.getFloat16(at, true),
+  (view, at, value) => view.setFloat16(at, value, true),
+);
+
+/** The upper half of an f32. */
+export const bf16: BlockCodec = floatFormat(
+  "bf16",
+  30,
+  2,
+  (view, at) => fromBfloat(view.getUint16(at, true)),
+  (view, at, value) => view.setUint16(at, toBfloat(value), true),
+);

@@ -1,0 +1,40 @@
+// mxfp4: value = 2^(exponent − 128)·table[code], the table being twice the E2M1 floats.
+// 32 values in 17 bytes, 4.25 bits each.
+
+import type { BlockCodec } from "../codec.ts";
+import { clamp, tableGrid } from "../grid.ts";
+import { blockwise, field, striped } from "./block.ts";
+import { errorOf, MARGIN, peakOf } from "./search.ts";
+
+const grid = tableGrid([0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12]);
+const codes = field(32, (i) => [striped(1, 16, 4, i)]);
+const HIGHEST_EXPONENT = 252; // Above it, the highest level is no finite f32.
+
+const scaleOf = (exponent: number): number => 2 ** (exponent - 128);
+
+export const mxfp4: BlockCodec = blockwise({
+  name: "mxfp4",
+  family: "ggml-table",
+  ggmlType: 39,
+  blockSize: 32,
+  blockBytes: 17,
+  groupSize: 32,
+  hasOffset: false,
+  grid,
+  decodeBlock(block, values) {
+    const scale = scaleOf(block.getUint8(0));
+    for (let i = 0; i < 32; i++) values[i] = scale * grid.levelOf(codes.get(block, i));
+  },
+  // ggml puts the peak between 8 and 16. One exponent up or down is sometimes better.
+  encodeBlock(values, block, { importance }) {
+    const usual = Math.floor(Math.log2(Math.abs(peakOf(values)))) + 125;
+    let best = { exponent: 0, error: Infinity };
+    for (const step of [0, 1, -1]) {
+      const exponent = clamp(usual + step, 0, HIGHEST_EXPONENT);
+      const error = errorOf({ values, importance, grid }, scaleOf(exponent), 0);
+      if (error < MARGIN * best.error) best = { exponent, error };
+    }
+    block.setUint8(0, best.exponent);
+    values.forEach((value, i) => codes.set(block, i, grid.codeOf(value / scaleOf(best.exponent))));
+  },
+});

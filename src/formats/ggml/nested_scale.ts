@@ -1,0 +1,137 @@
+// Formats of 256 values in groups, where a group's scale is a small integer times the block's f16
+// scale, and likewise its minimum if there is one:
+//
+//   value = blockScale·groupScale·level − minScale·groupMin
+//
+// shaders/quantize/nested_scale.wgsl is its twin.
+
+import type { BlockCodec, Goal } from "../codec.ts";
+import { clamp, type Grid } from "../grid.ts";
+import { blockwise, type Field } from "./block.ts";
+import { errorOf, fitGroup, MARGIN, nearestHalf, peakOf, position } from "./search.ts";
+import type { Fit, Group } from "./search.ts";
+
+/** What tells one such format from another. */
+export interface NestedScaleFormat {
+  name: string;
+  ggmlType: number;
+  blockBytes: number;
+  groupSize: number;
+  grid: Grid;
+  codes: Field;
+  /** The byte at which the block's scale lies. Any `minScale` follows it. */
+  scaleAt: number;
+  /** The integers that group scales and minimums may be. */
+  scaleGrid: Grid;
+  groupScales: Field;
+  groupMins?: Field;
+}
+
+interface Choice {
+  blockScale: number;
+  minScale: number;
+  groups: { scale: number; min: number; error: number }[];
+  error: number;
+}
+
+// Tuned: how many block scales the long search tries, and how much coarser each is than the last.
+const WIDE_TRIALS = 12;
+const COARSENING = 0.012;
+
+/** For given block scales, each group's best integers next to those that its fit asks for. */
+function assign(
+  groups: Group[],
+  fits: Fit[],
+  { lowest, highest }: Grid,
+  blockScale: number,
+  minScale: number,
+): Choice {
+  const around = (value: number, unit: number): number[] => {
+    const centre = Math.round(clamp(position(value, unit, 0), lowest, highest));
+    return [centre, Math.max(centre - 1, lowest), Math.min(centre + 1, highest)];
+  };
+  const chosen = groups.map((group, g) => {
+    let best = { scale: 0, min: 0, error: Infinity };
+    for (const scale of around(fits[g].scale, blockScale)) {
+      for (
+        const min of group.highestOffset === undefined ? [0] : around(-fits[g].offset, minScale)
+      ) {
+        const error = errorOf(group, blockScale * scale, -minScale * min);
+        if (error < best.error) best = { scale, min, error };
+      }
+    }
+    return best;
+  });
+  const error = chosen.reduce((sum, group) => sum + group.error, 0);
+  return { blockScale, minScale, groups: chosen, error };
+}
+
+function choose(groups: Group[], scaleGrid: Grid, goal: Goal): Choice {
+  let best: Choice | undefined;
+  for (const wide of goal.best ? [false, true] : [false]) {
+    const fits = groups.map((group) => fitGroup(group, wide));
+    const blockScale = peakOf(fits.map((fit) => fit.scale)) /
+      (scaleGrid.lowest || scaleGrid.highest);
+    const minScale = -peakOf(fits.map((fit) => fit.offset)) / scaleGrid.highest;
+    if (!wide) {
+      best = assign(groups, fits, scaleGrid, Math.f16round(blockScale), Math.f16round(minScale));
+      continue;
+    }
+    for (let trial = 0; trial < WIDE_TRIALS; trial++) {
+      const coarser = (step: number): number => 1 + COARSENING * (step - 2);
+      const rival = assign(
+        groups,
+        fits,
+        scaleGrid,
+        nearestHalf(blockScale * coarser(trial)),
+        nearestHalf(minScale * coarser(5 * trial % WIDE_TRIALS)),
+      );
+      const overflowed = !Number.isFinite(best!.blockScale + best!.minScale);
+      if (!overflowed && rival.error < MARGIN * best!.error) best = rival;
+    }
+  }
+  return best!;
+}
+
+/** The codec for such a format. */
+export function nestedScale(format: NestedScaleFormat): BlockCodec {
+  const { groupSize, grid, codes, scaleAt, scaleGrid, groupScales, groupMins } = format;
+  const scalingOf = (block: DataView, group: number): [scale: number, offset: number] => [
+    block.getFloat16(scaleAt, true) * scaleGrid.levelOf(groupScales.get(block, group)),
+    groupMins ? -block.getFloat16(scaleAt + 2, true) * groupMins.get(block, group) : -0,
+  ];
+  return blockwise({
+    ...format,
+    family: grid.table ? "ggml-table" : "k-quant",
+    blockSize: 256,
+    hasOffset: groupMins !== undefined,
+    constants: { LOWEST_SCALE: `${scaleGrid.lowest}f`, HIGHEST_SCALE: `${scaleGrid.highest}f` },
+    decodeBlock(block, values) {
+      for (let start = 0; start < 256; start += groupSize) {
+        const [scale, offset] = scalingOf(block, start / groupSize);
+        for (let i = start; i < start + groupSize; i++) {
+          values[i] = scale * grid.levelOf(codes.get(block, i)) + offset;
+        }
+      }
+    },
+    encodeBlock(values, block, goal) {
+      const groups = Array.from({ length: 256 / groupSize }, (_, g): Group => ({
+        values: values.subarray(g * groupSize, (g + 1) * groupSize),
+        importance: goal.importance?.subarray(g * groupSize, (g + 1) * groupSize),
+        grid,
+        highestOffset: groupMins && 0,
+      }));
+      const choice = choose(groups, scaleGrid, goal);
+      block.setFloat16(scaleAt, choice.blockScale, true);
+      if (groupMins) block.setFloat16(scaleAt + 2, choice.minScale, true);
+      choice.groups.forEach(({ scale, min }, g) => {
+        groupScales.set(block, g, scaleGrid.codeOf(scale));
+        groupMins?.set(block, g, min);
+        const scaling = scalingOf(block, g);
+        groups[g].values.forEach((value, i) => {
+          codes.set(block, g * groupSize + i, grid.codeOf(position(value, ...scaling)));
+        });
+      });
+    },
+  });
+}

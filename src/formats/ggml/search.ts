@@ -1,0 +1,123 @@
+// The search for one group's scale and offset. shaders/quantize/search.wgsl is its twin.
+//
+// The error is a jagged function of the scale, so the search starts from many scales. From each it
+// takes one step of Lloyd's method: round to the nearest levels, then refit by least squares.
+
+import { clamp, type Grid } from "../grid.ts";
+
+/** Values that share a scale, and what may be chosen for them. */
+export interface Group {
+  readonly values: Float32Array;
+  readonly importance?: Float32Array;
+  readonly grid: Grid;
+  /** The greatest offset allowed. Absent if there is no offset. */
+  readonly highestOffset?: number;
+}
+
+/** A scale and an offset, with the weighted squared error that they leave. */
+export interface Fit {
+  readonly scale: number;
+  readonly offset: number;
+  readonly error: number;
+}
+
+/** A rival must be better by this factor, so that rounding cannot make it worse in truth. */
+export const MARGIN = 0.9999;
+const POLISHING_STEPS = 2;
+
+/** Where `value` falls among the levels. */
+export function position(value: number, scale: number, offset: number): number {
+  return scale === 0 ? 0 : (value - offset) / scale;
+}
+
+/** The nearest f16, short of infinity. */
+export function nearestHalf(value: number): number {
+  return Math.f16round(clamp(value, -65504, 65504));
+}
+
+/** The error of rounding each value to its nearest level. */
+export function errorOf(group: Group, scale: number, offset: number): number {
+  const { values, importance, grid } = group;
+  let error = 0;
+  for (let i = 0; i < values.length; i++) {
+    const miss = values[i] - (scale * grid.nearest(position(values[i], scale, offset)) + offset);
+    error += (importance?.[i] ?? 1) * miss * miss;
+  }
+  return error;
+}
+
+/** One step of Lloyd's method. It regresses the misses, which keeps f32 accurate on the GPU. */
+function refit(group: Group, scale: number, offset: number): Fit {
+  const { values, importance, grid, highestOffset } = group;
+  let w = 0, wl = 0, wll = 0, wm = 0, wlm = 0, wmm = 0; // Sums of weight, level and miss.
+  for (let i = 0; i < values.length; i++) {
+    const weight = importance?.[i] ?? 1;
+    const level = grid.nearest(position(values[i], scale, offset));
+    const miss = values[i] - (scale * level + offset);
+    w += weight;
+    wl += weight * level;
+    wll += weight * level * level;
+    wm += weight * miss;
+    wlm += weight * level * miss;
+    wmm += weight * miss * miss;
+  }
+  let shift = 0;
+  if (highestOffset !== undefined) {
+    const spread = w * wll - wl * wl;
+    const free = spread > 1e-4 * w * wll ? (wll * wm - wl * wlm) / spread : wm / w;
+    shift = Math.min(free, highestOffset - offset);
+  }
+  const stretch = wll > 0 ? (wlm - shift * wl) / wll : 0;
+  const error = wmm - shift * (2 * wm - shift * w) - stretch * stretch * wll;
+  return { scale: scale + stretch, offset: offset + shift, error };
+}
+
+/** The value of largest magnitude, and of several the first. */
+export function peakOf(values: ArrayLike<number>): number {
+  let peak = 0;
+  for (let i = 0; i < values.length; i++) {
+    if (Math.abs(values[i]) > Math.abs(peak)) peak = values[i];
+  }
+  return peak;
+}
+
+/** Without an offset: the peak lands near one end of the grid or the other. Tuned. */
+function* scaleStarts({ values, grid }: Group, wide: boolean): Generator<[number, number]> {
+  const peak = peakOf(values);
+  const count = wide ? 48 : 8;
+  const beyond = grid.table ? 0.15 : 1 / grid.highest;
+  const [from, to] = wide ? [0.75, 1 + 1.2 * beyond] : [0.88, 1 + 0.6 * beyond];
+  for (let i = 0; i < count; i++) {
+    const reach = from + (to - from) * i / (count - 1);
+    yield [peak / (grid.lowest * reach), 0];
+    yield [peak / (grid.highest * reach), 0];
+  }
+}
+
+/** With an offset: each extreme lands within about a level of its end of the grid. Tuned. */
+function* affineStarts(group: Group, wide: boolean): Generator<[number, number]> {
+  const low = Math.min(...group.values, group.highestOffset!);
+  const high = Math.max(...group.values);
+  const count = wide ? 10 : 3;
+  const levels = group.grid.highest;
+  const [from, to] = wide ? [-0.05 * levels - 0.2, 0.8] : [-0.3, 0.5];
+  for (let i = 0; i < count * count; i++) {
+    const below = from + (to - from) * Math.floor(i / count) / (count - 1);
+    const above = from + (to - from) * (i % count) / (count - 1);
+    const scale = (high - low) / (levels + below + above);
+    yield [scale, Math.min(low + below * scale, group.highestOffset!)];
+  }
+}
+
+/** The best scale and offset found, not yet rounded for storage. */
+export function fitGroup(group: Group, wide: boolean): Fit {
+  let best: Fit = { scale: 0, offset: 0, error: Infinity };
+  const consider = (scale: number, offset: number): void => {
+    const fit = refit(group, scale, offset);
+    if (fit.error < best.error) best = fit;
+  };
+  const starts = group.highestOffset === undefined ? scaleStarts : affineStarts;
+  for (const [scale, offset] of starts(group, wide)) consider(scale, offset);
+  for (let step = 0; step < POLISHING_STEPS; step++) consider(best.scale, best.offset);
+  return best;
+}

@@ -1,0 +1,76 @@
+// Formats of 32 values under one f16 scale, which opens the block, and maybe an f16 offset after it.
+// shaders/quantize/single_scale.wgsl is its twin.
+
+import type { BlockCodec, Goal } from "../codec.ts";
+import type { Grid } from "../grid.ts";
+import { blockwise, type Field } from "./block.ts";
+import type { Rounded, Rule } from "./reference.ts";
+import { errorOf, fitGroup, type Group, MARGIN, nearestHalf, position } from "./search.ts";
+
+/** What tells one such format from another. */
+export interface SingleScaleFormat {
+  name: string;
+  ggmlType: number;
+  blockBytes: number;
+  grid: Grid;
+  hasOffset?: boolean;
+  codes: Field;
+  /** ggml's own rule, where it has one that is no search. It is then the default. */
+  rule?: Rule;
+}
+
+function withNearestCodes({ values, grid }: Group, scale: number, offset: number): Rounded {
+  return {
+    scale,
+    offset,
+    codes: values.map((value) => grid.codeOf(position(value, scale, offset))),
+  };
+}
+
+function choose(group: Group, rule: Rule | undefined, goal: Goal): Rounded {
+  const { values, importance, grid } = group;
+  const first = rule?.(values, grid) ?? fitGroup(group, false);
+  const [scale, offset] = [Math.f16round(first.scale), Math.f16round(first.offset)];
+  let chosen = "codes" in first ? first : withNearestCodes(group, scale, offset);
+  const searches = [...rule && importance ? [false] : [], ...goal.best ? [true] : []];
+  if (searches.length === 0 || !Number.isFinite(scale + offset)) return chosen;
+  let least = values.reduce((sum, value, i) => {
+    const miss = value - (scale * grid.levelOf(chosen.codes[i]) + offset);
+    return sum + (importance?.[i] ?? 1) * miss * miss;
+  }, 0);
+  for (const wide of searches) {
+    const fit = fitGroup(group, wide);
+    const rival = [nearestHalf(fit.scale), nearestHalf(fit.offset)] as const;
+    const error = errorOf(group, ...rival);
+    if (error < MARGIN * least) [chosen, least] = [withNearestCodes(group, ...rival), error];
+  }
+  return chosen;
+}
+
+/** The codec for such a format. */
+export function singleScale(format: SingleScaleFormat): BlockCodec {
+  const { grid, codes, rule, hasOffset = false } = format;
+  return blockwise({
+    ...format,
+    family: grid.table ? "ggml-table" : "ggml",
+    blockSize: 32,
+    groupSize: 32,
+    hasOffset,
+    decodeBlock(block, values) {
+      const scale = block.getFloat16(0, true);
+      const offset = hasOffset ? block.getFloat16(2, true) : -0; // Adding -0 changes nothing.
+      for (let i = 0; i < 32; i++) values[i] = scale * grid.levelOf(codes.get(block, i)) + offset;
+    },
+    encodeBlock(values, block, goal) {
+      const highestOffset = hasOffset ? Infinity : undefined;
+      const chosen = choose(
+        { values, importance: goal.importance, grid, highestOffset },
+        rule,
+        goal,
+      );
+      block.setFloat16(0, chosen.scale, true);
+      if (hasOffset) block.setFloat16(2, chosen.offset, true);
+      for (let i = 0; i < 32; i++) codes.set(block, i, chosen.codes[i]);
+    },
+  });
+}

@@ -1,0 +1,97 @@
+// The levels that a format's codes stand for, before any scale. shaders/common/grid.wgsl is its twin.
+
+import { ceilPowerOfTwo } from "../gpu/integers.ts";
+
+/** A set of levels, each with its code. */
+export interface Grid {
+  readonly lowest: number;
+  readonly highest: number;
+  /** Among integers, the code of level 0. */
+  readonly zeroCode: number;
+  /** For levels that are no run of integers: four arrays of equal length, as the WGSL reads them. */
+  readonly table?: Float32Array;
+  levelOf(code: number): number;
+  /** The level nearest to `value`. */
+  nearest(value: number): number;
+  /** The code of the level nearest to `value`. */
+  codeOf(value: number): number;
+  /** The code of one of the two levels around `value`, unbiased if `noise` is uniform in (0, 1). */
+  randomCodeOf(value: number, noise: number): number;
+}
+
+const f32 = Math.fround;
+
+/** Rounds to the nearest integer, and ties to even, as WGSL's `round` does. */
+export function roundEven(value: number): number {
+  const rounded = Math.round(value);
+  return rounded - value === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded;
+}
+
+/** `value`, held within `[low, high]`. */
+export function clamp(value: number, low: number, high: number): number {
+  return value < low ? low : value > high ? high : value;
+}
+
+/** The integers from `lowest` to `highest`. A code is `level + zeroCode`, modulo 256. */
+export function integerGrid(lowest: number, highest: number, zeroCode: number = -lowest): Grid {
+  const nearest = (value: number): number => roundEven(clamp(value, lowest, highest));
+  return {
+    lowest,
+    highest,
+    zeroCode,
+    levelOf: (code) => lowest < 0 ? code - zeroCode << 24 >> 24 : code - zeroCode,
+    nearest,
+    codeOf: (value) => nearest(value) + zeroCode & 255,
+    randomCodeOf(value, noise) {
+      const below = Math.floor(clamp(value, lowest, highest));
+      const level = noise < f32(value - below) ? below + 1 : below;
+      return Math.min(level, highest) + zeroCode & 255;
+    },
+  };
+}
+
+/** The greatest f32 that is at most `value`, so that comparing an f32 with either is the same. */
+function floorToFloat(value: number): number {
+  const float = Float32Array.of(value);
+  if (float[0] > value) new Int32Array(float.buffer)[0] += value > 0 ? -1 : 1;
+  return float[0];
+}
+
+/** The levels `values[code]`, in any order. Of equal levels, the first is the one chosen. */
+export function tableGrid(values: ArrayLike<number>): Grid {
+  const size = ceilPowerOfTwo(values.length);
+  const table = new Float32Array(4 * size);
+  const [byCode, sorted, bounds, codes] = [0, 1, 2, 3]
+    .map((part) => table.subarray(part * size, (part + 1) * size));
+  byCode.set(values);
+  const distinct = [...new Set(byCode.subarray(0, values.length))].sort((a, b) => a - b);
+  const last = distinct.length - 1;
+  for (let rank = 0; rank < size; rank++) {
+    sorted[rank] = distinct[Math.min(rank, last)];
+    codes[rank] = byCode.indexOf(sorted[rank]);
+    // Past the last level any bound will do, since the ranks there all mean that level.
+    bounds[rank] = floorToFloat((sorted[rank] + distinct[Math.min(rank + 1, last)]) / 2);
+  }
+  const rankOf = (value: number): number => {
+    let rank = 0;
+    for (let step = size >> 1; step > 0; step >>= 1) {
+      if (value > bounds[rank + step - 1]) rank += step;
+    }
+    return rank;
+  };
+  return {
+    lowest: distinct[0],
+    highest: distinct[last],
+    zeroCode: 0,
+    table,
+    levelOf: (code) => byCode[code],
+    nearest: (value) => sorted[rankOf(value)],
+    codeOf: (value) => codes[rankOf(value)],
+    randomCodeOf(value, noise) {
+      const near = rankOf(value);
+      const other = clamp(value < sorted[near] ? near - 1 : near + 1, 0, size - 1);
+      const gap = Math.abs(f32(sorted[other] - sorted[near]));
+      return codes[f32(noise * gap) < Math.abs(f32(value - sorted[near])) ? other : near];
+    },
+  };
+}

@@ -1,0 +1,55 @@
+// The sizes that follow from a format and a matrix.
+
+import { ceilDiv, roundUp } from "../gpu/integers.ts";
+import type { BlockCounts, Codec } from "./codec.ts";
+
+/** A tensor as rows along its last axis. */
+export interface Matrix {
+  readonly rows: number;
+  readonly cols: number;
+}
+
+/** A matrix in a format, with every row starting on a byte of its own. */
+export interface Layout extends Matrix {
+  readonly codec: Codec;
+  /** The bytes of one row's blocks or codes. */
+  readonly rowBytes: number;
+  /** The length of the tensor's `data`. */
+  readonly dataBytes: number;
+  /** The scales that lie apart, if any do. */
+  readonly blocks?: BlockCounts & {
+    /** The values under one scale. */
+    readonly size: number;
+    /** Whether blocks run over the flattened matrix. */
+    readonly crossRows: boolean;
+  };
+}
+
+/** The bytes that `count` values take, `count` being a whole number of blocks or bytes. */
+export function bytesFor(codec: Codec, count: number): number {
+  return count * (codec.kind === "blocks" ? codec.blockBytes : codec.bits) /
+    (codec.kind === "blocks" ? codec.blockSize : 8);
+}
+
+/** The layout of a matrix in a format. */
+export function layoutOf(codec: Codec, { rows, cols }: Matrix): Layout {
+  if (codec.kind === "blocks") {
+    const rowBytes = bytesFor(codec, roundUp(cols, codec.blockSize));
+    return { codec, rows, cols, rowBytes, dataBytes: rows * rowBytes };
+  }
+  const { bits, blockSize, crossesRows: crossRows } = codec;
+  const rowBytes = roundUp(cols * bits, crossRows ? 8 : 32) / 8;
+  const dataBytes = crossRows ? ceilDiv(rows * cols * bits, 8) : rows * rowBytes;
+  if (blockSize === undefined) return { codec, rows, cols, rowBytes, dataBytes };
+  const size = blockSize === Infinity ? Math.max(cols, 1) : blockSize;
+  const blocks = crossRows
+    ? { rows: 1, perRow: ceilDiv(rows * cols, size), size, crossRows }
+    : { rows, perRow: ceilDiv(cols, size), size, crossRows };
+  return { codec, rows, cols, rowBytes, dataBytes, blocks };
+}
+
+/** Which of the scales that lie apart belongs to a value. */
+export function blockAt({ cols, blocks }: Layout, row: number, col: number): number {
+  const { perRow, size, crossRows } = blocks!;
+  return crossRows ? Math.floor((row * cols + col) / size) : row * perRow + Math.floor(col / size);
+}

@@ -1,0 +1,112 @@
+// int2 to int8: value = scale·(code − zero), with an f16 scale for each block of a row. The zero
+// point is 2^(bits − 1) if symmetric, and otherwise stored for each block.
+//
+//   data    each row's codes, padded to whole 32-bit words
+//   scales  [rows, blocks]
+//   zeros   [blocks, rows], packed as codes are, each block's run padded to whole words
+
+import { roundUp } from "../../gpu/integers.ts";
+import type { BlockCounts, PlanarCodec, Scaling } from "../codec.ts";
+import { nearestHalf } from "../ggml/search.ts";
+import { clamp, integerGrid, roundEven } from "../grid.ts";
+import { blockSizeOf, type Definition, flagOf } from "../parameters.ts";
+import { getCode, setCode } from "./packing.ts";
+import { scalingOf, wordOf } from "./scale_words.ts";
+
+const f32 = Math.fround;
+
+/** The least positive f16 that is at least `value`. Rounding a scale up never clips a value. */
+function halfAbove(value: number): number {
+  const half = Float16Array.of(Math.abs(value));
+  if (half[0] < value || half[0] === 0) new Uint16Array(half.buffer)[0]++;
+  return half[0];
+}
+
+function symmetricScalings(bits: number): Pick<PlanarCodec, "grid" | "firstScaling" | "candidate"> {
+  const grid = integerGrid(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1);
+  const covering = (low: number, high: number): number =>
+    Math.max(f32(low / grid.lowest), f32(high / grid.highest));
+  return {
+    grid,
+    firstScaling: (low, high) => ({ scale: halfAbove(covering(low, high)), zero: 0 }),
+    // A negative scale turns the grid's longer side towards the positive values.
+    candidate(low, high, variant, factor) {
+      const scale = variant === 0 ? covering(low, high) : -covering(-high, -low);
+      return { scale: nearestHalf(scale * factor), zero: 0 };
+    },
+  };
+}
+
+function asymmetricScalings(
+  bits: number,
+): Pick<PlanarCodec, "grid" | "firstScaling" | "candidate"> {
+  const grid = integerGrid(0, 2 ** bits - 1);
+  return {
+    grid,
+    firstScaling(low, high): Scaling {
+      const scale = halfAbove(f32(f32(high - low) / grid.highest));
+      return { scale, zero: grid.nearest(f32(-low / scale)) };
+    },
+    // The grid keeps the proportion of its two sides, and its zero is rounded down or up.
+    candidate(low, high, variant, factor) {
+      const zero = Math.floor(grid.highest * -low / (high - low)) + variant;
+      const scale = nearestHalf((high - low) / grid.highest * factor);
+      return { scale, zero: roundEven(clamp(zero, 0, grid.highest)) };
+    },
+  };
+}
+
+/** The table's row for the integer format of `bits` bits. */
+export function integerFormat(bits: number): Definition {
+  const name = `int${bits}`;
+  const zeroRunBytes = ({ rows }: BlockCounts): number => roundUp(rows * bits, 32) / 8;
+  return {
+    name,
+    parameters: ["blockSize", "symmetric"],
+    codec(spec): PlanarCodec {
+      const blockSize = spec.blockSize === "row" ? "row" : blockSizeOf(spec, 128, ', or "row"');
+      const symmetric = flagOf(spec, "symmetric", true);
+      return {
+        kind: "planes",
+        format: { name, blockSize, symmetric },
+        family: "integer",
+        shader: "integer",
+        groupSize: 32,
+        hasOffset: false,
+        bits,
+        blockSize: blockSize === "row" ? Infinity : blockSize,
+        crossesRows: false,
+        highNibbleFirst: false,
+        hasZeros: !symmetric,
+        variants: 2,
+        ...symmetric ? symmetricScalings(bits) : asymmetricScalings(bits),
+        storable: nearestHalf,
+        normalise: (value, scale) => f32(value / scale),
+        planeShapes: (blocks) => ({
+          scales: [Float16Array, blocks.rows * blocks.perRow],
+          ...symmetric ? {} : { zeros: [Uint8Array, blocks.perRow * zeroRunBytes(blocks)] },
+        }),
+        readScales({ scales, zeros }, blocks) {
+          const run = zeroRunBytes(blocks);
+          return new Uint32Array(scales!.length).map((_, at) => {
+            const row = Math.floor(at / blocks.perRow);
+            const zero = symmetric ? 0 : getCode({ bits }, zeros!, at % blocks.perRow * run, row);
+            return wordOf({ scale: scales![at], zero });
+          });
+        },
+        writeScales(words, blocks) {
+          const run = zeroRunBytes(blocks);
+          const scales = new Float16Array(words.length);
+          const zeros = new Uint8Array(symmetric ? 0 : blocks.perRow * run);
+          words.forEach((word, at) => {
+            const { scale, zero } = scalingOf(word, true);
+            scales[at] = scale;
+            const row = Math.floor(at / blocks.perRow);
+            if (!symmetric) setCode({ bits }, zeros, at % blocks.perRow * run, row, zero);
+          });
+          return symmetric ? { scales } : { scales, zeros };
+        },
+      };
+    },
+  };
+}

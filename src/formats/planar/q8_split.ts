@@ -1,0 +1,30 @@
+// q8_split: value = scale·code, with signed bytes in one plane and an f32 scale for each 32 in
+// another. Rows are padded to whole words. 9 bits a value.
+
+import type { PlanarCodec } from "../codec.ts";
+import { integerGrid } from "../grid.ts";
+import { FLOAT_SCALES } from "./float_scales.ts";
+
+const scaleFor = (low: number, high: number): number => Math.fround(Math.max(-low, high, 0) / 127);
+
+export const q8_split: PlanarCodec = {
+  kind: "planes",
+  format: { name: "q8_split", blockSize: 32 },
+  family: "integer",
+  shader: "q8_split",
+  groupSize: 32,
+  hasOffset: false,
+  grid: integerGrid(-127, 127, 0),
+  bits: 8,
+  blockSize: 32,
+  crossesRows: false,
+  highNibbleFirst: false,
+  hasZeros: false,
+  variants: 1,
+  firstScaling: (low, high) => ({ scale: scaleFor(low, high), zero: 0 }),
+  candidate: (low, high, _, factor) => (
+    { scale: Math.fround(scaleFor(low, high) * factor), zero: 0 }
+  ),
+  normalise: (value, scale) => Math.fround(value / scale),
+  ...FLOAT_SCALES,
+};

@@ -1,0 +1,87 @@
+// The one table of formats. Operations, sweeps and tests all take their formats from here.
+
+import type { Codec } from "./codec.ts";
+import { bf16, f16, f32 } from "./floats.ts";
+import { iq4_nl } from "./ggml/iq4_nl.ts";
+import { iq4_xs } from "./ggml/iq4_xs.ts";
+import { mxfp4 } from "./ggml/mxfp4.ts";
+import { q2_k } from "./ggml/q2_k.ts";
+import { q3_k } from "./ggml/q3_k.ts";
+import { q4_0 } from "./ggml/q4_0.ts";
+import { q4_1 } from "./ggml/q4_1.ts";
+import { q4_k } from "./ggml/q4_k.ts";
+import { q5_0 } from "./ggml/q5_0.ts";
+import { q5_1 } from "./ggml/q5_1.ts";
+import { q5_k } from "./ggml/q5_k.ts";
+import { q6_k } from "./ggml/q6_k.ts";
+import { q8_0 } from "./ggml/q8_0.ts";
+import { BadFormat, type Definition, fixed } from "./parameters.ts";
+import { dynamic8, fp4, nf4 } from "./planar/bitsandbytes.ts";
+import { codebook } from "./planar/codebook.ts";
+import { integerFormat } from "./planar/integer.ts";
+import { q8_split } from "./planar/q8_split.ts";
+import type { Format, FormatSpec } from "./types.ts";
+
+const TABLE: readonly Definition[] = [
+  fixed(f32),
+  fixed(f16),
+  fixed(bf16),
+  fixed(q4_0),
+  fixed(q4_1),
+  fixed(q5_0),
+  fixed(q5_1),
+  fixed(q8_0),
+  fixed(q2_k),
+  fixed(q3_k),
+  fixed(q4_k),
+  fixed(q5_k),
+  fixed(q6_k),
+  fixed(iq4_nl),
+  fixed(iq4_xs),
+  fixed(mxfp4),
+  nf4,
+  fp4,
+  dynamic8,
+  codebook,
+  ...[2, 3, 4, 5, 6, 7, 8].map(integerFormat),
+  fixed(q8_split),
+];
+
+/**
+ * Every format that its name alone describes: all but `codebook`, which needs its `values`.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { formatNames } from "@fewbits/fewbits";
+ *
+ * assert(formatNames.includes("q4_k"));
+ * ```
+ */
+export const formatNames: readonly string[] = Object.freeze(
+  TABLE.filter((row) => !row.parameters.includes("values")).map((row) => row.name),
+);
+
+/** The codec for a format as a caller gave it. */
+export function codecOf(action: string, format: Format): Codec {
+  const spec: FormatSpec = typeof format === "string" ? { name: format } : format;
+  if (typeof spec?.name !== "string") {
+    throw new TypeError(`Cannot ${action}: a format is a name, or an object with a name`);
+  }
+  try {
+    const row = TABLE.find(({ name }) => name === spec.name.toLowerCase());
+    if (!row) {
+      const known = TABLE.map(({ name }) => name).join(", ");
+      throw new BadFormat(`unknown format ${JSON.stringify(spec.name)}. The formats are ${known}`);
+    }
+    for (const [key, value] of Object.entries(spec)) {
+      if (key === "name" || value === undefined || row.parameters.some((p) => p === key)) continue;
+      throw new BadFormat(
+        `${row.name} has no parameter ${key}, only ${row.parameters.join(" and ")}`,
+      );
+    }
+    return row.codec(spec);
+  } catch (error) {
+    throw error instanceof BadFormat ? new RangeError(`Cannot ${action}: ${error.message}`) : error;
+  }
+}

@@ -1,0 +1,77 @@
+// Unquantized values in row-major order, on either side of the bus, and conversions between types.
+
+import { bf16 } from "../formats/floats.ts";
+import type { ResolvedFormat } from "../formats/types.ts";
+import { ceilDiv, runs } from "../gpu/integers.ts";
+import { type Job, TRANSFER_BYTES } from "../gpu/job.ts";
+import { kernel } from "../gpu/kernel.ts";
+import { type Bytes, slice } from "../gpu/memory.ts";
+import type { FloatArray, QuantizedTensor, Tensor } from "./types.ts";
+
+/** The float types that results can have. */
+export type OutputType = "f32" | "f16" | "bf16";
+
+/** The float types that values can have. */
+export type DenseType = OutputType | "f64";
+
+/** Values of one float type, without gaps. */
+export interface Dense {
+  readonly kind: "dense";
+  readonly type: DenseType;
+  readonly bytes: Bytes;
+}
+
+/** The size of one value. */
+export const TYPE_BYTES: Readonly<Record<DenseType, number>> = { f16: 2, bf16: 2, f32: 4, f64: 8 };
+
+const ARRAYS = { f16: Float16Array, f32: Float32Array, f64: Float64Array } as const;
+
+/** The type of a float array, or nothing for anything else. */
+export function typeOfArray(array: unknown): keyof typeof ARRAYS | undefined {
+  return (["f32", "f16", "f64"] as const).find((type) => array instanceof ARRAYS[type]);
+}
+
+/** A view of aligned host bytes as floats. */
+export function arrayOf(type: keyof typeof ARRAYS, bytes: Uint8Array): FloatArray {
+  const buffer = bytes.buffer as ArrayBuffer;
+  return new ARRAYS[type](buffer, bytes.byteOffset, bytes.length / TYPE_BYTES[type]);
+}
+
+/** The host tensor around `bytes`. JavaScript has no array for bf16, so that stays a format. */
+export function denseTensor(
+  type: DenseType,
+  shape: readonly number[],
+  bytes: Uint8Array,
+): Tensor | QuantizedTensor<ResolvedFormat> {
+  return type === "bf16"
+    ? { format: { name: type }, shape: [...shape], data: bytes }
+    : { data: arrayOf(type, bytes), shape: [...shape] };
+}
+
+/** The bytes of `values` in another type, converted on the CPU. */
+export function narrowOnCpu(values: Float32Array<ArrayBuffer>, type: OutputType): Uint8Array {
+  if (type !== "bf16") {
+    return new Uint8Array((type === "f32" ? values : new Float16Array(values)).buffer);
+  }
+  const bytes = new Uint8Array(2 * values.length);
+  bf16.encode(values, bytes, { best: false });
+  return bytes;
+}
+
+/** Converts `count` values on the GPU. One of the two types is f32. */
+export async function convert(job: Job, from: Dense, to: Dense, count: number): Promise<void> {
+  const converter = kernel([
+    "tensors/convert#kernel",
+    `tensors/convert#${from.type}-to-${to.type}`,
+  ]);
+  const run = Math.min(job.gpu.limits.bindingBytes, 2 * TRANSFER_BYTES) / 8;
+  for (const [start, length] of runs(count, run)) {
+    const part = ({ type, bytes }: Dense): Bytes =>
+      slice(bytes, start * TYPE_BYTES[type], length * TYPE_BYTES[type]);
+    await job.dispatch(converter, {
+      buffers: { source: part(from), converted: part(to) },
+      params: { count: length },
+      workgroups: ceilDiv(length, 512),
+    });
+  }
+}

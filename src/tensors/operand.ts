@@ -1,0 +1,102 @@
+// Checks the tensors that a call is given, and brings them all into one form.
+
+import { type Layout, layoutOf } from "../formats/layout.ts";
+import { type Stored, storedOf } from "../formats/stored.ts";
+import { codecOf } from "../formats/table.ts";
+import type { Backend } from "../gpu/backend.ts";
+import { bytesOf } from "../gpu/memory.ts";
+import type { Verdict } from "../gpu/verdict.ts";
+import { type Dense, typeOfArray } from "./dense.ts";
+import { type AnyTensor, GpuTensor, type TensorHolding } from "./gpu_tensor.ts";
+import { holdingOf } from "./resident.ts";
+import { checkedShape, countOf, matrixOf, show } from "./shape.ts";
+import type { Tiled } from "./tiled.ts";
+import type { FloatArray, QuantizedTensor, Tensor } from "./types.ts";
+
+/** A checked tensor. */
+export interface Operand {
+  readonly shape: readonly number[];
+  /** Plain floats on either side, a quantized matrix on the host, or one on the GPU. */
+  readonly body: Dense | Stored & { readonly kind: "stored" } | Tiled;
+  /** Where it lives, if it is resident. */
+  readonly home?: Backend;
+  /** What a job that reads it must inherit. */
+  readonly verdicts: readonly Verdict[];
+}
+
+function kindOf(value: unknown): string {
+  return value === null || value === undefined
+    ? String(value)
+    : value.constructor?.name ?? "Object";
+}
+
+function denseOperand(action: string, { data, shape: given }: Tensor): Operand {
+  const type = typeOfArray(data);
+  if (!type) {
+    throw new TypeError(
+      `Cannot ${action}: a tensor's data is a Float16Array, Float32Array or Float64Array, not ` +
+        `${kindOf(data)}. Convert it with Float32Array.from, or give quantized bytes a format`,
+    );
+  }
+  const shape = checkedShape(action, given);
+  if (countOf(shape) !== data.length) {
+    throw new RangeError(
+      `Cannot ${action}: shape ${show(shape)} holds ${countOf(shape)} values, ` +
+        `but the data has ${data.length}`,
+    );
+  }
+  return { shape, body: { kind: "dense", type, bytes: bytesOf(data) }, verdicts: [] };
+}
+
+function checkArrays(action: string, tensor: QuantizedTensor, layout: Layout): void {
+  const { codec, dataBytes, blocks } = layout;
+  const what = `${codec.format.name} of shape ${show(tensor.shape)}`;
+  const planes = codec.kind === "planes" && blocks ? codec.planeShapes(blocks) : {};
+  const expected = { data: [Uint8Array, dataBytes] as const, ...planes };
+  for (const [name, [type, length]] of Object.entries(expected)) {
+    const array = tensor[name as keyof typeof expected];
+    if (!(array instanceof type)) {
+      throw new TypeError(
+        `Cannot ${action}: ${what} needs its ${name} as a ${type.name}, not ${kindOf(array)}`,
+      );
+    }
+    if (array.length !== length) {
+      const unit = type === Uint8Array ? "bytes" : "values";
+      throw new RangeError(
+        `Cannot ${action}: ${what} needs ${length} ${unit} of ${name}, but has ${array.length}`,
+      );
+    }
+  }
+  if (tensor.zeros && !planes.zeros) {
+    throw new TypeError(`Cannot ${action}: ${what} has zeros, but its format is symmetric`);
+  }
+  if (planes.nestedScales && !Number.isFinite(tensor.nestedOffset)) {
+    throw new TypeError(`Cannot ${action}: ${what} needs a nestedOffset beside its nestedScales`);
+  }
+}
+
+function quantizedOperand(action: string, tensor: QuantizedTensor): Operand {
+  const shape = checkedShape(action, tensor.shape);
+  const layout = layoutOf(codecOf(action, tensor.format), matrixOf(shape));
+  checkArrays(action, tensor, layout);
+  return { shape, body: { kind: "stored", ...storedOf(layout, tensor) }, verdicts: [] };
+}
+
+/** Checks a tensor of any kind. */
+export function operandOf(action: string, tensor: AnyTensor): Operand {
+  if (tensor instanceof GpuTensor) {
+    const holding = holdingOf(action, tensor);
+    if (holding.backend === "cpu") return { ...operandOf(action, holding.host), home: "cpu" };
+    const { body, backend, verdicts } = holding as TensorHolding;
+    return { shape: tensor.shape, body, home: backend, verdicts };
+  }
+  if (ArrayBuffer.isView(tensor) || Array.isArray(tensor)) {
+    const data = tensor as FloatArray;
+    return denseOperand(action, { data, shape: [data.length] });
+  }
+  if (typeof tensor !== "object" || tensor === null || !("data" in tensor)) {
+    const remedy = tensor as unknown instanceof Promise ? ". Await it first" : "";
+    throw new TypeError(`Cannot ${action}: expected a tensor, not ${kindOf(tensor)}${remedy}`);
+  }
+  return "format" in tensor ? quantizedOperand(action, tensor) : denseOperand(action, tensor);
+}

@@ -1,0 +1,45 @@
+// Where a call runs, and where its result lives.
+
+import { type Backend, backendFor, type Device } from "../gpu/backend.ts";
+import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
+
+/** The option that every function takes. */
+export interface DeviceOptions {
+  /** Where to run. Default: the device of any resident argument, or else the shared one. */
+  device?: Device;
+}
+
+/** The options of every function that returns a tensor. */
+export interface PlacementOptions extends DeviceOptions {
+  /** Whether the result stays on the device. Default: it lives where the last tensor does. */
+  resident?: boolean;
+}
+
+/** `Host` or its resident form, as the last tensor and the `resident` option decide. */
+export type Placed<Host extends Downloaded, Last, Options> = Options extends { resident: true }
+  ? GpuTensor<Host>
+  : Options extends { resident: false } ? Host
+  : Last extends GpuTensor ? GpuTensor<Host>
+  : Host;
+
+/** The answer for one call. */
+export interface Place {
+  readonly backend: Backend;
+  readonly resident: boolean;
+}
+
+/** Places a call. The last of `operands` decides where the result lives, unless an option does. */
+export async function placeOf(
+  action: string,
+  operands: readonly ({ readonly home?: Backend } | undefined)[],
+  { device, resident }: PlacementOptions,
+): Promise<Place> {
+  const home = operands.find((operand) => operand?.home)?.home;
+  const backend = home && device === undefined ? home : await backendFor(action, device);
+  if (operands.some((operand) => operand?.home && operand.home !== backend)) {
+    throw new TypeError(
+      `Cannot ${action}: a tensor lives on another device. Download it, and upload it to this one`,
+    );
+  }
+  return { backend, resident: resident ?? operands.at(-1)?.home !== undefined };
+}

@@ -1,0 +1,144 @@
+// Quantized matrices on the GPU: allocating them, moving them there and back, and decoding them.
+
+import type { ScalePlanes } from "../formats/codec.ts";
+import type { Layout } from "../formats/layout.ts";
+import type { Stored } from "../formats/stored.ts";
+import { ceilDiv, roundUp } from "../gpu/integers.ts";
+import { type Job, type Launch, TRANSFER_BYTES } from "../gpu/job.ts";
+import { type Kernel, kernel } from "../gpu/kernel.ts";
+import { type Bytes, bytesOf, type Memory, slice } from "../gpu/memory.ts";
+import type { Constants } from "../gpu/wgsl.ts";
+import { constantsOf, denseExtent, partOf, type Patch, patches, patchRows } from "./tiling.ts";
+import { scaleExtent, storedExtent, tiledExtent, type Tiling, tilingOf } from "./tiling.ts";
+
+/** A quantized matrix on the GPU. Every kernel reads this one layout. */
+export interface Tiled {
+  readonly kind: "tiled";
+  readonly tiling: Tiling;
+  readonly tiles: Memory;
+  /** One word for each scale that lies apart. */
+  readonly scales?: Memory;
+  /** The grid's table. */
+  readonly table?: Memory;
+  /** As in {@link Stored}. */
+  readonly nested?: ScalePlanes;
+}
+
+/** All the memory of a matrix. */
+export function memoriesOf({ tiles, scales, table }: Tiled): Memory[] {
+  return [tiles, scales, table].filter((memory) => memory !== undefined);
+}
+
+/** A matrix whose tiles and scales are still to be written. */
+export async function allocateTiled(job: Job, layout: Layout): Promise<Tiled> {
+  const { bindingBytes } = job.gpu.limits;
+  const tiling = tilingOf(layout, job.gpu.limits);
+  const { codec, rows, cols, tileRows, tiledRowBytes, blocks } = tiling;
+  // Buffers end where the patches of a multiplication do, so that those bind without a copy.
+  const patchBytes = patchRows(tiling, bindingBytes, 0) * tiledRowBytes;
+  const segment = cols > 0 && patchBytes <= bindingBytes ? patchBytes : bindingBytes;
+  return {
+    kind: "tiled",
+    tiling,
+    tiles: await job.allocate(roundUp(rows, tileRows) * tiledRowBytes, segment),
+    scales: blocks && await job.allocate(4 * blocks.rows * blocks.perRow),
+    table: codec.grid?.table && await job.upload(codec.grid.table),
+  };
+}
+
+/** A generic kernel, joined with one part of a format's WGSL. */
+export function formatKernel(
+  tiling: Tiling,
+  part: "decode" | "encode" | "fit",
+  file: string,
+  constants: Constants = {},
+): Kernel {
+  const { grid, shader } = tiling.codec;
+  const gridFile = `common/${grid?.table ? "table" : grid ? "integer" : "no"}_grid`;
+  return kernel(
+    [file, `formats/${shader}#${part}`, `${gridFile}#${part === "decode" ? "decode" : "encode"}`],
+    { ...constantsOf(tiling), ...constants },
+  );
+}
+
+/** The buffers and parameters through which a kernel sees one patch. */
+export function bindPatch(matrix: Tiled, patch: Patch): Required<Omit<Launch, "workgroups">> {
+  const { tiling, tiles, scales, table } = matrix;
+  return {
+    buffers: {
+      tiles: slice<Bytes>(tiles, ...tiledExtent(tiling, patch)),
+      // A codebook without scales declares the binding but never reads it.
+      scales: scales ? slice<Bytes>(scales, ...scaleExtent(tiling, patch)) : table,
+      table,
+    },
+    params: partOf(tiling, patch),
+  };
+}
+
+/** The size of patch to aim for when `bytes` is one of a kernel's arrays. */
+export function patchBytesFor(job: Job, bytes: Bytes): number {
+  return Math.min(
+    job.gpu.limits.bindingBytes,
+    bytes instanceof Uint8Array ? TRANSFER_BYTES : Infinity,
+  );
+}
+
+async function reorder(job: Job, matrix: Tiled, bytes: Uint8Array, way: string): Promise<void> {
+  const { tiling } = matrix;
+  const { TILE_ROWS, PIECES, RECORD_SIZE, BLOCK_SIZE, BLOCK_BYTES } = constantsOf(tiling);
+  const RECORD_BYTES = +RECORD_SIZE / +BLOCK_SIZE * +BLOCK_BYTES;
+  const mover = kernel(`tensors/reorder#${way}`, { TILE_ROWS, PIECES, RECORD_BYTES });
+  for (const patch of patches(tiling, patchBytesFor(job, bytes), 0)) {
+    const { buffers, params } = bindPatch(matrix, patch);
+    const rows = slice(bytes, ...storedExtent(tiling, patch));
+    const words = ceilDiv(way === "tile" ? tiledExtent(tiling, patch)[1] : rows.length, 4);
+    await job.dispatch(mover, {
+      buffers: { tiles: buffers.tiles, rows },
+      params: { ...params, rowBytes: rows.length / patch.rows, words },
+      workgroups: ceilDiv(words, 256),
+    });
+  }
+}
+
+/** Sends a matrix to the GPU. */
+export async function uploadStored(job: Job, stored: Stored): Promise<Tiled> {
+  const matrix = await allocateTiled(job, stored.layout);
+  await reorder(job, matrix, stored.bytes, "tile");
+  if (matrix.scales) await job.write(matrix.scales, bytesOf(stored.scales!));
+  return { ...matrix, nested: stored.nested };
+}
+
+/** Brings a matrix back, as the bytes that it was made from. */
+export async function downloadTiled(job: Job, matrix: Tiled): Promise<Stored> {
+  const { tiling, nested } = matrix;
+  const bytes = new Uint8Array(tiling.rows * tiling.rowBytes);
+  await reorder(job, matrix, bytes, "untile");
+  const scales = matrix.scales && new Uint32Array(matrix.scales.size / 4);
+  if (scales) await job.startRead(matrix.scales!, scales);
+  await job.settle();
+  return { layout: tiling, bytes, scales, nested };
+}
+
+/** Writes a matrix's values into `values` as f32. */
+export async function decodeTiled(job: Job, matrix: Tiled, values: Bytes): Promise<void> {
+  const { tiling } = matrix;
+  const decoder = formatKernel(tiling, "decode", "quantize/dequantize");
+  for (const patch of patches(tiling, patchBytesFor(job, values), 4)) {
+    const { buffers, params } = bindPatch(matrix, patch);
+    const [offset, size] = denseExtent(tiling, patch);
+    await job.dispatch(decoder, {
+      buffers: { ...buffers, values: slice(values, offset, size) },
+      params,
+      workgroups: ceilDiv(patch.rows * ceilDiv(patch.cols, 4), 256),
+    });
+    await job.checkpoint((offset + size) / 4, tiling.rows * tiling.cols);
+  }
+}
+
+/** A matrix with the same contents, in memory of its own. */
+export async function copyTiled(job: Job, original: Tiled): Promise<Tiled> {
+  const copy = await allocateTiled(job, original.tiling);
+  job.copy(original.tiles, copy.tiles);
+  if (original.scales) job.copy(original.scales, copy.scales!);
+  return { ...copy, nested: original.nested };
+}

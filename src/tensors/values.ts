@@ -1,0 +1,54 @@
+// The plain values of any operand, for the CPU or for a kernel.
+
+import { decodeStretch, stretches } from "../formats/decode.ts";
+import type { Job } from "../gpu/job.ts";
+import type { Bytes } from "../gpu/memory.ts";
+import { arrayOf, convert, type Dense } from "./dense.ts";
+import type { Operand } from "./operand.ts";
+import { countOf } from "./shape.ts";
+import { decodeTiled, memoriesOf, uploadStored } from "./tiled.ts";
+import type { FloatArray } from "./types.ts";
+
+/** The values of an operand that is not on a GPU, decoded if need be. Do not modify them. */
+export function hostValues({ body, shape }: Operand): FloatArray {
+  if (body.kind === "stored") {
+    const values = new Float32Array(countOf(shape));
+    for (const stretch of stretches(body.layout)) {
+      values.set(decodeStretch(body, stretch), stretch.start);
+    }
+    return values;
+  }
+  if (body.kind === "dense" && body.type !== "bf16" && body.bytes instanceof Uint8Array) {
+    return arrayOf(body.type, body.bytes);
+  }
+  throw new Error("Cannot read a tensor on the GPU without downloading it");
+}
+
+/** Writes an operand's values into `into` as f32. They must not be plain f32 already. */
+export async function writeFloat32(job: Job, operand: Operand, into: Bytes): Promise<void> {
+  const { body, shape, verdicts } = operand;
+  job.inherit(verdicts);
+  if (body.kind === "dense") {
+    return await convert(job, body, { kind: "dense", type: "f32", bytes: into }, countOf(shape));
+  }
+  const matrix = body.kind === "tiled" ? body : await uploadStored(job, body);
+  await decodeTiled(job, matrix, into);
+  if (matrix !== body) memoriesOf(matrix).forEach((memory) => job.free(memory));
+}
+
+/** An operand's values as f32: where they are if they are f32 already, and otherwise on the GPU. */
+export async function float32Of(job: Job, operand: Operand): Promise<Bytes> {
+  const { body, shape, verdicts } = operand;
+  job.inherit(verdicts);
+  if (body.kind === "dense" && body.type === "f32") return body.bytes;
+  const memory = await job.allocate(4 * countOf(shape));
+  await job.silently(() => writeFloat32(job, operand, memory));
+  return memory;
+}
+
+/** An operand's values in their own float type, or decoded to f32 if they are quantized. */
+export async function denseOf(job: Job, operand: Operand): Promise<Dense> {
+  job.inherit(operand.verdicts);
+  if (operand.body.kind === "dense") return operand.body;
+  return { kind: "dense", type: "f32", bytes: await float32Of(job, operand) };
+}
