@@ -1,0 +1,117 @@
+// Measures accuracy against bits for one tensor, which is uploaded once for all formats.
+
+import { bitsPerWeight, describeFormat } from "../formats/describe.ts";
+import { formatNames } from "../formats/table.ts";
+import type { Format, FormatFamily, ResolvedFormat } from "../formats/types.ts";
+import type { ProgressOptions } from "../gpu/progress.ts";
+import { quantize, type QuantizeOptions } from "../quantize/quantize.ts";
+import type { AnyTensor, GpuTensor } from "../tensors/gpu_tensor.ts";
+import { countOf } from "../tensors/shape.ts";
+import { upload } from "../tensors/upload.ts";
+import { compare } from "./compare.ts";
+
+/** Options of {@link sweep}. Progress counts formats. */
+export interface SweepOptions
+  extends ProgressOptions, Pick<QuantizeOptions, "device" | "effort" | "importance"> {
+  /** Default: every format that its name describes, except f32. */
+  formats?: readonly Format[];
+}
+
+/** What one format costs and loses. */
+export interface SweepRow {
+  format: ResolvedFormat;
+  /** The name, with the parameters that differ from their defaults: `nf4:blockSize=128`. */
+  label: string;
+  family: FormatFamily;
+  /** How many values were measured. */
+  count: number;
+  /** Scales and padding included. */
+  bitsPerWeight: number;
+  /** The root mean square of the values themselves. */
+  rms: number;
+  /** In dB. */
+  sqnr: number;
+  rmse: number;
+  /** The worst error. */
+  maxAbs: number;
+  /** Why the format cannot hold these values, as when they overflow f16. The errors are then NaN. */
+  refusal?: string;
+}
+
+type Errors = Pick<SweepRow, "sqnr" | "rmse" | "maxAbs" | "refusal">;
+
+/** One row per format, in the order given. */
+export async function sweep(tensor: AnyTensor, options: SweepOptions = {}): Promise<SweepRow[]> {
+  const { formats = formatNames.filter((name) => name !== "f32"), device, signal } = options;
+  const described = formats.map(describeFormat);
+  using reference = await upload(tensor, { device, signal });
+  const { shape } = reference;
+  // The distance from zero is the size of the values.
+  const { masked, rmse: rms } = await compare(reference, new Float16Array(countOf(shape)), {
+    signal,
+  });
+  if (masked > 0) {
+    throw new RangeError(
+      `Cannot sweep: ${masked} values are NaN or infinite, which only compress can keep`,
+    );
+  }
+  const rows: SweepRow[] = [];
+  for (const { format, family } of described) {
+    rows.push({
+      format,
+      label: labelOf(format),
+      family,
+      count: countOf(shape),
+      rms,
+      bitsPerWeight: bitsPerWeight({ format, shape }),
+      ...await errorsOf(reference, format, options),
+    });
+    options.onProgress?.({ done: rows.length, total: described.length });
+  }
+  return rows;
+}
+
+async function errorsOf(
+  reference: GpuTensor,
+  format: ResolvedFormat,
+  { effort, importance, signal }: SweepOptions,
+): Promise<Errors> {
+  try {
+    using quantized = await quantize(reference, format, { effort, importance, signal });
+    const { sqnr, rmse, maxAbs } = await compare(reference, quantized, { signal });
+    return { sqnr, rmse, maxAbs };
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error;
+    return { sqnr: NaN, rmse: NaN, maxAbs: NaN, refusal: error.message };
+  }
+}
+
+/** A format's name, with the parameters that differ from their defaults. */
+export function labelOf({ name, values, ...parameters }: ResolvedFormat): string {
+  const defaults: Record<string, unknown> = values ? {} : { ...describeFormat(name).format };
+  const changed = Object.entries(parameters).filter(([key, value]) => value !== defaults[key])
+    .map(([key, value]) => value === true ? key : `${key}=${value}`);
+  return [name, ...values ? [`levels=${values.length}`] : [], ...changed].join(":");
+}
+
+/** Pools sweeps of several tensors over the same formats, as if all their values were one tensor. */
+export function combineSweeps(sweeps: readonly (readonly SweepRow[])[]): SweepRow[] {
+  if (sweeps.length === 1) return [...sweeps[0]];
+  return sweeps[0].map((first, index) => {
+    const rows = sweeps.map((each) => each[index]).filter((row) => row.count > 0);
+    const count = rows.reduce((sum, row) => sum + row.count, 0);
+    const mean = (figure: (row: SweepRow) => number) =>
+      rows.reduce((sum, row) => sum + figure(row) * row.count, 0) / count;
+    const rms = Math.sqrt(mean((row) => row.rms ** 2));
+    const rmse = Math.sqrt(mean((row) => row.rmse ** 2));
+    return {
+      ...rows.find((row) => row.refusal) ?? first,
+      count,
+      rms,
+      bitsPerWeight: mean((row) => row.bitsPerWeight),
+      sqnr: rmse === 0 ? Infinity : 20 * Math.log10(rms / rmse),
+      rmse,
+      maxAbs: rows.reduce((worst, row) => Math.max(worst, row.maxAbs), 0),
+    };
+  });
+}
