@@ -51,19 +51,14 @@ export function elementTypeOf(data: FloatArray | Uint8Array): ElementType {
   return data instanceof Uint8Array ? "u8" : `f${8 * data.BYTES_PER_ELEMENT}` as ElementType;
 }
 
-/** The number of values in a tensor of this shape. */
-export function countOf(shape: readonly number[]): number {
-  return shape.reduce((count, length) => count * length, 1);
+/** The type of the floats that {@link toFloats} makes of this type. */
+export function floatTypeOf(type: ElementType): ElementType {
+  return elementTypeOf(new ELEMENTS[type][1](0));
 }
 
 /** Whether a value from a header is a list of lengths or offsets. */
 export function isSizeList(value: unknown): value is number[] {
   return Array.isArray(value) && value.every((size) => Number.isSafeInteger(size) && size >= 0);
-}
-
-/** The bytes under a typed array, without a copy. */
-export function bytesOf(view: ArrayBufferView): Uint8Array {
-  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
 /** Reverses the byte order of every value, in place. */

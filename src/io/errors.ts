@@ -27,7 +27,7 @@ export function assertWithin(path: string, part: string, end: number, size: numb
 
 /** Puts an error of the file system in the project's words, keeping its class. */
 export function explainSystemError(action: string, error: unknown): unknown {
-  if (!(error instanceof Error && "code" in error) || error instanceof DOMException) return error;
+  if (!(error instanceof Error)) return error;
   const cause = error.message.replace(/ \(os error \d+\).*/s, "");
   error.message = `Cannot ${action}: ${cause.charAt(0).toLowerCase()}${cause.slice(1)}`;
   return error;

@@ -2,14 +2,8 @@
 
 import { basename, extname } from "node:path";
 import type { Tensor } from "../tensors/types.ts";
-import {
-  countOf,
-  elementSize,
-  isElementType,
-  isSizeList,
-  swapBytes,
-  toFloats,
-} from "./elements.ts";
+import { countOf } from "../tensors/shape.ts";
+import { elementSize, isElementType, isSizeList, swapBytes, toFloats } from "./elements.ts";
 import { assertWithin, damaged, unsupportedType } from "./errors.ts";
 import { type Input, openInput, readStart } from "./input.ts";
 import { fromFortranOrder } from "./transpose.ts";
@@ -108,9 +102,9 @@ function typeName(code: string): string {
 }
 
 /** The bytes that go before a tensor's values in a .npy file. */
-export function npyHeader({ data, shape }: Tensor): Uint8Array {
+export function npyHeader(type: "f16" | "f32" | "f64", shape: readonly number[]): Uint8Array {
   const tuple = shape.length === 1 ? `${shape[0]},` : shape.join(", ");
-  const dict = `{'descr': '<f${data.BYTES_PER_ELEMENT}', 'fortran_order': False, ` +
+  const dict = `{'descr': '<f${elementSize(type)}', 'fortran_order': False, ` +
     `'shape': (${tuple}), }`;
   const length = Math.ceil((10 + dict.length + 1) / HEADER_ALIGNMENT) * HEADER_ALIGNMENT - 10;
   const text = new TextEncoder().encode(`${dict.padEnd(length - 1)}\n`);

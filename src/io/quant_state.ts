@@ -2,7 +2,7 @@
 // `name.plane`, and JSON that describes it under `name.quant_state.OWNER`. That is bitsandbytes'
 // convention for nf4 and fp4, and fewbits follows it for the formats that have no such owner.
 
-import type { Format } from "../formats/types.ts";
+import type { ResolvedFormat } from "../formats/types.ts";
 import type { QuantizedTensor } from "../tensors/types.ts";
 import { isSizeList, toFloats } from "./elements.ts";
 import { damaged, unsupported } from "./errors.ts";
@@ -29,7 +29,7 @@ const STATE_NAME = /^(.*)\.quant_state\.(bitsandbytes(?=__(?:nf4|fp4)$)|fewbits$
 
 /** What a `quant_state` says: everything but the arrays, and which planes there must be. */
 interface State extends Pick<QuantizedTensor, "shape" | "nestedOffset"> {
-  format: Exclude<Format, string>;
+  format: ResolvedFormat;
   planes: string[];
 }
 

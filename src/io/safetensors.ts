@@ -1,7 +1,8 @@
 // Reads safetensors: a JSON table of byte ranges, then the bytes. A model may span several shards.
 
 import { dirname, isAbsolute, join } from "node:path";
-import { countOf, elementSize, isElementType, isSizeList, toFloats } from "./elements.ts";
+import { countOf } from "../tensors/shape.ts";
+import { elementSize, isElementType, isSizeList, toFloats } from "./elements.ts";
 import { assertWithin, damaged, unsupportedType } from "./errors.ts";
 import { exists, type Input, openInput } from "./input.ts";
 import { gatherQuantized, type StoredArray } from "./quant_state.ts";

@@ -5,9 +5,11 @@ import { type Input, readStart } from "./input.ts";
 import { Buffer } from "node:buffer";
 import type { FileKind } from "./types.ts";
 
+type Signed = Exclude<FileKind, "raw">;
+
 const HDF5 = "\x89HDF\r\n\x1a\n";
 
-const SIGNATURES: [kind: FileKind, offset: number, text: string][] = [
+const SIGNATURES: [kind: Signed, offset: number, text: string][] = [
   ["npy", 0, "\x93NUMPY"],
   ["gguf", 0, "GGUF"],
   ["npz", 0, "PK\x03\x04"],
@@ -23,7 +25,7 @@ const SIGNATURES: [kind: FileKind, offset: number, text: string][] = [
 ];
 
 /** The kind of a file, if it has a signature. Throws for what commonly takes a file's place. */
-export async function identify(input: Input): Promise<FileKind | undefined> {
+export async function identify(input: Input): Promise<Signed | undefined> {
   const start = Buffer.from(await readStart(input, 4096)).toString("latin1");
   if (start === "") throw damaged(input.path, "it is empty");
   if (start.startsWith("version https://git-lfs")) {
@@ -36,6 +38,6 @@ export async function identify(input: Input): Promise<FileKind | undefined> {
 }
 
 /** Throws unless a file, such as one shard of a model, is of the given kind. */
-export async function assertKind(input: Input, kind: FileKind): Promise<void> {
+export async function assertKind(input: Input, kind: Signed): Promise<void> {
   if (await identify(input) !== kind) throw unsupported(input.path, `it is not a ${kind} file`);
 }

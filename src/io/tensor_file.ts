@@ -1,7 +1,7 @@
 // Turns what a reader found into the object that users hold.
 
+import { countOf } from "../tensors/shape.ts";
 import type { Contents, Entry, TensorFile } from "./types.ts";
-import { countOf } from "./elements.ts";
 
 /** How many names an error offers. */
 const NAMES_SHOWN = 8;

@@ -1,7 +1,7 @@
 // Reverses the order of a tensor's axes: a matrix transpose, or Fortran order to row-major.
 
+import { countOf } from "../tensors/shape.ts";
 import type { FloatArray, Tensor } from "../tensors/types.ts";
-import { countOf } from "./elements.ts";
 
 /** Returns a copy of `data`, which has the given `shape`, laid out for the reversed shape. */
 export function reverseAxes<Data extends FloatArray | Uint16Array>(

@@ -57,3 +57,9 @@ export interface GgufPairs {
   bytes: Uint8Array;
   alignment: number;
 }
+
+/** A tensor that a writer asks for when its turn comes, so that only one is in memory. */
+export interface PendingTensor extends TensorInfo {
+  /** The tensor, or else its little-endian bytes if `type` is a plain number type. */
+  load(): Promise<QuantizedTensor | { data: ArrayBufferView }>;
+}

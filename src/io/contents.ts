@@ -1,0 +1,112 @@
+// Finds the file that a source names, and hands it to the reader for its kind.
+
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { bytesOf } from "../gpu/memory.ts";
+import { downloadModel, type DownloadModelOptions } from "./download_model.ts";
+import { unsupported } from "./errors.ts";
+import { type Input, openInput } from "./input.ts";
+import { listNpy } from "./npy.ts";
+import { listRaw, type RawOptions } from "./raw.ts";
+import { listSafetensors, listShardedSafetensors } from "./safetensors.ts";
+import { identify } from "./signature.ts";
+import { reverseAxes } from "./transpose.ts";
+import type { Contents, Entry, FileKind } from "./types.ts";
+import { chooseWeights } from "./weights.ts";
+
+/** How to open a source. The options for downloads apply to `hf:` names. */
+export interface OpenOptions extends RawOptions, Omit<DownloadModelOptions, "file"> {
+  /**
+   * The matrices to transpose as they are read: all, or those whose name matches. GPT-2 stores
+   * its linear layers transposed, and needs `/c_(attn|proj|fc)\.weight/`. Default: none.
+   */
+  transpose?: boolean | RegExp;
+}
+
+/** A reader that needs a package loads it when it is first used. */
+const READERS: Record<Exclude<FileKind, "raw">, (input: Input) => Promise<Contents>> = {
+  npy: listNpy,
+  safetensors: listSafetensors,
+  gguf: async (input) => (await import("./gguf.ts")).listGguf(input),
+  npz: async (input) => (await import("./npz.ts")).listNpz(input),
+  netcdf: async (input) => (await import("./netcdf.ts")).listNetcdf(input),
+  hdf5: async (input) => (await import("./hdf5.ts")).listHdf5(input),
+};
+
+/** A path, given one or a `file:` URL. */
+export function pathOf(source: string | URL): string {
+  return source instanceof URL ? fileURLToPath(source) : source;
+}
+
+/** Lists a file, a model's folder or an `hf:` name. */
+export async function listContents(source: string, options: OpenOptions): Promise<Contents> {
+  const contents = await listFile(await openInput(await locate(source, options)), options);
+  const { transpose } = options;
+  if (!transpose) return contents;
+  const isChosen = ({ name, shape }: Entry) =>
+    shape.length === 2 && (transpose === true || name.search(transpose) >= 0);
+  if (!contents.entries.some(isChosen)) {
+    const which = transpose === true ? "" : ` whose name matches ${transpose}`;
+    throw new RangeError(`Cannot transpose "${source}": it has no matrix${which}`);
+  }
+  const entries = contents.entries.map((entry) => isChosen(entry) ? transposed(entry) : entry);
+  return { ...contents, entries };
+}
+
+async function locate(source: string, options: OpenOptions): Promise<string> {
+  const [, model, file] = /^hf:(?:\/\/)?([^/]+(?:\/[^/]+)?)(?:\/(.+))?$/.exec(source) ?? [];
+  if (model) return await downloadModel(model, { ...options, file });
+  const info = await Deno.stat(source).catch(() => undefined);
+  if (!info && /^\w[\w.-]*\/\w[\w-]*(\.\d[\w.-]*)?$/.test(source)) {
+    throw new Deno.errors.NotFound(
+      `Cannot read "${source}": no such file or directory. For a Hugging Face model, ` +
+        `write "hf:${source}"`,
+    );
+  }
+  if (!info?.isDirectory) return source;
+  const files = await Array.fromAsync(Deno.readDir(source), ({ name }) => name);
+  return join(source, chooseWeights(`read "${source}"`, files));
+}
+
+async function listFile(input: Input, options: RawOptions): Promise<Contents> {
+  const kind = await identify(input);
+  if (options.shape || options.type) {
+    try {
+      return listRaw(input, options);
+    } catch (error) {
+      if (!kind) throw error;
+      throw new TypeError(
+        `Cannot read "${input.path}" as raw values: it is a ${kind} file. Give no shape or type`,
+      );
+    }
+  }
+  if (kind) return await READERS[kind](input);
+  if (/\.json$/i.test(input.path)) return await listShardedSafetensors(input);
+  throw unsupported(
+    input.path,
+    "it does not start like a safetensors, GGUF, .npy, .npz, NetCDF or HDF5 file. " +
+      "If it holds raw values, give their shape and type",
+  );
+}
+
+function transposed({ name, shape: stored, type, read }: Entry): Entry {
+  const shape = stored.toReversed();
+  return {
+    name,
+    shape,
+    type,
+    async read() {
+      const tensor = await read();
+      if (!("format" in tensor)) {
+        return { ...tensor, shape, data: reverseAxes(tensor.data, stored) };
+      }
+      if (type !== "bf16") {
+        throw new TypeError(
+          `Cannot transpose "${name}": it is quantized as ${type} along its rows`,
+        );
+      }
+      const data = bytesOf(reverseAxes(new Uint16Array(tensor.data.buffer), stored));
+      return { ...tensor, shape, data };
+    },
+  };
+}

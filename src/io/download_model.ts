@@ -1,0 +1,45 @@
+// A Hugging Face model by name.
+
+import type { ProgressOptions } from "../gpu/progress.ts";
+
+/** Options of {@link downloadModel}. Progress counts bytes. */
+export interface DownloadModelOptions extends ProgressOptions {
+  /** A file of the repository, such as `"tokenizer.json"`. Default: the model's weights. */
+  file?: string;
+  /** A branch, tag or commit. Default: `"main"`. */
+  revision?: string;
+  /** Default: the cache of Hugging Face's own clients, which `HF_HOME` or `HF_HUB_CACHE` moves. */
+  cacheDir?: string;
+  /** For a private or gated model. Default: `HF_TOKEN`. */
+  accessToken?: string;
+  /** A mirror of the Hub. Default: `HF_ENDPOINT`, or else the Hub itself. */
+  hubUrl?: string;
+}
+
+/**
+ * Downloads a model's weights, with every shard, and returns their path on disk. What is already
+ * in the cache needs no network.
+ *
+ * @example
+ * ```ts ignore
+ * import assert from "node:assert/strict";
+ * import { downloadModel } from "@fewbits/fewbits/io";
+ *
+ * const path = await downloadModel("openai-community/gpt2", { file: "config.json" });
+ * assert.equal(JSON.parse(await Deno.readTextFile(path)).n_layer, 12);
+ * ```
+ */
+export async function downloadModel(
+  model: string,
+  options: DownloadModelOptions = {},
+): Promise<string> {
+  if (!/^(\w[\w.-]*\/)?\w[\w.-]*$/.test(model)) {
+    throw new TypeError(`Cannot download "${model}": a model is named like "owner/name"`);
+  }
+  for (const part of [options.file, options.revision]) {
+    if (part?.split(/[\\/]/).includes("..")) {
+      throw new TypeError(`Cannot download "${model}": "${part}" is outside its repository`);
+    }
+  }
+  return await (await import("./hub.ts")).download(model, options);
+}

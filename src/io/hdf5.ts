@@ -1,0 +1,138 @@
+// HDF5, and so NetCDF-4, through the HDF5 library compiled to WebAssembly.
+
+import h5wasm, { type Dataset, type File, type Group, type Metadata } from "h5wasm/node";
+import { countOf } from "../tensors/shape.ts";
+import { decodeVariable, isNamedAsCoordinate, type Variable } from "./conventions.ts";
+import { elementSize, type ElementType, isElementType } from "./elements.ts";
+import { damaged, messageOf, unsupported, unsupportedType } from "./errors.ts";
+import type { Input } from "./input.ts";
+import type { Contents, Entry } from "./types.ts";
+
+const library = await h5wasm.ready;
+// Otherwise a failed read prints a trace and returns whatever was in memory.
+library.activate_throwing_error_handler();
+
+/** The names of HDF5's type classes, by number. */
+const CLASSES = ["i", "f", "time", "text", "bits", "opaque", "compound", "reference", "enum"];
+
+/** Deflate, shuffle, Fletcher-32, szip, n-bit and scale-offset. Higher numbers are plugins. */
+const LAST_BUILT_IN_FILTER = 6;
+
+/** WebAssembly has 2 GB of memory, so a dataset passes through it in slabs of about this size. */
+const SLAB_BYTES = 2 ** 26;
+
+/** Lists the datasets of an HDF5 file, in every group. */
+export async function listHdf5(input: Input): Promise<Contents> {
+  const location = await Deno.realPath(input.path);
+  const withFile = <Result>(use: (file: File) => Result): Result => {
+    let file: File | undefined;
+    try {
+      file = new h5wasm.File(location, "r");
+      return use(file);
+    } catch (error) {
+      throw explain(input.path, error);
+    } finally {
+      file?.close();
+    }
+  };
+  const { variables, metadata } = withFile((file) => ({
+    variables: file.paths().flatMap((name) => variableAt(file, name) ?? []),
+    metadata: Object.fromEntries(
+      Object.entries(attributesOf(file)).map(([name, attribute]) => [name, attribute?.value]),
+    ),
+  }));
+  const entries = variables.map((variable): Entry => {
+    const { name, shape, type, attributes } = variable;
+    return {
+      name,
+      shape,
+      type,
+      isCoordinate: attributes.CLASS?.value === "DIMENSION_SCALE" ||
+        isNamedAsCoordinate(name, variables),
+      // deno-lint-ignore require-await -- the library is synchronous, but errors must reject
+      async read() {
+        if (!isElementType(type)) throw unsupportedType(input.path, name, type);
+        const bytes = withFile((file) => readDataset(input.path, file.get(name) as Dataset, type));
+        return decodeVariable(bytes, type, variable);
+      },
+    };
+  });
+  return { kind: "hdf5", entries, metadata };
+}
+
+function variableAt(file: File, name: string): Variable | undefined {
+  const dataset = file.get(name);
+  if (!(dataset instanceof h5wasm.Dataset) || !dataset.shape) return undefined;
+  const attributes = attributesOf(dataset);
+  // NetCDF-4 stands in for a dimension that has no coordinates with an empty dataset.
+  if (String(attributes.NAME?.value).startsWith("This is a netCDF dimension")) return undefined;
+  return { name, shape: dataset.shape, type: typeOf(dataset.metadata), attributes };
+}
+
+function typeOf({ type, size, signed }: Metadata): string {
+  const kind = CLASSES[type] ?? "array";
+  return kind.length > 1 ? kind : `${kind === "i" && !signed ? "u" : kind}${8 * size}`;
+}
+
+/** The attributes that are numbers or text. h5wasm cannot decode those in half precision. */
+function attributesOf(owner: Dataset | Group): Variable["attributes"] {
+  return Object.fromEntries(
+    Object.entries(owner.attrs).flatMap(([name, attribute]) => {
+      const type = typeOf(attribute.metadata);
+      if (type === "f16" || type !== "text" && !isElementType(type)) return [];
+      // NetCDF-4 stores even a single value as an array.
+      const values = [attribute.json_value].flat();
+      return [[name, {
+        value: values.length === 1 ? values[0] : values,
+        isFloat32: type === "f32",
+      }]];
+    }),
+  );
+}
+
+function readDataset(path: string, dataset: Dataset, type: ElementType): Uint8Array<ArrayBuffer> {
+  const plugin = dataset.filters.find(({ id }) => id > LAST_BUILT_IN_FILTER);
+  if (plugin) {
+    throw unsupported(
+      path,
+      `"${dataset.path}" needs the HDF5 plugin ${plugin.name.split(/[;:]/)[0] || plugin.id}. ` +
+        'Repack it with "h5repack -f GZIP=1"',
+    );
+  }
+  const shape = dataset.shape!;
+  const [rows = 1, ...rowShape] = shape;
+  const rowBytes = countOf(rowShape) * elementSize(type);
+  const bytes = new Uint8Array(rows * rowBytes);
+  if (bytes.length === 0) return bytes;
+  // Whole chunks, so that none is inflated twice, unless one layer of chunks is itself too large.
+  const fitting = Math.ceil(SLAB_BYTES / rowBytes);
+  const chunkRows = Math.min(dataset.metadata.chunks?.[0] ?? 1, 8 * fitting);
+  const slabRows = Math.min(rows, Math.ceil(fitting / chunkRows) * chunkRows);
+  const pointer = slabRows * rowBytes < 2 ** 31 ? library._malloc(slabRows * rowBytes) : 0;
+  if (!pointer) throw unsupported(path, `one slice of "${dataset.path}" exceeds 2 GB`);
+  try {
+    for (let row = 0; row < rows; row += slabRows) {
+      const count = Math.min(slabRows, rows - row);
+      const along = (first: number, rest: (length: number) => number) =>
+        shape.length ? [first, ...rowShape.map(rest)].map(BigInt) : null;
+      library.get_dataset_data(
+        dataset.file_id,
+        dataset.path,
+        along(count, (length) => length),
+        along(row, () => 0),
+        along(1, () => 1),
+        BigInt(pointer),
+      );
+      bytes.set(library.HEAPU8.subarray(pointer, pointer + count * rowBytes), row * rowBytes);
+    }
+  } finally {
+    library._free(pointer);
+  }
+  return bytes;
+}
+
+/** HDF5 reports a stack of errors, of which the innermost names the cause. */
+function explain(path: string, error: unknown): unknown {
+  const cause = [...messageOf(error).matchAll(/#\d+: .*?\(\): (.*)/g)].at(-1)?.[1];
+  return cause ? damaged(path, `it is truncated or damaged (HDF5: ${cause})`, error) : error;
+}

@@ -1,0 +1,123 @@
+// NetCDF classic. netcdfjs parses the header; the big-endian values are read here, one variable at
+// a time, since it would want the whole file in memory.
+
+import { Buffer } from "node:buffer";
+import { type Attribute as StoredAttribute, NetCDFReader } from "netcdfjs";
+import { countOf } from "../tensors/shape.ts";
+import { decodeVariable, isNamedAsCoordinate, type Variable } from "./conventions.ts";
+import { elementSize, isElementType, swapBytes } from "./elements.ts";
+import { assertWithin, damaged, messageOf, unsupported, unsupportedType } from "./errors.ts";
+import { type Input, readStart } from "./input.ts";
+import type { Contents, Entry } from "./types.ts";
+
+const TYPES: Record<string, string> = {
+  byte: "i8",
+  char: "text",
+  short: "i16",
+  int: "i32",
+  float: "f32",
+  double: "f64",
+};
+
+/** A header does not state its length, so the parser is given this much of the file. */
+const MAX_HEADER_BYTES = 2 ** 24;
+
+const CONVERT = 'Convert it with "nccopy -k nc4"';
+
+/** Lists the variables of a NetCDF classic or 64-bit offset file. */
+export async function listNetcdf(input: Input): Promise<Contents> {
+  const { dimensions, variables: stored = [], recordDimension, globalAttributes } =
+    await readHeader(input);
+  const variables = stored.map((variable) => ({
+    ...variable,
+    name: decodeName(variable.name),
+    type: TYPES[variable.type] ?? "unknown",
+    shape: variable.dimensions.map((id) => dimensions[id].size || recordDimension.length),
+    attributes: attributesOf(variable.attributes),
+  }));
+  // Records interleave the variables along the unlimited axis. A lone variable's are not padded.
+  const isInterleaved = variables.filter(({ record }) => record).length > 1;
+
+  const entries = variables.map((variable): Entry => {
+    const { name, shape, type, offset } = variable;
+    const isCoordinate = type === "text" || isNamedAsCoordinate(name, variables) ||
+      dimensions?.some((dimension) => decodeName(dimension.name) === name);
+    if (!isElementType(type)) {
+      const read = () => Promise.reject(unsupportedType(input.path, name, type));
+      return { name, shape, type, isCoordinate, read };
+    }
+    const [runs, ...runShape] = variable.record && isInterleaved ? shape : [1, ...shape];
+    const runBytes = countOf(runShape) * elementSize(type);
+    const step = recordDimension.recordStep ?? 0;
+    if (runs * runBytes > 0) {
+      assertWithin(
+        input.path,
+        `variable "${name}"`,
+        offset + (runs - 1) * step + runBytes,
+        input.size,
+      );
+    }
+    const read = async () => {
+      const bytes = await readRuns(input, offset, runs, runBytes, step);
+      swapBytes(bytes, type);
+      return decodeVariable(bytes, type, variable);
+    };
+    return { name, shape, type, isCoordinate, read };
+  });
+  const metadata = Object.fromEntries(
+    globalAttributes.map((attribute) => [decodeName(attribute.name), valueOf(attribute)]),
+  );
+  return { kind: "netcdf", entries, metadata };
+}
+
+async function readHeader(input: Input): Promise<NetCDFReader["header"]> {
+  const start = await readStart(input, MAX_HEADER_BYTES);
+  if (start[3] === 5) throw unsupported(input.path, `it is in the CDF-5 format. ${CONVERT}`);
+  try {
+    return new NetCDFReader(start).header;
+  } catch (error) {
+    if (messageOf(error).includes("4GB")) {
+      throw unsupported(input.path, `a variable starts past 4 GB. ${CONVERT}`);
+    }
+    throw damaged(input.path, "its NetCDF header is truncated or damaged", error);
+  }
+}
+
+/** Gathers `runs` runs of bytes that start `step` apart, several to a read where they are close. */
+async function readRuns(
+  input: Input,
+  offset: number,
+  runs: number,
+  runBytes: number,
+  step: number,
+): Promise<Uint8Array<ArrayBuffer>> {
+  if (runs * runBytes === 0) return new Uint8Array();
+  if (runs === 1) return await input.read(offset, runBytes);
+  const bytes = new Uint8Array(runs * runBytes);
+  const runsPerRead = Math.ceil(2 ** 20 / step);
+  for (let first = 0; first < runs; first += runsPerRead) {
+    const count = Math.min(runsPerRead, runs - first);
+    const span = await input.read(offset + first * step, (count - 1) * step + runBytes);
+    for (let i = 0; i < count; i++) {
+      bytes.set(span.subarray(i * step, i * step + runBytes), (first + i) * runBytes);
+    }
+  }
+  return bytes;
+}
+
+function attributesOf(stored: StoredAttribute[]): Variable["attributes"] {
+  return Object.fromEntries(stored.map((attribute) => [
+    attribute.name,
+    { value: valueOf(attribute), isFloat32: attribute.type === "float" },
+  ]));
+}
+
+/** netcdfjs reads text as Latin-1 and bytes as unsigned. NetCDF means UTF-8 and signed. */
+function valueOf({ type, value }: StoredAttribute): unknown {
+  if (typeof value === "string") return decodeName(value);
+  return type === "byte" ? Array.from(Int8Array.from([value].flat())) : value;
+}
+
+function decodeName(latin1: string): string {
+  return Buffer.from(latin1, "latin1").toString();
+}

@@ -1,0 +1,137 @@
+// Quantizes a whole model from file to file, holding one tensor at a time.
+
+import { describeFormat, quantize, type QuantizeOptions } from "../../mod.ts";
+import type { ProgressOptions } from "../gpu/progress.ts";
+import { countOf } from "../tensors/shape.ts";
+import { listContents, type OpenOptions, pathOf } from "./contents.ts";
+import { elementTypeOf, floatTypeOf, isElementType } from "./elements.ts";
+import { assertUnmasked } from "./conventions.ts";
+import type { ModelPlan, Step } from "./model_plan.ts";
+import { assertWritable, type WriteOptions } from "./output.ts";
+import type { Contents, PendingTensor, TensorInfo } from "./types.ts";
+import { outputKind, writeTensors } from "./writers.ts";
+
+/** Options of {@link quantizeModel}. Progress counts values, after the bytes of any download. */
+export interface QuantizeModelOptions
+  extends OpenOptions, WriteOptions, ProgressOptions, Pick<QuantizeOptions, "device" | "effort"> {
+  /** By tensor name, one weight per column, as `quantize` takes it. */
+  importance?: Readonly<Record<string, QuantizeOptions["importance"]>>;
+}
+
+/** What {@link quantizeModel} did with one tensor. Its `type` is the one in the output. */
+export interface TensorReport extends TensorInfo {
+  /** Its type in the source. */
+  sourceType: string;
+  /** Why it does not have the format that was asked for, if so. */
+  note?: string;
+}
+
+/** What {@link quantizeModel} wrote. */
+export interface ModelReport {
+  /** Every tensor, in the source's order. */
+  tensors: TensorReport[];
+  /** The size of the output file. */
+  bytes: number;
+}
+
+/**
+ * Quantizes a model into a .gguf or .safetensors file. From a float GGUF it makes one that
+ * llama.cpp runs: the metadata is kept, tensors that llama.cpp needs as floats are copied, and rows
+ * that a format's blocks do not divide get the nearest format that fits, with a `note`.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { quantizeModel, saveTensors } from "@fewbits/fewbits/io";
+ *
+ * const folder = await Deno.makeTempDir();
+ * await saveTensors(`${folder}/float.gguf`, {
+ *   "blk.0.ffn_up.weight": { data: new Float32Array(512), shape: [2, 256] },
+ *   "blk.0.ffn_down.weight": { data: new Float32Array(128), shape: [2, 64] },
+ *   "blk.0.ffn_norm.weight": new Float32Array(256),
+ * });
+ *
+ * const { tensors } = await quantizeModel(`${folder}/float.gguf`, `${folder}/small.gguf`, "q4_k");
+ * assert.deepEqual(tensors.map(({ type }) => type), ["q4_k", "q4_0", "f32"]);
+ * ```
+ */
+export async function quantizeModel(
+  source: string | URL,
+  output: string | URL,
+  plan: ModelPlan,
+  options: QuantizeModelOptions = {},
+): Promise<ModelReport> {
+  const [from, to] = [pathOf(source), pathOf(output)];
+  const toGguf = outputKind(to, ["gguf", "safetensors"]) === "gguf";
+  await assertWritable(to, options);
+  const contents = await listContents(from, options);
+  const { assertTensorNames, planSteps } = await import("./model_plan.ts");
+  const steps = planSteps(from, contents, plan, toGguf);
+  assertTensorNames(from, "importance", Object.keys(options.importance ?? {}), contents.entries);
+
+  const total = steps.reduce((sum, { entry }) => sum + countOf(entry.shape), 0);
+  let done = 0;
+  const tensors = steps.map((step): PendingTensor => ({
+    name: step.entry.name,
+    shape: step.entry.shape,
+    type: outputType(step),
+    async load() {
+      const count = countOf(step.entry.shape);
+      const tensor = await carryOut(step, options, (share) => {
+        if (share < 1) options.onProgress?.({ done: done + Math.floor(share * count), total });
+      });
+      options.onProgress?.({ done: done += count, total });
+      return tensor;
+    },
+  }));
+  const { ggufPairs } = contents;
+  await writeTensors(to, tensors, { metadata: textMetadata(contents), ggufPairs }, options);
+
+  return {
+    tensors: steps.map(({ entry: { name, shape, type }, note }, index) => (
+      { name, shape, type: tensors[index].type, sourceType: type, ...note && { note } }
+    )),
+    bytes: (await Deno.stat(to)).size,
+  };
+}
+
+function outputType({ entry, format }: Step): string {
+  if (format) return describeFormat(format).format.name;
+  return !entry.readBytes && isElementType(entry.type) ? floatTypeOf(entry.type) : entry.type;
+}
+
+async function carryOut(
+  step: Step,
+  { device, effort, importance, signal }: QuantizeModelOptions,
+  onShare: (share: number) => void,
+): ReturnType<PendingTensor["load"]> {
+  const { entry, format } = step;
+  if (!format && entry.readBytes) return { data: await entry.readBytes() };
+  const tensor = await entry.read();
+  assertUnmasked(`quantize "${entry.name}"`, tensor);
+  if (!format) {
+    if ("format" in tensor || elementTypeOf(tensor.data) === outputType(step)) return tensor;
+    throw new TypeError(`Cannot copy "${entry.name}": it is packed with a scale. Give it a format`);
+  }
+  try {
+    return await quantize(tensor, format, {
+      device,
+      effort,
+      importance: importance?.[entry.name],
+      signal,
+      onProgress: ({ done, total }) => onShare(done / total),
+    });
+  } catch (error) {
+    if (error instanceof Error && !signal?.aborted) error.message += ` (tensor "${entry.name}")`;
+    throw error;
+  }
+}
+
+/** Another kind of file can carry a source's metadata only where it is text. */
+function textMetadata({ metadata }: Contents): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(metadata).filter((pair): pair is [string, string] =>
+      typeof pair[1] === "string"
+    ),
+  );
+}

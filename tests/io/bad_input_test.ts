@@ -1,0 +1,59 @@
+import assert from "node:assert/strict";
+import { openTensors } from "../../src/io/mod.ts";
+import { fixture, scratch } from "./support.ts";
+
+const FILES = [
+  "version1.npy",
+  "types.npz",
+  "types.safetensors",
+  "model.gguf",
+  "classic.nc",
+  "netcdf4.nc",
+];
+
+for (const name of FILES) {
+  Deno.test(`${name}, cut short anywhere, is refused as truncated`, async () => {
+    using dir = scratch();
+    const bytes = Deno.readFileSync(fixture(name));
+    for (const length of [10, 30, 100, bytes.length >> 1, bytes.length - 8]) {
+      const path = dir.write(name, bytes.subarray(0, length));
+      await assert.rejects(openTensors(path), /Cannot read .*truncated/, `at ${length}`);
+    }
+  });
+}
+
+Deno.test("what commonly takes a file's place is named", async () => {
+  using dir = scratch();
+  const open = (content) => openTensors(dir.write("model.gguf", content));
+  await assert.rejects(open(""), /it is empty/);
+  await assert.rejects(open("version https://git-lfs.github.com/spec/v1\r\n"), /git lfs pull/);
+  await assert.rejects(open("<!DOCTYPE html><title>Sign in</title>"), /a web page/);
+  await assert.rejects(openTensors(dir.write("config.json", "{}")), /not a safetensors index/);
+});
+
+Deno.test("a missing file or model is not found", async () => {
+  using dir = scratch();
+  await assert.rejects(openTensors(dir.path("a.npy")), {
+    name: "NotFound",
+    message: /^Cannot read .*a\.npy"/,
+  });
+  await assert.rejects(openTensors(dir.folder), /no safetensors or GGUF model/);
+  await assert.rejects(openTensors("owner/model-1.5B"), /write "hf:owner\/model-1.5B"/);
+});
+
+Deno.test("a folder with several models asks for one", async () => {
+  using dir = scratch();
+  dir.copy("model.gguf");
+  dir.write("._model.gguf", "Finder");
+  assert.equal((await openTensors(dir.folder)).kind, "gguf");
+  dir.copy("types.gguf");
+  await assert.rejects(openTensors(dir.folder), /Name one of model.gguf, types.gguf/);
+});
+
+Deno.test("a file that shrinks after it is opened gives an error, not zeros", async () => {
+  using dir = scratch();
+  const path = dir.copy("version1.npy");
+  const file = await openTensors(path);
+  Deno.truncateSync(path, 200);
+  await assert.rejects(file.read(), /truncated/);
+});

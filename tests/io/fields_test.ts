@@ -1,0 +1,85 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { openTensors, readTensor } from "../../src/io/mod.ts";
+import { fixture, RAMP, scratch } from "./support.ts";
+
+const shape = [2, 3, 4];
+
+for (const name of ["classic.nc", "netcdf4.nc"]) {
+  const read = (variable) => readTensor(fixture(name), { name: variable });
+
+  Deno.test(`${name} gives its variables and attributes, accents and all`, async () => {
+    const file = await openTensors(fixture(name));
+    assert.equal(file.metadata.title, "Température");
+    assert.equal(file.tensors.length, 8);
+    assert.deepEqual(await read("température"), { data: Float32Array.from(RAMP), shape });
+    assert.deepEqual(await read("fixed"), {
+      data: Float64Array.from(RAMP.slice(0, 12)),
+      shape: [3, 4],
+    });
+  });
+
+  Deno.test(`${name} gives one fill for _FillValue and missing_value`, async () => {
+    const fillValue = Math.fround(1e20);
+    const data = Float32Array.from(RAMP).fill(fillValue, 0, 2);
+    assert.deepEqual(await read("masked"), { data, shape, fillValue });
+  });
+
+  Deno.test(`${name} is unpacked in the precision of its scale, with NaN for the fill`, async () => {
+    assert.deepEqual(await read("packed"), {
+      data: Float32Array.from(RAMP, (i) => i ? 100 + i / 2 : NaN),
+      shape,
+    });
+    assert.deepEqual(await read("precise"), {
+      data: Float64Array.from(RAMP, (i) => i * 0.1),
+      shape,
+    });
+  });
+
+  Deno.test(`${name} has signed bytes unless _Unsigned says otherwise`, async () => {
+    assert.deepEqual(await read("signed"), {
+      data: Float32Array.from(RAMP, (i) => i - 1),
+      shape,
+      fillValue: -1,
+    });
+    assert.deepEqual(await read("unsigned"), {
+      data: Float32Array.from(RAMP, (i) => i + 232),
+      shape,
+      fillValue: 255,
+    });
+  });
+}
+
+Deno.test("the only variable that is no coordinate needs no name", async () => {
+  for (const name of ["lone_offset64.nc", "lone_netcdf4.nc"]) {
+    assert.deepEqual(await readTensor(fixture(name)), {
+      data: Float32Array.of(0, 1, 2, 3, 4, 5),
+      shape: [2, 3],
+    });
+  }
+});
+
+Deno.test("CDF-5 is refused with the command that converts it", async () => {
+  await assert.rejects(openTensors(fixture("lone_cdf5.nc")), /CDF-5.*nccopy/);
+});
+
+Deno.test("HDF5 datasets are found in groups, whatever their byte order and precision", async () => {
+  using dir = scratch();
+  const file = await openTensors(dir.copy("groups.h5", "Données brutes.H5"));
+  assert.deepEqual(await file.read("run/big"), { data: Float64Array.from(RAMP), shape });
+  assert.deepEqual(await file.read("/run/half"), { data: Float16Array.from(RAMP), shape });
+  assert.deepEqual(await file.read("scalar"), { data: Float64Array.of(2.5), shape: [] });
+  await assert.rejects(file.read("label"), /unsupported type text/);
+  await assert.rejects(file.read("plugin"), /needs the HDF5 plugin lzf/);
+});
+
+Deno.test("an HDF5 chunk that fails its checksum is an error, not wrong values", async () => {
+  using dir = scratch();
+  const path = dir.copy(
+    "groups.h5",
+    "bad.h5",
+    (bytes) =>
+      bytes.with(Buffer.from(bytes).indexOf(new Uint8Array(Float32Array.of(22, 23).buffer)), 1),
+  );
+  await assert.rejects(readTensor(path, { name: "checked" }), /Cannot read .*damaged/);
+});

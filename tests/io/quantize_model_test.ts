@@ -1,0 +1,126 @@
+import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { quantize } from "../../mod.ts";
+import { openTensors, quantizeModel, saveTensors } from "../../src/io/mod.ts";
+import { gaussian } from "../support/inputs.ts";
+import { fixture, scratch } from "./support.ts";
+
+const cpu = { device: "cpu" };
+const MODEL = fixture("model.gguf");
+const typesOf = ({ tensors }) => tensors.map(({ type }) => type);
+
+Deno.test("a GGUF's matrices are quantized, and what llama.cpp needs as floats is copied", async () => {
+  using dir = scratch();
+  const reports = [];
+  const onProgress = (report) => reports.push(report);
+  const report = await quantizeModel(MODEL, dir.path("q.gguf"), "Q4_K", { ...cpu, onProgress });
+  const [before, after] = [await openTensors(MODEL), await openTensors(dir.path("q.gguf"))];
+  assert.deepEqual(typesOf(after), ["q4_k", "f32", "f32", "q4_0", "f16", "i32"]);
+  assert.deepEqual(typesOf(report), typesOf(after));
+  assert.equal(report.tensors[3].note, "q4_k needs rows in multiples of 256, not 96");
+  assert.equal(report.bytes, Deno.statSync(dir.path("q.gguf")).size);
+  assert.deepEqual(reports.at(-1), { done: 1100, total: 1100 });
+  for (const { name, type, sourceType } of report.tensors) {
+    const original = await before.read(name);
+    const expected = type === sourceType ? original : await quantize(original, type, cpu);
+    const bytes = ({ data }) => new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    assert.deepEqual(bytes(await after.read(name)), bytes(expected), name);
+  }
+});
+
+Deno.test("metadata is kept to the byte, and only the file's type is relabelled", async () => {
+  using dir = scratch();
+  await quantizeModel(MODEL, dir.path("q.gguf"), "q8_0", cpu);
+  assert.deepEqual((await openTensors(dir.path("q.gguf"))).metadata, {
+    ...(await openTensors(MODEL)).metadata,
+    "general.file_type": 7,
+    "general.quantization_version": 2,
+  });
+  const bytes = Buffer.from(Deno.readFileSync(dir.path("q.gguf")));
+  assert(
+    bytes.includes("\ufeffusing") &&
+      bytes.includes(Uint8Array.of(2, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xfe)),
+  );
+});
+
+Deno.test("a split model gives the same file as the whole one", async () => {
+  using dir = scratch();
+  await quantizeModel(MODEL, dir.path("a.gguf"), "q4_0", cpu);
+  await quantizeModel(fixture("split-00001-of-00002.gguf"), dir.path("b.gguf"), "q4_0", cpu);
+  assert.deepEqual(Deno.readFileSync(dir.path("b.gguf")), Deno.readFileSync(dir.path("a.gguf")));
+});
+
+Deno.test("the nearest legal format never has fewer bits", async () => {
+  using dir = scratch();
+  const nearest = { q2_k: "q4_0", q3_k: "q4_0", q5_k: "q5_0", q6_k: "q8_0", iq4_xs: "iq4_nl" };
+  for (const [wanted, got] of Object.entries(nearest)) {
+    const report = await quantizeModel(MODEL, dir.path(`${wanted}.gguf`), wanted, cpu);
+    assert.equal(report.tensors[3].type, got);
+  }
+});
+
+Deno.test("a plan gives each tensor its format, but cannot break llama.cpp", async () => {
+  using dir = scratch();
+  const plan = { "token_embd.weight": "q6_k", "position_embd.weight": "q4_0" };
+  for (const each of [plan, new Map(Object.entries(plan)), ({ name }) => plan[name]]) {
+    const report = await quantizeModel(MODEL, dir.path("q.gguf"), each, {
+      ...cpu,
+      overwrite: true,
+    });
+    assert.deepEqual(typesOf(report), ["q6_k", "f32", "f32", "f32", "f32", "i32"]);
+    assert.equal(report.tensors[1].note, "llama.cpp needs it as f32");
+  }
+});
+
+Deno.test("effort and importance reach the quantizer", async () => {
+  using dir = scratch();
+  const [name, importance] = ["token_embd.weight", gaussian(256).map(Math.abs)];
+  const options = { ...cpu, effort: "best" };
+  await quantizeModel(MODEL, dir.path("q.gguf"), "q4_0", {
+    ...options,
+    importance: { [name]: importance },
+  });
+  assert.deepEqual(
+    await (await openTensors(dir.path("q.gguf"))).read(name),
+    await quantize(await (await openTensors(MODEL)).read(name), "q4_0", { ...options, importance }),
+  );
+});
+
+Deno.test("nf4 goes to a checkpoint's linear layers, and not its embeddings", async () => {
+  using dir = scratch();
+  const matrix = { data: gaussian(128), shape: [2, 64] };
+  const names = [
+    "model.embed_tokens.weight",
+    "layers.0.q_proj.weight",
+    "layers.0.mask",
+    "lm_head.weight",
+  ];
+  const metadata = { format: "pt" };
+  await saveTensors(
+    dir.path("f.safetensors"),
+    Object.fromEntries(names.map((name) => [name, matrix])),
+    { metadata },
+  );
+  await quantizeModel(dir.path("f.safetensors"), dir.path("q.safetensors"), "nf4", cpu);
+  const file = await openTensors(dir.path("q.safetensors"));
+  assert.deepEqual(typesOf(file), ["f32", "nf4", "f32", "f32"]);
+  assert.deepEqual(file.metadata, metadata);
+});
+
+Deno.test("a job that cannot finish names its cause and leaves no file", async () => {
+  using dir = scratch();
+  const attempt = (source, plan, options) =>
+    quantizeModel(source, dir.path("q.gguf"), plan, { ...cpu, ...options });
+  await assert.rejects(attempt(MODEL, "nf4"), /GGUF has no type nf4/);
+  await assert.rejects(attempt(MODEL, { "wte.weight": "q4_0" }), /no tensor "wte.weight"/);
+  await assert.rejects(attempt(fixture("types.gguf"), "q4_0"), /"q5_0" is q5_0. Start from/);
+  await assert.rejects(attempt(fixture("classic.nc"), "f32"), /"masked": it has missing values/);
+  await assert.rejects(attempt(MODEL, "q4_0", { signal: AbortSignal.abort() }), {
+    name: "AbortError",
+  });
+  await saveTensors(dir.path("nan.gguf"), {
+    w: { data: gaussian(64).with(3, NaN), shape: [2, 32] },
+  });
+  await assert.rejects(attempt(dir.path("nan.gguf"), "q4_0"), /NaN.*tensor "w"/);
+  assert.deepEqual(dir.list(), ["nan.gguf"]);
+});
