@@ -4,7 +4,8 @@ import { bitsPerWeight, describeFormat } from "../formats/describe.ts";
 import { formatNames } from "../formats/table.ts";
 import type { Format, FormatFamily, ResolvedFormat } from "../formats/types.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
-import { quantize, type QuantizeOptions } from "../quantize/quantize.ts";
+import { quantize } from "../quantize/quantize.ts";
+import type { QuantizeOptions } from "../quantize/recipe.ts";
 import type { AnyTensor, GpuTensor } from "../tensors/gpu_tensor.ts";
 import { countOf } from "../tensors/shape.ts";
 import { upload } from "../tensors/upload.ts";
@@ -40,7 +41,7 @@ export interface SweepRow {
 
 type Errors = Pick<SweepRow, "sqnr" | "rmse" | "maxAbs" | "refusal">;
 
-/** One row per format, in the order given. */
+/** One row per format, in the order given. Rejects if every format refuses. */
 export async function sweep(tensor: AnyTensor, options: SweepOptions = {}): Promise<SweepRow[]> {
   const { formats = formatNames.filter((name) => name !== "f32"), device, signal } = options;
   const described = formats.map(describeFormat);
@@ -68,6 +69,7 @@ export async function sweep(tensor: AnyTensor, options: SweepOptions = {}): Prom
     });
     options.onProgress?.({ done: rows.length, total: described.length });
   }
+  if (rows.length > 0 && rows.every((row) => row.refusal)) throw new RangeError(rows[0].refusal);
   return rows;
 }
 

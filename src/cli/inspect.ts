@@ -1,0 +1,74 @@
+// fewbits inspect
+
+import { inspect } from "../bounded/mod.ts";
+import { openInput, readStart } from "../io/input.ts";
+import { openTensors, type TensorFile } from "../io/mod.ts";
+import { countOf } from "../tensors/shape.ts";
+import type { Command } from "./arguments.ts";
+import { toJson } from "./records.ts";
+import { INPUT_FLAGS, openOptions } from "./shared_flags.ts";
+import { counted, shapeText, table } from "./terminal.ts";
+
+/** How much of a metadata value a line shows. */
+const VALUE_WIDTH = 60;
+
+export const inspectCommand: Command = {
+  name: "inspect",
+  summary: "List a file's tensors and metadata, or describe a .fwb stream",
+  operands: ["FILE"],
+  flags: { json: { help: "Print everything, unabridged, as JSON" }, ...INPUT_FLAGS },
+  examples: ["inspect model.gguf", "inspect hf:openai-community/gpt2", "inspect sst.fwb --json"],
+  async run(args) {
+    const [path] = args.operands;
+    const options = openOptions(args);
+    const stream = options.shape ? undefined : await readIfStream(path);
+    if (stream) {
+      const facts = { kind: "fwb", ...inspect(stream) };
+      if (args.has("json")) return toJson(facts);
+      const { shape, bound, ratio } = facts;
+      const texts = {
+        shape: shapeText(shape),
+        bound: Object.entries(bound)[0].join(" "),
+        ratio: ratio.toFixed(2),
+      };
+      return keyTable("property", { ...facts, ...texts });
+    }
+    const file = await openTensors(path, options);
+    return args.has("json") ? toJson(file) : describe(file);
+  },
+};
+
+/** The bytes of a file that `compress` wrote. */
+async function readIfStream(path: string): Promise<Uint8Array | undefined> {
+  // Folders and model names are no files, and openTensors explains any other failure.
+  const input = await openInput(path).catch(() => undefined);
+  if (!input || new TextDecoder().decode(await readStart(input, 3)) !== "FWB") return undefined;
+  return await input.read(0, input.size);
+}
+
+function describe({ kind, tensors, metadata }: TensorFile): string {
+  const count = tensors.reduce((sum, { shape }) => sum + countOf(shape), 0);
+  return [
+    ...Object.keys(metadata).length > 0 ? [keyTable("metadata", metadata)] : [],
+    table(
+      ["tensor", "type", "shape"],
+      tensors.map(({ name, type, shape }) => [name, type, shapeText(shape)]),
+    ),
+    `${kind}: ${counted(tensors.length, "tensor")}, ${counted(count, "value")}`,
+  ].join("\n\n");
+}
+
+function keyTable(heading: string, record: Readonly<Record<string, unknown>>): string {
+  return table(
+    [heading, "value"],
+    Object.entries(record).map(([key, value]) => [key, abridged(value)]),
+  );
+}
+
+function abridged(value: unknown): string {
+  const text = String(value);
+  if (text.length <= VALUE_WIDTH) return text;
+  return Array.isArray(value)
+    ? counted(value.length, "item")
+    : `${text.slice(0, VALUE_WIDTH - 1)}…`;
+}

@@ -1,0 +1,78 @@
+// fewbits quantize
+
+import { messageOf } from "../io/errors.ts";
+import { type ModelPlan, type ModelReport, quantizeModel } from "../io/mod.ts";
+import { countOf } from "../tensors/shape.ts";
+import type { Arguments, Command } from "./arguments.ts";
+import {
+  DEVICE_FLAG,
+  deviceOf,
+  effortOf,
+  FORCE_FLAG,
+  INPUT_FLAGS,
+  MODEL_FLAGS,
+  openOptions,
+  parseFormat,
+} from "./shared_flags.ts";
+import { counted, printable, showProgress, sizeText, table } from "./terminal.ts";
+
+export const quantizeCommand: Command = {
+  name: "quantize",
+  summary: "Quantize a model into a .gguf or .safetensors file",
+  operands: ["IN", "OUT"],
+  flags: {
+    format: { value: "FORMAT", help: "The format of every weight matrix" },
+    plan: { value: "FILE", help: "Instead, a JSON object that maps tensor names to formats" },
+    ...MODEL_FLAGS,
+    ...INPUT_FLAGS,
+    ...DEVICE_FLAG,
+    ...FORCE_FLAG,
+  },
+  examples: [
+    "quantize model-f16.gguf model-q4_k.gguf --format q4_k --effort best",
+    "quantize llama/ llama-nf4.safetensors --format nf4:blockSize=128:doubleQuant",
+  ],
+  async run(args) {
+    const [input, output] = args.operands;
+    const report = await quantizeModel(input, output, await planOf(args), {
+      ...openOptions(args),
+      effort: effortOf(args),
+      device: await deviceOf(args),
+      overwrite: args.has("force"),
+      onProgress: showProgress("Quantizing"),
+    });
+    return describe(output, report);
+  },
+};
+
+async function planOf(args: Arguments): Promise<ModelPlan> {
+  const flag = args.oneOf(["format", "plan"]);
+  if (!flag) throw args.mistake("give a format, as in --format q4_k");
+  const text = args.text(flag)!;
+  if (flag === "format") return parseFormat(args, text);
+  try {
+    return new Map(Object.entries(await new Response(await Deno.readFile(text)).json()));
+  } catch (error) {
+    throw new Error(`Cannot read the plan "${text}": ${messageOf(error)}`);
+  }
+}
+
+function describe(output: string, { tensors, bytes }: ModelReport): string {
+  const valuesIn = (some: typeof tensors) =>
+    some.reduce((sum, { shape }) => sum + countOf(shape), 0);
+  const types = [...Map.groupBy(tensors, ({ type }) => type)].map(([type, some]) => [
+    type,
+    String(some.length),
+    valuesIn(some).toLocaleString("en"),
+  ]);
+  const bits = (8 * bytes / valuesIn(tensors)).toFixed(2);
+  return [
+    ...tensors.filter(({ note }) => note).map(({ name, type, note }) =>
+      printable(`${name} is ${type}: ${note}`)
+    ),
+    table(["type", ">tensors", ">values"], types),
+    `Wrote ${output}: ${counted(tensors.length, "tensor")}, ${
+      sizeText(bytes)
+    }, ${bits} bits per weight`,
+  ].join("\n");
+}

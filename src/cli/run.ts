@@ -1,0 +1,66 @@
+// Finds the command, runs it, and turns what goes wrong into one line and an exit code.
+
+import { messageOf } from "../io/errors.ts";
+import { type Command, parseArguments, UsageError } from "./arguments.ts";
+import { compressCommand } from "./compress.ts";
+import { decompressCommand } from "./decompress.ts";
+import { devicesCommand } from "./devices.ts";
+import { commandHelp, overview } from "./help.ts";
+import { inspectCommand } from "./inspect.ts";
+import { quantizeCommand } from "./quantize.ts";
+import { sweepCommand } from "./sweep.ts";
+import { clearProgress, printable } from "./terminal.ts";
+import manifest from "../../deno.json" with { type: "json" };
+
+const COMMANDS: readonly Command[] = [
+  inspectCommand,
+  sweepCommand,
+  quantizeCommand,
+  compressCommand,
+  decompressCommand,
+  devicesCommand,
+];
+
+/** Runs a command line. Returns 0 on success, 1 if the work failed, and 2 if the line is wrong. */
+export async function run(args: readonly string[]): Promise<number> {
+  const [name, ...rest] = args[0] === "help" ? [...args.slice(1), "--help"] : args;
+  const command = COMMANDS.find((each) => each.name === name);
+  try {
+    const output = command ? await runCommand(command, rest) : answerWithoutCommand(name);
+    clearProgress();
+    console.log("%s", output);
+    return 0;
+  } catch (error) {
+    clearProgress();
+    const message = inFlags(messageOf(error));
+    const help = `. See "fewbits ${command ? `${command.name} ` : ""}--help"`;
+    console.error("%s", `fewbits: ${printable(message)}${error instanceof UsageError ? help : ""}`);
+    return error instanceof UsageError ? 2 : 1;
+  }
+}
+
+/** Prints a warning of the library, clear of the progress bar. */
+export function warn(message: string): void {
+  clearProgress();
+  console.error("%s", inFlags(message));
+}
+
+/** Rewords a remedy that names the library's options. */
+function inFlags(message: string): string {
+  return message.replace("{ overwrite: true }", "--force")
+    .replace(/\{ fillValue: (\S+) \}/, "--fill-value $1");
+}
+
+async function runCommand(command: Command, args: string[]): Promise<string> {
+  if (args.includes("--help") || args.includes("-h")) return commandHelp(command);
+  return await command.run(parseArguments(command, args));
+}
+
+function answerWithoutCommand(word: string | undefined): string {
+  if (word === "--help" || word === "-h") return overview(COMMANDS);
+  if (word === "--version") return `fewbits ${manifest.version}`;
+  const cause = word === undefined ? "no command is given" : `there is no command "${word}"`;
+  throw new UsageError(
+    `Cannot run: ${cause}. Choose from ${COMMANDS.map(({ name }) => name).join(", ")}`,
+  );
+}
