@@ -31,6 +31,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   }
 }
 
+// part f32-to-f32
+fn convertPair(pair: u32) {
+  writeFloats(pair, bitcast<vec2u>(readFloats(pair)));
+}
+
 // part f16-to-f32
 fn convertPair(pair: u32) {
   writeFloats(pair, bitcast<vec2u>(unpack2x16float(source[pair])));

@@ -33,3 +33,8 @@ fn placeOfSlot(slot: u32) -> Place {
   let column = slot / TILE_ROWS;
   return Place(column / part.records * TILE_ROWS + slot % TILE_ROWS, column % part.records);
 }
+
+// The same values, but the compiler can neither fuse nor reorder arithmetic across this.
+fn opaque(values: vec4f) -> vec4f {
+  return bitcast<vec4f>(bitcast<vec4u>(values) ^ vec4(part.zero));
+}

@@ -3,6 +3,7 @@
 import { GpuFailure } from "./errors.ts";
 import { roundDown } from "./integers.ts";
 import { compile, type Kernel, type Pipeline } from "./kernel.ts";
+import { Memory } from "./memory.ts";
 import { Pool } from "./pool.ts";
 import { Queue } from "./queue.ts";
 
@@ -33,6 +34,7 @@ export class Gpu {
   readonly staging: Pool;
   /** Why the device no longer works, once it does not. */
   lost?: GpuFailure;
+  #unused?: Promise<Memory>;
   readonly #pipelines = new Map<string, Promise<Pipeline>>();
 
   /** The state for `device`, made on first use. Tests pass `lowered` then, to force splitting. */
@@ -61,6 +63,11 @@ export class Gpu {
       const cause = reason === "destroyed" ? "destroyed" : "lost";
       this.lost = new GpuFailure(`the GPU device was ${cause}, and its tensors with it`);
     });
+  }
+
+  /** Something to bind where a kernel declares a buffer that it will not read. */
+  unused(): Promise<Memory> {
+    return this.#unused ??= Memory.allocate(this.storage, 16, 256);
   }
 
   /** The pipeline for `kernel`, compiled once. */

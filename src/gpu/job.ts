@@ -21,6 +21,7 @@ export interface Launch {
   /**
    * The bytes for each storage buffer, by its name in the WGSL, none longer than a binding. Host
    * bytes are uploaded if the kernel only reads them; otherwise they receive what it writes.
+   * A read-only buffer that this launch never reads may be given as `undefined`.
    */
   buffers: Readonly<Record<string, Bytes | undefined>>;
   /** The fields of the kernel's uniform structs. `firstWorkgroup` is filled in. */
@@ -113,8 +114,15 @@ export class Job {
     const open = [...this.#verdicts].filter((verdict) => !verdict.cleared);
     for (const memory of memories) this.#kept.add(memory);
     // Many results may share a flag, so it is left to the garbage collector.
-    for (const { flag } of open) if (flag) this.#kept.add(flag.memory);
+    for (const { flag } of open) if (flag) this.#owned.delete(flag.memory);
     return open;
+  }
+
+  /** Hands `memory` over to be freed with `owner`. Returns the verdicts that it must carry. */
+  entrust(memory: Memory, owner: Memory): Verdict[] {
+    this.#owned.delete(memory);
+    owner.dependents.push(memory);
+    return this.keep();
   }
 
   /** Makes the job answer for the work behind one of its inputs. */
@@ -201,8 +209,8 @@ export class Job {
     const spans: Span[] = [];
     const standIns: { memory: Memory; result?: Bytes }[] = [];
     for (const { name, writable } of pipeline.storage) {
-      const bytes = buffers[name];
-      if (!bytes) throw new Error(`Cannot run ${pipeline.label}: no ${name} given`);
+      if (!(name in buffers)) throw new Error(`Cannot run ${pipeline.label}: no ${name} given`);
+      const bytes = buffers[name] ?? await this.gpu.unused();
       if (this.#binds(bytes)) {
         spans.push(bytes);
         continue;

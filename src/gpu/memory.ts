@@ -34,6 +34,8 @@ const abandoned = new FinalizationRegistry<{ pool: Pool; slabs: Slab[] }>(({ poo
 export class Memory implements Span {
   readonly memory: Memory = this;
   readonly offset = 0;
+  /** Memory that is freed when this is. */
+  readonly dependents: Memory[] = [];
   #slabs?: Slab[];
 
   private constructor(
@@ -80,5 +82,6 @@ export class Memory implements Span {
     for (const slab of this.#slabs ?? []) this.pool.give(slab);
     this.#slabs = undefined;
     abandoned.unregister(this);
+    for (const dependent of this.dependents) dependent.free();
   }
 }

@@ -1490,6 +1490,944 @@ fn toBfloat(value: f32) -> u32 {
 }
 `,
 
+"common/floats": `// Reads row-major f32 values, four at a time.
+
+@group(0) @binding(5) var<storage, read> floats: array<vec4f>;
+
+// The four values from \`index\` on. All but the first \`count\` read as zero.
+fn quadAt(index: u32, count: i32) -> vec4f {
+  if (count >= 4 && index % 4u == 0u) {
+    return floats[index / 4u];
+  }
+  if (count <= 0) {
+    return vec4f();
+  }
+  let at = index + min(vec4(0u, 1u, 2u, 3u), vec4(u32(count - 1)));
+  let quad = vec4(floatAt(at.x), floatAt(at.y), floatAt(at.z), floatAt(at.w));
+  return select(vec4f(), quad, vec4(0, 1, 2, 3) < vec4(count));
+}
+
+fn floatAt(index: u32) -> f32 {
+  return floats[index / 4u][index % 4u];
+}
+`,
+
+"common/integer_grid": `// Levels that are the integers from LOWEST to HIGHEST. src/formats/grid.ts is its twin.
+
+// part decode
+const SCALED = true;
+
+fn prepareGrid(thread: u32, threads: u32) {}
+
+fn levelsOf(codes: Codes) -> vec4f {
+  return integersOf(codes, vec4(f32(ZERO_CODE)));
+}
+
+// Each code less \`zero\`, exactly. A code stays at the bits where it lies, and gets the exponent
+// that makes the lowest of them worth 1: no shift, and no conversion from integer to float.
+fn integersOf(codes: Codes, zero: vec4f) -> vec4f {
+  let halves = select(vec4(codes.word), vec4(codes.word >> 16u), codes.at >= vec4(16u));
+  let at = codes.at % 16u;
+  let base = (150u - at) << vec4(23u);
+  let masked = halves & (vec4((1u << codes.bits) - 1u) << at);
+  return bitcast<vec4f>(masked | base) - (bitcast<vec4f>(base) + zero);
+}
+
+fn signedBytes(word: u32) -> vec4f {
+  return integersOf(Codes(word ^ 0x80808080u, vec4(0u, 8u, 16u, 24u), 8u), vec4(128.0));
+}
+
+// part nearest
+const IS_TABLE = false;
+
+fn prepareGrid(thread: u32, threads: u32) {}
+
+fn lowestLevel() -> f32 {
+  return LOWEST;
+}
+
+fn highestLevel() -> f32 {
+  return HIGHEST;
+}
+
+fn nearestLevels(values: vec4f) -> vec4f {
+  return round(clamp(values, vec4(LOWEST), vec4(HIGHEST)));
+}
+
+fn nearestCodes(values: vec4f) -> vec4u {
+  return (bitcast<vec4u>(vec4i(nearestLevels(values))) + ZERO_CODE) & vec4(255u);
+}
+
+// part encode
+// include common/integer_grid#nearest
+
+fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
+  let below = floor(clamp(values, vec4(LOWEST), vec4(HIGHEST)));
+  return nearestCodes(select(below, below + 1.0, noise < values - below));
+}
+`,
+
+"common/no_grid": `// The float formats have no levels.
+
+// part decode
+const SCALED = false;
+
+fn prepareGrid(thread: u32, threads: u32) {}
+
+// part encode
+fn prepareGrid(thread: u32, threads: u32) {}
+`,
+
+"common/table_grid": `// Levels that come from a table, which each workgroup copies. src/formats/grid.ts is its twin.
+
+// part table
+const TABLE_SIZE = 1u << TABLE_BITS;
+
+struct Table {
+  byCode: array<f32, TABLE_SIZE>,
+  sorted: array<f32, TABLE_SIZE>,
+  bounds: array<f32, TABLE_SIZE>, // A value above bounds[rank] is nearer to the next level.
+  codes: array<f32, TABLE_SIZE>, // Of the sorted levels.
+}
+
+@group(0) @binding(4) var<storage, read> table: Table;
+
+// part decode
+// include common/table_grid#table
+const SCALED = true;
+
+var<workgroup> levelByCode: array<f32, TABLE_SIZE>;
+
+fn prepareGrid(thread: u32, threads: u32) {
+  for (var code = thread; code < TABLE_SIZE; code += threads) {
+    levelByCode[code] = table.byCode[code];
+  }
+  workgroupBarrier();
+}
+
+fn levelsOf(codes: Codes) -> vec4f {
+  let code = (vec4(codes.word) >> codes.at) & vec4(TABLE_SIZE - 1u);
+  return vec4(levelByCode[code.x], levelByCode[code.y], levelByCode[code.z], levelByCode[code.w]);
+}
+
+// part nearest
+// include common/table_grid#table
+const IS_TABLE = true;
+
+var<workgroup> sorted: array<f32, TABLE_SIZE>;
+var<workgroup> bounds: array<f32, TABLE_SIZE>;
+var<workgroup> sortedCodes: array<u32, TABLE_SIZE>;
+
+fn prepareGrid(thread: u32, threads: u32) {
+  for (var rank = thread; rank < TABLE_SIZE; rank += threads) {
+    sorted[rank] = table.sorted[rank];
+    bounds[rank] = table.bounds[rank];
+    sortedCodes[rank] = u32(table.codes[rank]);
+  }
+  workgroupBarrier();
+}
+
+fn lowestLevel() -> f32 {
+  return sorted[0];
+}
+
+fn highestLevel() -> f32 {
+  return sorted[TABLE_SIZE - 1u];
+}
+
+fn ranksOf(values: vec4f) -> vec4u {
+  var ranks = vec4u();
+  for (var bit = 0u; bit < TABLE_BITS; bit++) { // unrolled
+    let step = TABLE_SIZE >> (bit + 1u);
+    let at = ranks + (step - 1u);
+    let bound = vec4(bounds[at.x], bounds[at.y], bounds[at.z], bounds[at.w]);
+    ranks = select(ranks, ranks + step, values > bound);
+  }
+  return ranks;
+}
+
+fn levelsAt(ranks: vec4u) -> vec4f {
+  return vec4(sorted[ranks.x], sorted[ranks.y], sorted[ranks.z], sorted[ranks.w]);
+}
+
+fn codesAt(ranks: vec4u) -> vec4u {
+  return vec4(sortedCodes[ranks.x], sortedCodes[ranks.y], sortedCodes[ranks.z], sortedCodes[ranks.w]);
+}
+
+fn nearestLevels(values: vec4f) -> vec4f {
+  return levelsAt(ranksOf(values));
+}
+
+fn nearestCodes(values: vec4f) -> vec4u {
+  return codesAt(ranksOf(values));
+}
+
+// part encode
+// include common/table_grid#nearest
+
+fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
+  let near = ranksOf(values);
+  let level = levelsAt(near);
+  let other = select(min(near + 1u, vec4(TABLE_SIZE - 1u)), max(near, vec4(1u)) - 1u, values < level);
+  let threshold = opaque(noise * opaque(abs(levelsAt(other) - level)));
+  return codesAt(select(near, other, threshold < opaque(abs(values - level))));
+}
+`,
+
+"formats/bf16": `// bf16: two values to a word.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(1.0, 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let words = vec2(wordAt(block + 2u * i), wordAt(block + 2u * i + 4u));
+  return bitcast<vec4f>(vec4(words << vec2(16u), words & vec2(0xffff0000u)).xzyw);
+}
+
+// part encode
+fn encode() {
+  const TOO_LARGE = 0x7f7f8000u; // The least that rounds to infinity.
+  if (peakMagnitude() >= TOO_LARGE) {
+    reportEach(OVERFLOW, TOO_LARGE, MAGNITUDE);
+  }
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let four = values[quad];
+    putBits(64u * quad, toBfloat(four.x) | (toBfloat(four.y) << 16u));
+    putBits(64u * quad + 32u, toBfloat(four.z) | (toBfloat(four.w) << 16u));
+  }
+}
+`,
+
+"formats/codebook": `// Codebooks: packed codes that index a table, with each block's largest magnitude as its f32 scale.
+
+// part decode
+// include tensors/planes#decode
+
+fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
+  return levelsOf(codes);
+}
+
+// part encode
+// include tensors/planes#encode
+
+// The last scale and its inverse, since an exact division is dear.
+var<private> known: vec2f;
+
+fn normalise(values: vec4f, scales: vec4f) -> vec4f {
+  let ordinary = (scales >= vec4(0x1p-60f)) & (scales < vec4(0x1p60f));
+  if (SCALE_SPAN < 4u || !ordinary.x) {
+    let quotients = divideEach(select(values, vec4(1.0), ordinary), scales);
+    return select(quotients, values * quotients, ordinary);
+  }
+  if (known.x != scales.x) {
+    known = vec2(scales.x, divide(1.0, scales.x));
+  }
+  return values * known.y;
+}
+
+// part fit
+fn storable(scale: f32) -> f32 {
+  return scale;
+}
+
+fn firstScaling(low: f32, high: f32) -> u32 {
+  return max(magnitudeOf(low), magnitudeOf(high));
+}
+
+fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
+  return bitcast<u32>(max(-low, high) * factor);
+}
+`,
+
+"formats/f16": `// f16: two values to a word.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(1.0, 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let at = block + 2u * i;
+  return vec4(unpack2x16float(wordAt(at)), unpack2x16float(wordAt(at + 4u)));
+}
+
+// part encode
+fn encode() {
+  const TOO_LARGE = 0x477ff000u; // 65520, the least that rounds to infinity.
+  if (peakMagnitude() >= TOO_LARGE) {
+    reportEach(OVERFLOW, TOO_LARGE, MAGNITUDE);
+  }
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let four = values[quad];
+    putBits(64u * quad, toHalf(four.x) | (toHalf(four.y) << 16u));
+    putBits(64u * quad + 32u, toHalf(four.z) | (toHalf(four.w) << 16u));
+  }
+}
+`,
+
+"formats/f32": `// f32: the values themselves.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(1.0, 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let at = block + 4u * i;
+  return bitcast<vec4f>(vec4(wordAt(at), wordAt(at + 4u), wordAt(at + 8u), wordAt(at + 12u)));
+}
+
+// part encode
+fn encode() {
+  for (var i = 0u; i < GROUP_SIZE; i++) { // unrolled
+    putBits(32u * i, bitcast<u32>(values[i / 4u][i % 4u]));
+  }
+}
+`,
+
+"formats/integer": `// int2 to int8: packed codes, with an f16 scale and maybe a zero point for each block.
+
+// part decode
+// include tensors/planes#decode
+
+fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
+  return integersOf(codes, zeros + f32(ZERO_CODE));
+}
+
+// part encode
+// include tensors/planes#encode
+
+fn normalise(values: vec4f, scales: vec4f) -> vec4f {
+  return divideEach(values, scales);
+}
+
+// part fit
+fn storable(scale: f32) -> f32 {
+  return nearestHalf(scale);
+}
+
+// The least positive f16 that is at least \`value\`, which may be infinity.
+fn halfAbove(value: f32) -> f32 {
+  var half = min(toHalf(abs(value)), HALF_INFINITY - 1u);
+  half += u32(fromHalf(half) < value || half == 0u);
+  return fromHalf(half);
+}
+
+fn covering(low: f32, high: f32) -> f32 {
+  return max(divide(low, LOWEST), divide(high, HIGHEST));
+}
+
+fn firstScaling(low: f32, high: f32) -> u32 {
+  if (!HAS_ZEROS) {
+    return bitcast<u32>(halfAbove(covering(low, high)));
+  }
+  let scale = halfAbove(divide(high - low, HIGHEST));
+  return bitcast<u32>(scale) | nearestCodes(vec4(divide(-low, scale))).x;
+}
+
+fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
+  if (!HAS_ZEROS) {
+    let scale = select(covering(low, high), -covering(-high, -low), variant == 1u);
+    return bitcast<u32>(nearestHalf(scale * factor));
+  }
+  let zero = floor(HIGHEST * -low / (high - low)) + f32(variant);
+  return bitcast<u32>(nearestHalf((high - low) / HIGHEST * factor)) | nearestCodes(vec4(zero)).x;
+}
+`,
+
+"formats/iq4_nl": `// iq4_nl: an f16 scale, then 16 bytes of nibbles that index a table.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(halfAt(block), 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(striped(block + 2u, 16u, 4u, i));
+}
+
+// part encode
+// include quantize/single_scale
+
+fn encode() {
+  encodeBySearch();
+  putCodes(2u, 16u, 4u, 0u);
+}
+`,
+
+"formats/iq4_xs": `// iq4_xs: an f16 scale, 2 and 4 bytes with the groups' high and low scale bits, then 128 of nibbles.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  let group = i / 32u;
+  let code = stripedItem(block + 4u, 1u, 4u, group) | (stripedItem(block + 2u, 1u, 2u, group) << 4u);
+  return vec2(halfAt(block) * (f32(code) - 32.0), 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(striped(block + 8u, 16u, 4u, i));
+}
+
+// part encode
+// include quantize/nested_scale
+
+fn encode() {
+  let code = u32(encodeNested(0u).x + 32);
+  putStripedItem(4u, 1u, 4u, first / 32u, code);
+  putStripedItem(2u, 1u, 2u, first / 32u, code >> 4u);
+  putCodes(8u, 16u, 4u, 0u);
+}
+`,
+
+"formats/mxfp4": `// mxfp4: a byte of exponent, then 16 bytes of nibbles that index a table.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  let exponent = fieldAt(block, 0u, 8u); // 2^(exponent - 128) is subnormal below 2.
+  return vec2(bitcast<f32>(select((exponent - 1u) << 23u, 0x200000u << exponent, exponent < 2u)), 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(striped(block + 1u, 16u, 4u, i));
+}
+
+// part encode
+// include quantize/search
+// include quantize/lift
+
+// The search runs on values scaled so that their peak lies between 8 and 16.
+fn encode() {
+  let lifted = select(0, 80, liftIfTiny() > 1.0);
+  let power = max(i32(peakMagnitude() >> 23u), 4) - 130;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    values[quad] *= bitcast<f32>((127 - power) << 23u);
+  }
+  prepareSearch();
+  let usual = power - lifted + 128;
+  var best = Fit(0.0, 0.0, NO_FIT);
+  var chosen = 0;
+  for (var i = 1; i <= 3; i++) {
+    let exponent = clamp(usual + i % 3 - 1, 0, 252);
+    let scale = bitcast<f32>((127 + min(exponent - usual, 30)) << 23u);
+    let error = errorOf(scale, 0.0);
+    if (error < MARGIN * best.error) {
+      best = Fit(scale, 0.0, error);
+      chosen = exponent;
+    }
+  }
+  chooseCodes(best.scale, 0.0);
+  putBits(0u, u32(chosen));
+  putCodes(1u, 16u, 4u, 0u);
+}
+`,
+
+"formats/q2_k": `// q2_k: 16 bytes with each group's scale and minimum, 64 of codes, then an f16 for each of the two.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  let group = block + i / 16u;
+  let integers = vec2f(vec2(fieldAt(group, 0u, 4u), fieldAt(group, 4u, 4u)));
+  return vec2(halfAt(block + 80u), -halfAt(block + 82u)) * integers;
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(striped(block + 16u, 32u, 2u, i));
+}
+
+// part encode
+// include quantize/nested_scale
+
+fn encode() {
+  let integers = vec2u(encodeNested(80u));
+  putField(first / 16u, 0u, 8u, integers.x | (integers.y << 4u));
+  putCodes(16u, 32u, 2u, 0u);
+}
+`,
+
+"formats/q3_k": `// q3_k: 32 bytes of third bits, 64 of low bits, 8 and 4 with the groups' low and high scale bits,
+// then an f16 scale.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  let low = stripedItem(block + 96u, 8u, 4u, i / 16u);
+  let high = stripedItem(block + 104u, 4u, 2u, i / 16u);
+  return vec2(halfAt(block + 108u) * (f32(low | (high << 4u)) - 32.0), 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(joined(striped(block + 32u, 32u, 2u, i), striped(block, 32u, 1u, i)));
+}
+
+// part encode
+// include quantize/nested_scale
+
+fn encode() {
+  let code = u32(encodeNested(108u).x + 32);
+  putStripedItem(96u, 8u, 4u, first / 16u, code);
+  putStripedItem(104u, 4u, 2u, first / 16u, code >> 4u);
+  putCodes(32u, 32u, 2u, 0u);
+  putCodes(0u, 32u, 1u, 2u);
+}
+`,
+
+"formats/q4_0": `// q4_0: an f16 scale, then 16 bytes of nibbles.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(halfAt(block), 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(striped(block + 2u, 16u, 4u, i));
+}
+
+// part encode
+// include quantize/reference
+
+fn encode() {
+  encodeByRule(signedPeakRule());
+  putCodes(2u, 16u, 4u, 0u);
+}
+`,
+
+"formats/q4_1": `// q4_1: an f16 scale and offset, then 16 bytes of nibbles.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(halfAt(block), halfAt(block + 2u));
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(striped(block + 4u, 16u, 4u, i));
+}
+
+// part encode
+// include quantize/reference
+
+fn encode() {
+  encodeByRule(rangeRule());
+  putCodes(4u, 16u, 4u, 0u);
+}
+`,
+
+"formats/q4_k": `// q4_k: two f16, 12 bytes with the groups' 6-bit scales and minimums, then 128 bytes of nibbles.
+
+// part decode
+// include formats/q4_k#read-scales
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(striped(block + 16u, 32u, 4u, i));
+}
+
+// part encode
+// include formats/q4_k#write-scales
+
+fn encode() {
+  encodeScales();
+  putCodes(16u, 32u, 4u, 0u);
+}
+
+// part read-scales
+fn scaling(block: u32, i: u32) -> vec2f {
+  let group = i / 32u;
+  let at = block + 4u + group % 4u;
+  let front = vec2(fieldAt(at, 0u, 8u), fieldAt(at + 4u, 0u, 8u));
+  let back = vec2(fieldAt(at + 8u, 0u, 4u), fieldAt(at + 8u, 4u, 4u));
+  let integers = select(back | ((front >> vec2(2u)) & vec2(48u)), front & vec2(63u), group < 4u);
+  return vec2(halfAt(block), -halfAt(block + 2u)) * vec2f(integers);
+}
+
+// part write-scales
+// include quantize/nested_scale
+
+fn encodeScales() {
+  let integers = vec2u(encodeNested(0u));
+  let at = 4u + first / 32u % 4u;
+  if (first < 128u) {
+    putField(at, 0u, 6u, integers.x);
+    putField(at + 4u, 0u, 6u, integers.y);
+  } else {
+    putField(at, 6u, 2u, integers.x >> 4u);
+    putField(at + 4u, 6u, 2u, integers.y >> 4u);
+    putField(at + 8u, 0u, 8u, (integers.x & 15u) | (integers.y << 4u));
+  }
+}
+`,
+
+"formats/q5_0": `// q5_0: an f16 scale, 4 bytes of fifth bits, then 16 bytes of nibbles.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(halfAt(block), 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(joined(striped(block + 6u, 16u, 4u, i), spreadBits(block + 2u, i)));
+}
+
+// part encode
+// include quantize/reference
+
+fn encode() {
+  encodeByRule(signedPeakRule());
+  putCodes(6u, 16u, 4u, 0u);
+  putCodeBits(2u, 4u);
+}
+`,
+
+"formats/q5_1": `// q5_1: an f16 scale and offset, 4 bytes of fifth bits, then 16 bytes of nibbles.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(halfAt(block), halfAt(block + 2u));
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(joined(striped(block + 8u, 16u, 4u, i), spreadBits(block + 4u, i)));
+}
+
+// part encode
+// include quantize/reference
+
+fn encode() {
+  encodeByRule(rangeRule());
+  putCodes(8u, 16u, 4u, 0u);
+  putCodeBits(4u, 4u);
+}
+`,
+
+"formats/q5_k": `// q5_k: q4_k's 16 bytes of scales, 32 bytes of fifth bits, then 128 bytes of nibbles.
+
+// part decode
+// include formats/q4_k#read-scales
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(joined(striped(block + 48u, 32u, 4u, i), striped(block + 16u, 32u, 1u, i)));
+}
+
+// part encode
+// include formats/q4_k#write-scales
+
+fn encode() {
+  encodeScales();
+  putCodes(48u, 32u, 4u, 0u);
+  putCodes(16u, 32u, 1u, 4u);
+}
+`,
+
+"formats/q6_k": `// q6_k: 128 bytes of nibbles, 64 of high bits, a signed byte of scale for each group, then an f16.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  let groupScale = f32(fieldAt(block + 192u + i / 16u, 0u, 8u) ^ 128u) - 128.0;
+  return vec2(halfAt(block + 208u) * groupScale, 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(joined(striped(block, 64u, 4u, i), striped(block + 128u, 32u, 2u, i)));
+}
+
+// part encode
+// include quantize/nested_scale
+
+fn encode() {
+  putField(192u + first / 16u, 0u, 8u, bitcast<u32>(encodeNested(208u).x));
+  putCodes(0u, 64u, 4u, 0u);
+  putCodes(128u, 32u, 2u, 4u);
+}
+`,
+
+"formats/q8_0": `// q8_0: an f16 scale, then 32 signed bytes.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(halfAt(block), 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return signedBytes(wordAt(block + 2u + i));
+}
+
+// part encode
+// include quantize/reference
+
+fn encode() {
+  encodeByRule(magnitudeRule());
+  putCodes(2u, 32u, 8u, 0u);
+}
+`,
+
+"formats/q8_split": `// q8_split: signed bytes, with an f32 scale for each 32.
+
+// part decode
+// include tensors/planes#decode
+
+fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
+  return signedBytes(codes.word);
+}
+
+// part encode
+// include formats/integer#encode
+
+// part fit
+fn storable(scale: f32) -> f32 {
+  return scale;
+}
+
+fn firstScaling(low: f32, high: f32) -> u32 {
+  return bitcast<u32>(divide(bitcast<f32>(max(magnitudeOf(low), magnitudeOf(high))), HIGHEST));
+}
+
+fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
+  return bitcast<u32>(max(-low, high) / HIGHEST * factor);
+}
+`,
+
+"matmul/gemm": `// Multiplies by many samples. A workgroup owns 128 rows by 128 samples, and decodes STEP_QUADS
+// quads of each at a time into its own memory. One thread owns 8 rows by 8 samples, 16 apart.
+
+// include tensors/record#in-memory
+// include matmul/products#multiply
+
+const SIDE = 128u;
+const THREADS = 256u;
+
+var<workgroup> weights: array<array<vec4f, SIDE>, STEP_QUADS>;
+var<workgroup> activations: array<array<vec4f, SIDE>, STEP_QUADS>;
+
+// Each thread brings FETCHES quads of one row and of one sample, a step before they are needed.
+var<private> nextWeights: array<vec4f, FETCHES>;
+var<private> nextActivations: array<vec4f, FETCHES>;
+var<private> sums: array<array<f32, 8>, 8>;
+
+fn fetch(row: u32, sample: u32, col: u32) {
+  place = Place(min(row, part.rows - 1u), min(col / RECORD_SIZE, part.records - 1u));
+  for (var quad = 0u; quad < FETCHES; quad++) { // unrolled
+    nextWeights[quad] = valuesAt(col % RECORD_SIZE / (4u * FETCHES) * (4u * FETCHES) + 4u * quad);
+    nextActivations[quad] = activationsAt(sample, col + 4u * quad);
+  }
+}
+
+fn addQuad(quad: u32, row: u32, sample: u32) {
+  var w: array<vec4f, 8>;
+  for (var i = 0u; i < 8; i++) { // unrolled
+    w[i] = weights[quad][row + 16u * i];
+  }
+  for (var j = 0u; j < 8; j++) { // unrolled
+    let x = activations[quad][sample + 16u * j];
+    for (var i = 0u; i < 8; i++) { // unrolled
+      sums[j][i] = fma(w[i].w, x.w, fma(w[i].z, x.z, fma(w[i].y, x.y, fma(w[i].x, x.x, sums[j][i]))));
+    }
+  }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  prepareGrid(thread, THREADS);
+  let batches = (params.samples + SIDE - 1u) / SIDE;
+  let workgroup = part.firstWorkgroup + id.x;
+  let firstSample = workgroup % batches * SIDE;
+  let split = workgroup / batches % params.splits;
+  let firstRow = workgroup / batches / params.splits * SIDE;
+  let line = thread % SIDE;
+  let firstQuad = thread / SIDE * FETCHES;
+
+  let start = split * params.splitRecords * RECORD_SIZE;
+  let end = min(start + params.splitRecords * RECORD_SIZE, part.cols);
+  fetch(firstRow + line, firstSample + line, start + 4u * firstQuad);
+  for (var col = start; col < end; col += 4u * STEP_QUADS) {
+    workgroupBarrier();
+    for (var quad = 0u; quad < FETCHES; quad++) { // unrolled
+      weights[firstQuad + quad][line] = nextWeights[quad];
+      activations[firstQuad + quad][line] = nextActivations[quad];
+    }
+    workgroupBarrier();
+    fetch(firstRow + line, firstSample + line, col + 4u * (STEP_QUADS + firstQuad));
+    for (var quad = 0u; quad < STEP_QUADS; quad++) {
+      addQuad(quad, thread % 16u, thread / 16u);
+    }
+  }
+
+  for (var j = 0u; j < 8; j++) { // unrolled
+    for (var i = 0u; i < 8; i++) { // unrolled
+      storeSum(split, firstSample + thread / 16u + 16u * j, firstRow + thread % 16u + 16u * i, sums[j][i]);
+    }
+  }
+}
+`,
+
+"matmul/gemv": `// Multiplies by BATCH samples, reading each weight once. A workgroup owns ROWS rows and takes
+// SLICES records of each at a time, one thread to a record. Neighbouring threads own neighbouring
+// rows, so their reads of the tiles merge, and they all want the same activations, which the
+// workgroup stages in its own memory.
+
+// include tensors/record#in-registers
+// include matmul/products#multiply
+
+const THREADS = ROWS * SLICES;
+
+// A group's activations, and then their sum. The odd length also spreads writes over the banks.
+alias Staged = array<vec4f, QUADS + 1u>;
+
+var<workgroup> staged: array<array<array<Staged, GROUPS>, BATCH>, SLICES>;
+var<workgroup> sliceSums: array<f32, THREADS>;
+
+var<private> sums: array<f32, BATCH>;
+
+fn stage(thread: u32, firstSample: u32, firstRecord: u32) {
+  for (var i = thread; i < SLICES * BATCH * GROUPS; i += THREADS) {
+    let slice = i / (BATCH * GROUPS);
+    let sample = i / GROUPS % BATCH;
+    let group = &staged[slice][sample][i % GROUPS];
+    let col = (firstRecord + slice) * RECORD_SIZE + i % GROUPS * GROUP_SIZE;
+    var sum = vec4f();
+    for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+      let activations = activationsAt(firstSample + sample, col + 4u * quad);
+      (*group)[quad] = activations;
+      sum += activations;
+    }
+    if (HAS_OFFSET) {
+      (*group)[QUADS].x = sum.x + sum.y + sum.z + sum.w;
+    }
+  }
+}
+
+// Σ (scale·level + offset)·x = scale·Σ level·x + offset·Σ x
+fn addGroup(slice: u32, group: u32) {
+  var dots = array<f32, BATCH>();
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let w = levelsAt(group * GROUP_SIZE + 4u * quad);
+    for (var sample = 0u; sample < BATCH; sample++) { // unrolled
+      let x = staged[slice][sample][group][quad];
+      dots[sample] = fma(w.w, x.w, fma(w.z, x.z, fma(w.y, x.y, fma(w.x, x.x, dots[sample]))));
+    }
+  }
+  let scaling = scalingAt(group * GROUP_SIZE);
+  for (var sample = 0u; sample < BATCH; sample++) { // unrolled
+    sums[sample] = fma(scaling.x, dots[sample], sums[sample]);
+    if (HAS_OFFSET) {
+      sums[sample] = fma(scaling.y, staged[slice][sample][group][QUADS].x, sums[sample]);
+    }
+  }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  prepareGrid(thread, THREADS);
+  let batches = (params.samples + BATCH - 1u) / BATCH;
+  let workgroup = part.firstWorkgroup + id.x;
+  let firstSample = workgroup % batches * BATCH;
+  let split = workgroup / batches % params.splits;
+  let row = workgroup / batches / params.splits * ROWS + thread % ROWS;
+  let slice = thread / ROWS;
+
+  let end = min((split + 1u) * params.splitRecords, part.records);
+  for (var first = split * params.splitRecords; first < end; first += SLICES) {
+    // The weights are on their way while the activations are staged.
+    place = Place(min(row, part.rows - 1u), min(first + slice, end - 1u));
+    loadRecord();
+    workgroupBarrier();
+    stage(thread, firstSample, first);
+    workgroupBarrier();
+    if (first + slice < end) {
+      for (var group = 0u; group < GROUPS; group++) { // unrolled
+        addGroup(slice, group);
+      }
+    }
+  }
+
+  for (var sample = 0u; sample < BATCH; sample++) { // unrolled
+    workgroupBarrier();
+    sliceSums[thread] = sums[sample];
+    workgroupBarrier();
+    if (slice == 0u) {
+      var sum = 0.0;
+      for (var each = 0u; each < SLICES; each++) { // unrolled
+        sum += sliceSums[each * ROWS + thread];
+      }
+      storeSum(split, firstSample + sample, row, sum);
+    }
+  }
+}
+`,
+
+"matmul/products": `// What both multiplication kernels read and write. \`floats\` holds the activations, a sample a row.
+//
+// When the columns are split among workgroups, each split leaves plain sums, and a last launch of
+// the \`finish\` part adds them up.
+
+// part output
+struct Params {
+  samples: u32,
+  sampleStride: u32, // From one sample's activations to the next.
+  resultStride: u32, // From one sample's results to the next.
+  splits: u32,
+  splitRecords: u32,
+  alpha: f32,
+  addend: u32, // What is added to a result.
+}
+
+const ADD_BIAS = 1u;
+const ADD_PREVIOUS = 2u; // The result of the columns to the left of this patch.
+
+@group(0) @binding(1) var<uniform> params: Params;
+@group(0) @binding(6) var<storage, read> bias: array<f32>;
+@group(0) @binding(7) var<storage, read_write> results: array<f32>;
+
+fn storeResult(sample: u32, row: u32, sum: f32) {
+  let at = sample * params.resultStride + row;
+  var result = params.alpha * sum;
+  if (params.addend == ADD_BIAS) {
+    result += bias[row];
+  } else if (params.addend == ADD_PREVIOUS) {
+    result += results[at];
+  }
+  results[at] = result;
+}
+
+// part multiply
+// include common/floats
+// include matmul/products#output
+
+// Four activations. Those past the edges are zero, which cancels whatever pads the weights.
+fn activationsAt(sample: u32, col: u32) -> vec4f {
+  let remaining = select(0, i32(part.cols) - i32(col), sample < params.samples);
+  return quadAt(sample * params.sampleStride + col, remaining);
+}
+
+fn storeSum(split: u32, sample: u32, row: u32, sum: f32) {
+  if (row >= part.rows || sample >= params.samples) {
+    return;
+  }
+  if (params.splits == 1u) {
+    storeResult(sample, row, sum);
+  } else {
+    results[(split * params.samples + sample) * part.rows + row] = sum;
+  }
+}
+
+// part finish
+// include tensors/tiles
+// include matmul/products#output
+
+@group(0) @binding(5) var<storage, read> sums: array<f32>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let index = (part.firstWorkgroup + id.x) * 64u + thread;
+  let count = params.samples * part.rows;
+  if (index < count) {
+    var sum = 0.0;
+    for (var split = 0u; split < params.splits; split++) {
+      sum += sums[split * count + index];
+    }
+    storeResult(index / part.rows, index % part.rows, sum);
+  }
+}
+`,
+
 "metrics/summarize": `// Reduces two arrays of f32 to one record for each RUN values, which the host merges in f64.
 // A workgroup owns a run, and a thread every THREADS-th pair in it. The run is read three times:
 // for its extremes, which fix a unit for each series; for its means; and for sums about those.
@@ -1740,6 +2678,761 @@ fn bitsOfValueRank(rank: u32) -> u32 {
 }
 `,
 
+"quantize/dequantize": `// Decodes a patch into row-major f32. One thread owns four neighbouring values.
+
+// include common/exact
+// include tensors/record#in-memory
+
+@group(0) @binding(5) var<storage, read_write> values: array<f32>;
+
+// The GPU flushes subnormals, and a scale that is or that makes one takes the slow way.
+fn exactValuesAt(i: u32) -> vec4f {
+  let scale = scalingAt(i).x;
+  let tiny = magnitudeOf(scale) - 1u < bitcast<u32>(0x1p-60f);
+  if (!SCALED || HAS_OFFSET || !tiny) {
+    return valuesAt(i);
+  }
+  var quad = levelsAt(i);
+  for (var lane = 0u; lane < 4u; lane++) {
+    quad[lane] = multiply(scale, quad[lane]);
+  }
+  return quad;
+}
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  prepareGrid(thread, 256u);
+  let index = (part.firstWorkgroup + id.x) * 256u + thread;
+  let quadsPerRow = (part.cols + 3u) / 4u;
+  let col = index % quadsPerRow * 4u;
+  place = Place(index / quadsPerRow, col / RECORD_SIZE);
+  if (place.row >= part.rows) {
+    return;
+  }
+  let quad = exactValuesAt(col % RECORD_SIZE);
+  for (var lane = 0u; lane < 4u; lane++) { // unrolled
+    if (col + lane < part.cols) {
+      values[place.row * part.cols + col + lane] = quad[lane];
+    }
+  }
+}
+`,
+
+"quantize/encode": `// Encodes a patch of row-major f32 into tiles. One thread owns one group of values. A workgroup
+// assembles a few records in its own memory, and then stores them together.
+//
+// A format's \`encode\` part defines \`fn encode()\`, which reads \`values\` and calls the \`put\` functions
+// with offsets into the thread's block. All threads call it together, so it may use barriers.
+
+// include tensors/tiles
+// include quantize/faults
+
+struct Params {
+  firstValue: u32, // The position in the tensor of the patch's first value.
+  best: u32,
+  seed: u32,
+}
+
+@group(0) @binding(1) var<uniform> params: Params;
+@group(0) @binding(2) var<storage, read_write> tiles: array<vec4u>;
+
+const THREADS = 64u;
+const RECORDS = THREADS / GROUPS;
+const RECORD_WORDS = 4u * PIECES + 1u; // The spare word takes the zeros that spill past the end.
+
+var<workgroup> records: array<atomic<u32>, RECORDS * RECORD_WORDS>;
+
+var<private> thread: u32;
+var<private> place: Place;
+var<private> column: u32; // In the patch, of the thread's first value.
+var<private> first: u32; // The same, in its block.
+var<private> values: array<vec4f, QUADS>;
+
+// Writes into bits of the thread's block that are still zero.
+fn putBits(bit: u32, bits: u32) {
+  let at = column % RECORD_SIZE / BLOCK_SIZE * BLOCK_BYTES * 8u + bit;
+  let word = thread / GROUPS * RECORD_WORDS + at / 32u;
+  atomicOr(&records[word], bits << (at % 32u));
+  if (at % 32u != 0u) {
+    atomicOr(&records[word + 1u], bits >> (32u - at % 32u));
+  }
+}
+
+fn putField(byte: u32, shift: u32, bits: u32, value: u32) {
+  putBits(8u * byte + shift, value & ((1u << bits) - 1u));
+}
+
+// Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
+fn putStripedItem(start: u32, lanes: u32, bits: u32, i: u32, value: u32) {
+  let bit = i / lanes * bits;
+  putField(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits, value);
+}
+
+// The four codes side by side, \`stride\` bits apart.
+fn packed(codes: vec4u, stride: u32) -> u32 {
+  return codes.x | (codes.y << stride) | (codes.z << (2u * stride)) | (codes.w << (3u * stride));
+}
+
+// Reports the block's value of largest magnitude as the cause of an overflow.
+fn reportOverflow() {
+  let start = column - first;
+  var peak = place.row * part.cols + start;
+  let end = peak + min(BLOCK_SIZE, part.cols - start);
+  for (var index = peak; index < end; index++) {
+    if (magnitudeOf(floatAt(index)) > magnitudeOf(floatAt(peak))) {
+      peak = index;
+    }
+  }
+  report(OVERFLOW, peak);
+}
+
+fn putHalf(byte: u32, value: f32) {
+  if (overflowsHalf(value)) {
+    reportOverflow();
+  }
+  putBits(8u * byte, toHalf(value));
+}
+
+// How many of the row's values there are from the thread's value i on.
+fn remaining(i: u32) -> i32 {
+  return select(0, i32(part.cols) - i32(column + i), place.row < part.rows);
+}
+
+// The index in the patch of the thread's value i.
+fn indexOf(i: u32) -> u32 {
+  return place.row * part.cols + column + i;
+}
+
+// The magnitude of the thread's largest value, as bits.
+fn peakMagnitude() -> u32 {
+  var peaks = vec4u();
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    peaks = max(peaks, bitcast<vec4u>(values[quad]) & vec4(MAGNITUDE));
+  }
+  return max(max(peaks.x, peaks.y), max(peaks.z, peaks.w));
+}
+
+// Reports as \`fault\` each of the thread's values whose magnitude, as bits, is in [least, greatest].
+fn reportEach(fault: u32, least: u32, greatest: u32) {
+  for (var i = 0u; i32(i) < min(remaining(0u), i32(GROUP_SIZE)); i++) {
+    if (magnitudeOf(floatAt(indexOf(i))) - least <= greatest - least) {
+      report(fault, indexOf(i));
+    }
+  }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
+  thread = local;
+  prepareGrid(thread, THREADS);
+  let firstSlot = (part.firstWorkgroup + id.x) * RECORDS;
+  place = placeOfSlot(firstSlot + thread / GROUPS);
+  column = place.record * RECORD_SIZE + thread % GROUPS * GROUP_SIZE;
+  first = thread % GROUPS * GROUP_SIZE % BLOCK_SIZE;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    values[quad] = quadAt(indexOf(4u * quad), remaining(4u * quad));
+  }
+  if (peakMagnitude() >= INFINITY) {
+    reportEach(INFINITE, INFINITY, INFINITY);
+    reportEach(NOT_A_NUMBER, INFINITY + 1u, MAGNITUDE);
+  }
+  encode();
+  workgroupBarrier();
+
+  for (var i = thread; i < RECORDS * PIECES; i += THREADS) {
+    let stored = placeOfSlot(firstSlot + i % RECORDS);
+    let at = i % RECORDS * RECORD_WORDS + i / RECORDS * 4u;
+    if (stored.row / TILE_ROWS * TILE_ROWS < part.rows) {
+      tiles[pieceIndex(stored, i / RECORDS)] = vec4(
+        atomicLoad(&records[at]),
+        atomicLoad(&records[at + 1u]),
+        atomicLoad(&records[at + 2u]),
+        atomicLoad(&records[at + 3u]),
+      );
+    }
+  }
+}
+`,
+
+"quantize/faults": `// Records the first value that cannot be quantized. src/quantize/faults.ts reads the record.
+
+// include common/exact
+// include common/floats
+
+const NOT_A_NUMBER = 0u;
+const INFINITE = 1u;
+const OVERFLOW = 2u;
+
+// For each kind of fault, the complement of the least position, so that zero means none.
+@group(0) @binding(6) var<storage, read_write> faults: array<atomic<u32>>;
+
+fn report(fault: u32, index: u32) {
+  atomicMax(&faults[fault], ~(params.firstValue + index));
+}
+`,
+
+"quantize/fit_scales": `// Chooses each block's scaling, for the formats that keep scales apart. A team of TEAM threads owns
+// one block, and reads it in interleaved quads. src/quantize/scales_on_cpu.ts is its twin.
+//
+// The format's \`fit\` part defines \`firstScaling\`, \`candidate\` and \`storable\`, as its codec does.
+// With SEARCH, candidates then compete with the first scaling. With CONTEST, the scaling that is
+// already stored and its rival compete instead.
+
+// include quantize/faults
+// include quantize/importance
+// include tensors/planes#words
+
+struct Params {
+  firstWorkgroup: u32,
+  firstValue: u32, // The position in the tensor of the first value.
+  blocks: u32,
+  blocksPerRow: u32,
+  blockSize: u32,
+  cols: u32, // Blocks that cross rows see all values as one row.
+  tensorCols: u32,
+  lowestFactor: f32,
+  highestFactor: f32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(2) var<storage, read> rivals: array<u32>;
+@group(0) @binding(3) var<storage, read_write> scales: array<u32>;
+
+const THREADS = 256u;
+const QUADS_AT_ONCE = 8u;
+
+var<workgroup> magnitudes: array<array<atomic<u32>, 2>, THREADS / TEAM>;
+var<workgroup> sums: array<vec4f, THREADS>;
+
+var<private> thread: u32;
+var<private> start: u32;
+var<private> count: u32;
+
+// The block's least and greatest value, zero counted in. Bits order subnormals too.
+fn blockRange() -> vec2f {
+  var below = vec4u();
+  var above = vec4i();
+  for (var base = thread % TEAM * 4u; base < count; base += 4u * TEAM * QUADS_AT_ONCE) {
+    for (var quad = 0u; quad < QUADS_AT_ONCE; quad++) { // unrolled
+      let i = base + 4u * TEAM * quad;
+      let values = quadAt(start + i, i32(count) - i32(i));
+      below = max(below, bitcast<vec4u>(values));
+      above = max(above, bitcast<vec4i>(values));
+    }
+  }
+  let team = thread / TEAM;
+  atomicMax(&magnitudes[team][0], max(max(max(below.x, below.y), max(below.z, below.w)), SIGN));
+  atomicMax(&magnitudes[team][1], u32(max(max(above.x, above.y), max(above.z, above.w))));
+  workgroupBarrier();
+  return bitcast<vec2f>(vec2(atomicLoad(&magnitudes[team][0]), atomicLoad(&magnitudes[team][1])));
+}
+
+fn reportOverflow(peak: u32) {
+  for (var i = thread % TEAM; i < count; i += TEAM) {
+    if (magnitudeOf(floatAt(start + i)) == peak) {
+      report(OVERFLOW, start + i);
+      return;
+    }
+  }
+}
+
+fn teamSum(value: vec4f) -> vec4f {
+  workgroupBarrier();
+  sums[thread] = value;
+  for (var level = 0u; level < TEAM_BITS; level++) { // unrolled
+    workgroupBarrier();
+    let reach = TEAM >> (level + 1u);
+    if (thread % TEAM < reach) {
+      sums[thread] += sums[thread + reach];
+    }
+  }
+  workgroupBarrier();
+  return sums[thread - thread % TEAM];
+}
+
+// The error that a scaling leaves, in units of 1/norm, and the least-squares scale for its codes.
+fn evaluate(word: u32, norm: f32) -> vec2f {
+  let scale = scalesIn(vec4(word)).x;
+  let zero = zerosIn(vec4(word));
+  let inverse = inverseOf(scale);
+  var sum = vec4f();
+  for (var base = thread % TEAM * 4u; base < count; base += 4u * TEAM * QUADS_AT_ONCE) {
+    for (var quad = 0u; quad < QUADS_AT_ONCE; quad++) { // unrolled
+      let i = base + 4u * TEAM * quad;
+      let values = quadAt(start + i, i32(count) - i32(i));
+      let at = i + vec4(0u, 1u, 2u, 3u);
+      let columns = (params.firstValue + start + at) % params.tensorCols;
+      let weights = select(vec4f(), importanceOf(columns), at < vec4(count));
+      let levels = nearestLevels(values * inverse + zero) - zero;
+      let miss = (values - scale * levels) * norm;
+      sum += vec4(dot(weights * miss, miss), dot(weights * miss, levels), dot(weights * levels, levels), 0.0);
+    }
+  }
+  sum = teamSum(sum);
+  return vec2(sum.x, scale + select(0.0, sum.y / sum.z / norm, sum.z > 0.0));
+}
+
+fn search(incumbent: u32, rival: u32, range: vec2f) -> u32 {
+  let peak = max(-range.x, range.y);
+  let norm = inverseOf(peak);
+  let candidates = select(FACTORS * VARIANTS, 1u, CONTEST);
+  var best = incumbent;
+  var least = vec2(NO_FIT, 0.0);
+  for (var i = 0u; i <= candidates + select(POLISHING_STEPS, 0u, CONTEST); i++) {
+    var word = select(rival, incumbent, i == 0u);
+    if (i > candidates) {
+      word = bitcast<u32>(storable(least.y)) | select(0u, best & 255u, HAS_ZEROS);
+    } else if (i > 0u && !CONTEST) {
+      let along = f32((i - 1u) / VARIANTS) / f32(FACTORS - 1u);
+      word = candidate(range.x, range.y, i % VARIANTS, mix(params.lowestFactor, params.highestFactor, along));
+    }
+    let outcome = evaluate(word, norm);
+    if (outcome.x < MARGIN * least.x) {
+      best = word;
+      least = outcome;
+    }
+  }
+  // Towards either end of f32's range, the errors cannot be trusted.
+  return select(incumbent, best, peak > 0x1p-100f && peak < 0x1p120f);
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
+  thread = local;
+  if (SEARCH) {
+    prepareGrid(thread, THREADS);
+  }
+  let block = (params.firstWorkgroup + id.x) * (THREADS / TEAM) + thread / TEAM;
+  let col = block % params.blocksPerRow * params.blockSize;
+  start = block / params.blocksPerRow * params.cols + col;
+  count = select(0u, min(params.blockSize, params.cols - col), block < params.blocks);
+
+  let range = blockRange();
+  var word = firstScaling(range.x, range.y);
+  if ((word & MAGNITUDE) >= INFINITY) {
+    reportOverflow(max(magnitudeOf(range.x), magnitudeOf(range.y)));
+  }
+  if (CONTEST) {
+    word = search(scales[block], rivals[block], range);
+  } else if (SEARCH) {
+    word = search(word, 0u, range);
+  }
+  if (block < params.blocks && thread % TEAM == 0u) {
+    scales[block] = word;
+  }
+}
+`,
+
+"quantize/importance": `// The weight of each column's squared error. Without importance the binding is never read.
+
+@group(0) @binding(7) var<storage, read> importance: array<f32>;
+
+fn importanceOf(columns: vec4u) -> vec4f {
+  if (!WEIGHTED) {
+    return vec4(1.0);
+  }
+  let at = columns;
+  return vec4(importance[at.x], importance[at.y], importance[at.z], importance[at.w]);
+}
+
+// A rival must be better by this factor, so that rounding cannot make it worse in truth.
+const MARGIN = 0.9999;
+const NO_FIT = 0x1p127f; // An error greater than any real one.
+
+fn total(quad: vec4f) -> f32 {
+  return quad.x + quad.y + quad.z + quad.w;
+}
+
+fn inverseOf(scale: f32) -> f32 {
+  return select(1.0 / scale, 0.0, abs(scale) < 0x1p-120f);
+}
+`,
+
+"quantize/lift": `// Lifts a group of tiny values clear of the subnormals, exactly.
+
+const LIFT = 0x1p80f;
+
+// The factor by which \`values\` were multiplied: LIFT or 1.
+fn liftIfTiny() -> f32 {
+  if (peakMagnitude() >= bitcast<u32>(0x1p-100f)) {
+    return 1.0;
+  }
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let bits = bitcast<vec4u>(values[quad]);
+    let magnitude = bits & vec4(MAGNITUDE);
+    let subnormal = bitcast<vec4u>(vec4f(magnitude) * 0x1p-69f) | (bits & vec4(SIGN));
+    values[quad] = bitcast<vec4f>(select(bits + (80u << 23u), subnormal, magnitude < vec4(0x800000u)));
+  }
+  return LIFT;
+}
+`,
+
+"quantize/nested_scale": `// Blocks whose groups have small integer scales under an f16 scale. The threads of one block
+// choose it together. src/formats/ggml/nested_scale.ts is its twin.
+
+// include quantize/search
+
+const WIDE_TRIALS = 12u;
+const COARSENING = 0.012;
+
+// One group's share of a choice.
+struct Assignment {
+  scale: f32,
+  min: f32,
+  error: f32,
+}
+
+var<workgroup> posted: array<vec2f, THREADS>;
+
+// Shows \`value\` to the other threads of the block, and returns where the block's values start.
+fn post(value: vec2f) -> u32 {
+  workgroupBarrier();
+  posted[thread] = value;
+  workgroupBarrier();
+  return thread - thread % GROUPS;
+}
+
+fn blockPeak(value: vec2f) -> vec2f {
+  let start = post(value);
+  var peak = vec2f();
+  for (var group = 0u; group < GROUPS; group++) { // unrolled
+    peak = select(peak, posted[start + group], abs(posted[start + group]) > abs(peak));
+  }
+  return peak;
+}
+
+fn blockSum(value: f32) -> f32 {
+  let start = post(vec2(value));
+  var sum = 0.0;
+  for (var group = 0u; group < GROUPS; group++) { // unrolled
+    sum += posted[start + group].x;
+  }
+  return sum;
+}
+
+// For given block scales, the group's best integers next to those that its fit asks for.
+fn assign(fit: Fit, units: vec2f) -> Assignment {
+  let wanted = vec2(fit.scale * inverseOf(units.x), -fit.offset * inverseOf(units.y));
+  let centre = round(clamp(wanted, vec2(LOWEST_SCALE), vec2(HIGHEST_SCALE)));
+  var best = Assignment(0.0, 0.0, NO_FIT);
+  for (var i = 0u; i < select(3u, 9u, HAS_OFFSET); i++) {
+    let steps = vec2f((vec2(i, i / 3u) + 1u) % 3u) - 1.0; // Each of 0, 1 and -1.
+    let integers = clamp(centre + steps, vec2(LOWEST_SCALE), vec2(HIGHEST_SCALE));
+    let error = errorOf(units.x * integers.x, -units.y * integers.y);
+    if (error < best.error) {
+      best = Assignment(integers.x, integers.y, error);
+    }
+  }
+  return best;
+}
+
+// Chooses \`codes\`, stores the block's scales at \`scaleAt\`, and returns the group's scale and minimum.
+fn encodeNested(scaleAt: u32) -> vec2i {
+  prepareSearch();
+  var best = Assignment();
+  var bestUnits = vec2f();
+  var least = NO_FIT;
+  var overflow = false;
+  for (var round = 0u; round <= params.best; round++) {
+    let wide = round == 1u;
+    let fit = fitGroup(wide, 0.0);
+    let ends = vec2(select(HIGHEST_SCALE, LOWEST_SCALE, LOWEST_SCALE < 0.0), -HIGHEST_SCALE);
+    let ideal = blockPeak(vec2(fit.scale, fit.offset)) / ends;
+    overflow |= !wide && (overflowsHalf(ideal.x) || overflowsHalf(ideal.y));
+    for (var trial = 0u; trial < select(1u, WIDE_TRIALS, wide); trial++) {
+      let steps = select(vec2f(), vec2f(vec2(trial, 5u * trial % WIDE_TRIALS)) - 2.0, wide);
+      let coarser = ideal * (1.0 + COARSENING * steps);
+      let units = vec2(nearestHalf(coarser.x), nearestHalf(coarser.y));
+      let rival = assign(fit, units);
+      let error = blockSum(rival.error);
+      if (error < MARGIN * least) {
+        best = rival;
+        bestUnits = units;
+        least = error;
+      }
+    }
+  }
+  chooseCodes(bestUnits.x * best.scale, -bestUnits.y * best.min);
+  if (first == 0u) {
+    putBits(8u * scaleAt, toHalf(bestUnits.x) | select(0u, toHalf(bestUnits.y) << 16u, HAS_OFFSET));
+    if (overflow) {
+      reportOverflow();
+    }
+  }
+  return vec2i(vec2(best.scale, best.min));
+}
+`,
+
+"quantize/reference": `// ggml's three rules, bit for bit. src/formats/ggml/reference.ts is its twin. Each rule sets \`codes\`
+// and returns the scale and the offset.
+//
+// Divisions are done in integers. Products and sums are the hardware's, kept apart by \`opaque\`, and
+// a block of tiny values is first lifted clear of the subnormals, which the hardware would flush.
+
+// include quantize/single_scale
+// include quantize/lift
+
+// 1/scale, for lifted values. It is infinite where ggml's is, and ggml then stores code 0.
+struct Inverse {
+  value: f32,
+  finite: bool,
+}
+
+fn exactInverse(scale: f32, lift: f32) -> Inverse {
+  let inverse = divide(1.0, scale);
+  let finite = magnitudeOf(inverse) < INFINITY;
+  return Inverse(select(0.0, inverse * select(1.0, 1.0 / LIFT, lift > 1.0), finite), finite);
+}
+
+// code = trunc(value·inverse + bias), at most \`highest\`.
+fn truncateAll(low: f32, inverse: Inverse, bias: f32, highest: u32) {
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let scaled = opaque(select(values[quad], opaque(values[quad] - low), HAS_OFFSET) * inverse.value);
+    codes[quad] = min(vec4u(scaled + bias), vec4(select(0u, highest, inverse.finite)));
+  }
+}
+
+fn signedPeakRule() -> vec2f {
+  let lift = liftIfTiny();
+  var peak = 0.0;
+  for (var i = 0u; i < GROUP_SIZE; i++) { // unrolled
+    let value = values[i / 4u][i % 4u];
+    peak = select(peak, value, abs(value) > abs(peak));
+  }
+  let scale = divide(peak, LOWEST * lift);
+  truncateAll(0.0, exactInverse(scale, lift), 0.5 - LOWEST, u32(HIGHEST - LOWEST));
+  return vec2(scale, 0.0);
+}
+
+fn rangeRule() -> vec2f {
+  let lift = liftIfTiny();
+  let range = extremes();
+  // Of several equal least values ggml keeps the first, which matters between 0 and -0.
+  var low = 0u;
+  for (var i = 0u; i < GROUP_SIZE; i++) { // unrolled
+    let value = values[QUADS - 1u - i / 4u][3u - i % 4u];
+    low = select(low, bitcast<u32>(value), value == range.x);
+  }
+  let scale = divide(abs(range.y - range.x), HIGHEST * lift);
+  truncateAll(range.x, exactInverse(scale, lift), 0.5, u32(HIGHEST));
+  return vec2(scale, bitcast<f32>(select(low, low & SIGN, lift > 1.0)));
+}
+
+fn magnitudeRule() -> vec2f {
+  let lift = liftIfTiny();
+  let scale = divide(bitcast<f32>(peakMagnitude()), HIGHEST * lift);
+  let inverse = exactInverse(scale, lift).value;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let scaled = opaque(values[quad] * inverse);
+    // Doubling is exact, so this rounds half away from zero without a rounded sum.
+    let doubled = vec4i(2.0 * scaled);
+    codes[quad] = bitcast<vec4u>((doubled + 1 + (doubled >> vec4(31u))) >> vec4(1u)) & vec4(255u);
+  }
+  return vec2(scale, 0.0);
+}
+
+// Stores what a rule chose, or what the search finds if that is asked for and is better.
+fn encodeByRule(scaling: vec2f) {
+  if (!SEARCH || overflowsHalf(scaling.x) || overflowsHalf(scaling.y) || nearestHalf(scaling.x) == 0.0) {
+    putScaling(scaling);
+    return;
+  }
+  prepareSearch();
+  let stored = vec2(nearestHalf(scaling.x), nearestHalf(scaling.y));
+  var error = vec4f();
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let levels = vec4f(bitcast<vec4i>((codes[quad] - ZERO_CODE) << vec4(24u)) >> vec4(24u));
+    let miss = values[quad] - stored.y - stored.x * levels;
+    error += weights[quad] * miss * miss;
+  }
+  putScaling(improve(Fit(stored.x, stored.y, total(error)), u32(!WEIGHTED)));
+}
+`,
+
+"quantize/search": `// The search for one group's scale and offset, and the codes that follow from them.
+// src/formats/ggml/search.ts is its twin, and explains the method.
+
+// include quantize/importance
+
+struct Fit {
+  scale: f32,
+  offset: f32,
+  error: f32,
+}
+
+const POLISHING_STEPS = 2u;
+
+var<private> weights: array<vec4f, QUADS>;
+var<private> codes: array<vec4u, QUADS>;
+
+// Values past the clamp overflow every f16 scale anyway, and their squares would overflow f32.
+fn prepareSearch() {
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    weights[quad] = importanceOf(column + 4u * quad + vec4(0u, 1u, 2u, 3u));
+    values[quad] = clamp(values[quad], vec4(-1e12), vec4(1e12));
+  }
+}
+
+fn chooseCodes(scale: f32, offset: f32) {
+  let inverse = inverseOf(scale);
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    codes[quad] = nearestCodes((values[quad] - offset) * inverse);
+  }
+}
+
+// Stores \`bits\` bits of each code, from bit \`lowBit\` up, in a striped array of four lanes or more.
+fn putCodes(start: u32, lanes: u32, bits: u32, lowBit: u32) {
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let i = first + 4u * quad;
+    let bit = i / lanes * bits;
+    let word = packed((codes[quad] >> vec4(lowBit)) & vec4((1u << bits) - 1u), 8u);
+    putBits(8u * (start + lanes * (bit / 8u) + i % lanes), word << (bit % 8u));
+  }
+}
+
+// Stores one bit of each code in a plain array of bits.
+fn putCodeBits(start: u32, bit: u32) {
+  var word = 0u;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    word |= packed((codes[quad] >> vec4(bit)) & vec4(1u), 1u) << (4u * quad);
+  }
+  putBits(8u * start + first, word);
+}
+
+// The error of rounding each value to its nearest level.
+fn errorOf(scale: f32, offset: f32) -> f32 {
+  let inverse = inverseOf(scale);
+  var error = vec4f();
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let centred = values[quad] - select(0.0, offset, HAS_OFFSET);
+    let miss = centred - scale * nearestLevels(centred * inverse);
+    error += weights[quad] * miss * miss;
+  }
+  return total(error);
+}
+
+// One step of Lloyd's method.
+fn refit(scale: f32, offset: f32, highestOffset: f32) -> Fit {
+  let inverse = inverseOf(scale);
+  var plain = vec3f(); // The weighted sums of 1, level and miss,
+  var products = vec3f(); // and of level·level, level·miss and miss·miss.
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let centred = values[quad] - select(0.0, offset, HAS_OFFSET);
+    let levels = nearestLevels(centred * inverse);
+    for (var lane = 0u; lane < 4u; lane++) { // unrolled
+      let level = levels[lane];
+      let miss = centred[lane] - scale * level;
+      let weighted = weights[quad][lane] * vec3(1.0, level, miss);
+      plain += weighted;
+      products += weighted.yyz * vec3(level, miss, miss);
+    }
+  }
+  let w = plain.x;
+  let wl = plain.y;
+  let wm = plain.z;
+  let wll = products.x;
+  let wlm = products.y;
+  var shift = 0.0;
+  if (HAS_OFFSET) {
+    let spread = w * wll - wl * wl;
+    let free = select(wm / w, (wll * wm - wl * wlm) / spread, spread > 1e-4 * w * wll);
+    shift = min(free, highestOffset - offset);
+  }
+  let stretch = select(0.0, (wlm - shift * wl) / wll, wll > 0.0);
+  let error = products.z - shift * (2.0 * wm - shift * w) - stretch * stretch * wll;
+  return Fit(scale + stretch, offset + shift, error);
+}
+
+// The least and the greatest value.
+fn extremes() -> vec2f {
+  var low = values[0];
+  var high = values[0];
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    low = min(low, values[quad]);
+    high = max(high, values[quad]);
+  }
+  return vec2(min(min(low.x, low.y), min(low.z, low.w)), max(max(high.x, high.y), max(high.z, high.w)));
+}
+
+// Start number i of 2·count without an offset.
+fn scaleStart(i: u32, count: u32, wide: bool, range: vec2f) -> vec2f {
+  let peak = select(range.y, range.x, -range.x > range.y);
+  let beyond = select(1.0 / highestLevel(), 0.15, IS_TABLE);
+  let span = select(vec2(0.88, 1.0 + 0.6 * beyond), vec2(0.75, 1.0 + 1.2 * beyond), wide);
+  let reach = mix(span.x, span.y, f32(i / 2u) / f32(count - 1u));
+  return vec2(peak / (select(lowestLevel(), highestLevel(), i % 2u == 1u) * reach), 0.0);
+}
+
+// Start number i of count² with an offset.
+fn affineStart(i: u32, count: u32, wide: bool, range: vec2f, highestOffset: f32) -> vec2f {
+  let low = min(range.x, highestOffset);
+  let span = select(vec2(-0.3, 0.5), vec2(-0.05 * highestLevel() - 0.2, 0.8), wide);
+  let past = mix(span.xx, span.yy, vec2f(vec2(i / count, i % count)) / f32(count - 1u));
+  let scale = (range.y - low) / (highestLevel() + past.x + past.y);
+  return vec2(scale, min(low + past.x * scale, highestOffset));
+}
+
+// The best scale and offset found, not yet rounded for storage.
+fn fitGroup(wide: bool, highestOffset: f32) -> Fit {
+  let range = extremes();
+  let count = select(select(8u, 48u, wide), select(3u, 10u, wide), HAS_OFFSET);
+  let starts = count * select(2u, count, HAS_OFFSET);
+  var best = Fit(0.0, 0.0, NO_FIT);
+  for (var i = 0u; i < starts + POLISHING_STEPS; i++) {
+    var start = vec2(best.scale, best.offset);
+    if (i < starts && HAS_OFFSET) {
+      start = affineStart(i, count, wide, range, highestOffset);
+    } else if (i < starts) {
+      start = scaleStart(i, count, wide, range);
+    }
+    let fit = refit(start.x, start.y, highestOffset);
+    if (fit.error < best.error) {
+      best = fit;
+    }
+  }
+  return best;
+}
+`,
+
+"quantize/single_scale": `// Blocks under one f16 scale. src/formats/ggml/single_scale.ts is its twin.
+
+// include quantize/search
+
+fn putScaling(scaling: vec2f) {
+  putHalf(0u, scaling.x);
+  if (HAS_OFFSET) {
+    putHalf(2u, scaling.y);
+  }
+}
+
+// Runs the short search, which is round 0, and the long one if that is asked for. Keeps \`incumbent\`
+// and the current codes unless a round beats them.
+fn improve(incumbent: Fit, firstRound: u32) -> vec2f {
+  var best = incumbent;
+  for (var round = firstRound; round <= params.best; round++) {
+    let fit = fitGroup(round == 1u, NO_FIT);
+    if (best.error == NO_FIT && overflowsHalf(fit.scale)) {
+      return vec2(fit.scale, fit.offset);
+    }
+    let rival = vec2(nearestHalf(fit.scale), nearestHalf(fit.offset));
+    let error = errorOf(rival.x, rival.y);
+    if (error < MARGIN * best.error) {
+      best = Fit(rival.x, rival.y, error);
+    }
+  }
+  if (best.error < incumbent.error) {
+    chooseCodes(best.scale, best.offset);
+  }
+  return vec2(best.scale, best.offset);
+}
+
+// Chooses \`codes\` and stores the scale, for a format that has no rule.
+fn encodeBySearch() {
+  prepareSearch();
+  putScaling(improve(Fit(0.0, 0.0, NO_FIT), 0u));
+}
+`,
+
 "tensors/convert": `// Converts between f32 and the other float types. One thread owns two neighbouring values.
 
 // part kernel
@@ -1771,6 +3464,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   if (2u * pair < params.count) {
     convertPair(pair);
   }
+}
+
+// part f32-to-f32
+fn convertPair(pair: u32) {
+  writeFloats(pair, bitcast<vec2u>(readFloats(pair)));
 }
 
 // part f16-to-f32
@@ -1807,6 +3505,223 @@ fn convertPair(pair: u32) {
 fn convertPair(pair: u32) {
   let floats = readFloats(pair);
   converted[pair] = toBfloat(floats.x) | (toBfloat(floats.y) << 16u);
+}
+`,
+
+"tensors/planes": `// What the formats with packed codes and separate scales share. Such a format defines
+//
+//   decode   fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f
+//   encode   fn normalise(values: vec4f, scales: vec4f) -> vec4f
+//
+// and a \`fit\` part for shaders/quantize/fit_scales.wgsl. To the kernels, its record is one block.
+
+// part words
+// A scaling as one word. src/formats/planar/scale_words.ts is its twin.
+fn scalesIn(words: vec4u) -> vec4f {
+  return bitcast<vec4f>(select(words, words & vec4(~255u), HAS_ZEROS));
+}
+
+fn zerosIn(words: vec4u) -> vec4f {
+  return select(vec4f(), vec4f(words & vec4(255u)), HAS_ZEROS);
+}
+
+// part lookup
+// include tensors/planes#words
+
+@group(0) @binding(3) var<storage, read> scales: array<u32>;
+
+// The word for value i of the current record. No run of SCALE_SPAN values crosses into another
+// block, and the compiler merges the reads for one run.
+fn scaleWordAt(i: u32) -> u32 {
+  if (!HAS_SCALES) {
+    return bitcast<u32>(1f);
+  }
+  let col = place.record * RECORD_SIZE + i / SCALE_SPAN * SCALE_SPAN;
+  let block = (part.scalePhase + place.row * part.scaleCarry + col) / SCALE_EVERY;
+  return scales[min(place.row * part.scalesPerRow + block, part.lastScale)];
+}
+
+fn scaleWordsAt(i: u32) -> vec4u {
+  if (SCALE_SPAN >= 4u) {
+    return vec4(scaleWordAt(i));
+  }
+  return vec4(scaleWordAt(i), scaleWordAt(i + 1u), scaleWordAt(i + 2u), scaleWordAt(i + 3u));
+}
+
+// part decode
+// include tensors/planes#lookup
+
+// If a group can hold the end of a block, each level brings its own scale.
+const SCALE_PER_GROUP = SCALE_SPAN >= GROUP_SIZE;
+
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(select(1.0, scalesIn(scaleWordsAt(i)).x, SCALE_PER_GROUP), 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let bit = i * BITS;
+  let at = select(vec4(0u, 1u, 2u, 3u), vec4(1u, 0u, 3u, 2u), HIGH_NIBBLE_FIRST) * BITS;
+  var codes = Codes(bitsAt(bit), at, BITS);
+  if (bit % 32u + 4u * BITS <= 32u) {
+    codes = Codes(recordWord(bit / 32u), at + bit % 32u, BITS); // They need no shift.
+  }
+  let words = scaleWordsAt(i);
+  let unscaled = unscaledLevels(codes, zerosIn(words));
+  return select(scalesIn(words) * unscaled, unscaled, SCALE_PER_GROUP);
+}
+
+// part encode
+// include tensors/planes#lookup
+
+// Uniform in (0, 1), by position and seed. src/quantize/noise.ts is its twin.
+fn noiseAt(positions: vec4u) -> vec4f {
+  let bits = scramble(scramble(positions ^ vec4(params.seed)) + params.seed);
+  return (vec4f(bits >> vec4(9u)) + 0.5) * 0x1p-23f;
+}
+
+fn scramble(input: vec4u) -> vec4u {
+  var bits = (input ^ (input >> vec4(16u))) * 0x85ebca6bu;
+  bits = (bits ^ (bits >> vec4(13u))) * 0xc2b2ae35u;
+  return bits ^ (bits >> vec4(16u));
+}
+
+fn divideEach(values: vec4f, scales: vec4f) -> vec4f {
+  var quotients = vec4f();
+  for (var lane = 0u; lane < 4u; lane++) { // unrolled
+    quotients[lane] = divide(values[lane], scales[lane]);
+  }
+  return quotients;
+}
+
+// The scales are known already. A loop that is not unrolled cannot index \`values\` in registers,
+// so this reads them again.
+fn encode() {
+  for (var i = 0u; i < GROUP_SIZE && remaining(i) > 0; i += 4u) {
+    let words = scaleWordsAt(first + i);
+    var positions = quadAt(indexOf(i), remaining(i));
+    if (HAS_SCALES) {
+      positions = opaque(opaque(normalise(positions, scalesIn(words))) + zerosIn(words));
+    }
+    var codes = nearestCodes(positions);
+    if (STOCHASTIC) {
+      codes = randomCodes(positions, noiseAt(params.firstValue + indexOf(i) + vec4(0u, 1u, 2u, 3u)));
+    }
+    codes = select(vec4u(), codes, vec4(0, 1, 2, 3) < vec4(remaining(i)));
+    putBits((first + i) * BITS, packed(select(codes, codes.yxwz, HIGH_NIBBLE_FIRST), BITS));
+  }
+}
+`,
+
+"tensors/record": `// What a format's \`decode\` part builds on. It defines, for the block that starts at byte \`block\` of
+// the current record, and for a multiple of four \`i\`:
+//
+//   fn scaling(block: u32, i: u32) -> vec2f   the scale and offset of the group that holds value i
+//   fn levels(block: u32, i: u32) -> vec4f    the levels of values i to i + 3
+//
+// A kernel sets \`place\` and includes one of the two ways to read the record.
+
+// part shared
+// include tensors/tiles
+
+@group(0) @binding(2) var<storage, read> tiles: array<vec4u>;
+
+var<private> place: Place;
+
+// Four codes of \`bits\` bits, at the given bits of a word.
+struct Codes {
+  word: u32,
+  at: vec4u,
+  bits: u32,
+}
+
+fn bitsAt(bit: u32) -> u32 {
+  let low = recordWord(bit / 32u);
+  let high = recordWord(min(bit / 32u + 1u, 4u * PIECES - 1u));
+  return select((low >> (bit % 32u)) | (high << (32u - bit % 32u)), low, bit % 32u == 0u);
+}
+
+fn wordAt(byte: u32) -> u32 {
+  return bitsAt(8u * byte);
+}
+
+fn halfAt(byte: u32) -> f32 {
+  return unpack2x16float(recordWord(byte / 4u))[byte / 2u % 2u];
+}
+
+fn fieldAt(byte: u32, shift: u32, bits: u32) -> u32 {
+  return (recordWord(byte / 4u) >> (byte % 4u * 8u + shift)) & ((1u << bits) - 1u);
+}
+
+// Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
+fn stripedItem(start: u32, lanes: u32, bits: u32, i: u32) -> u32 {
+  let bit = i / lanes * bits;
+  return fieldAt(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits);
+}
+
+// Items i to i + 3 of a striped array with four lanes or more.
+fn striped(start: u32, lanes: u32, bits: u32, i: u32) -> Codes {
+  let bit = i / lanes * bits;
+  let word = wordAt(start + lanes * (bit / 8u) + i % lanes);
+  return Codes(word, vec4(0u, 8u, 16u, 24u) + bit % 8u, bits);
+}
+
+// Items i to i + 3 of a plain array of single bits, spread over four bytes.
+fn spreadBits(start: u32, i: u32) -> Codes {
+  return Codes(fieldAt(start + i / 8u, i % 8u, 4u) * 0x2040810u, vec4(4u, 12u, 20u, 28u), 1u);
+}
+
+// Striped codes whose low and high bits lie apart.
+fn joined(low: Codes, high: Codes) -> Codes {
+  let mask = 0x01010101u * ((1u << low.bits) - 1u);
+  let at = high.at.x;
+  let above = select(high.word << (low.bits - at), high.word >> (at - low.bits), at > low.bits);
+  let word = ((low.word >> low.at.x) & mask) | (above & ~mask);
+  return Codes(word, vec4(0u, 8u, 16u, 24u), low.bits + high.bits);
+}
+
+// The scaling and the levels of value i of the record.
+fn scalingAt(i: u32) -> vec2f {
+  return scaling(i / BLOCK_SIZE * BLOCK_BYTES, i % BLOCK_SIZE);
+}
+
+fn levelsAt(i: u32) -> vec4f {
+  return levels(i / BLOCK_SIZE * BLOCK_BYTES, i % BLOCK_SIZE);
+}
+
+// Values i to i + 3 of the record.
+fn valuesAt(i: u32) -> vec4f {
+  if (!SCALED) {
+    return levelsAt(i);
+  }
+  let scaling = scalingAt(i);
+  if (HAS_OFFSET) {
+    return scaling.x * levelsAt(i) + scaling.y;
+  }
+  return scaling.x * levelsAt(i);
+}
+
+// part in-memory
+// For kernels that read a few values, at places known only when they run.
+// include tensors/record#shared
+
+fn recordWord(i: u32) -> u32 {
+  return tiles[pieceIndex(place, i / 4u)][i % 4u];
+}
+
+// part in-registers
+// For kernels that go through a whole record unrolled, so that every index is a constant.
+// include tensors/record#shared
+
+var<private> record: array<vec4u, PIECES>;
+
+fn loadRecord() {
+  for (var piece = 0u; piece < PIECES; piece++) { // unrolled
+    record[piece] = tiles[pieceIndex(place, piece)];
+  }
+}
+
+fn recordWord(i: u32) -> u32 {
+  return record[i / 4u][i % 4u];
 }
 `,
 
@@ -1906,6 +3821,11 @@ fn pieceIndex(place: Place, piece: u32) -> u32 {
 fn placeOfSlot(slot: u32) -> Place {
   let column = slot / TILE_ROWS;
   return Place(column / part.records * TILE_ROWS + slot % TILE_ROWS, column % part.records);
+}
+
+// The same values, but the compiler can neither fuse nor reorder arithmetic across this.
+fn opaque(values: vec4f) -> vec4f {
+  return bitcast<vec4f>(bitcast<vec4u>(values) ^ vec4(part.zero));
 }
 `,
 };

@@ -56,7 +56,7 @@ export function formatKernel(
   const { grid, shader } = tiling.codec;
   const gridFile = `common/${grid?.table ? "table" : grid ? "integer" : "no"}_grid`;
   return kernel(
-    [file, `formats/${shader}#${part}`, `${gridFile}#${part === "decode" ? "decode" : "encode"}`],
+    [file, `formats/${shader}#${part}`, `${gridFile}#${part === "fit" ? "nearest" : part}`],
     { ...constantsOf(tiling), ...constants },
   );
 }
@@ -67,8 +67,7 @@ export function bindPatch(matrix: Tiled, patch: Patch): Required<Omit<Launch, "w
   return {
     buffers: {
       tiles: slice<Bytes>(tiles, ...tiledExtent(tiling, patch)),
-      // A codebook without scales declares the binding but never reads it.
-      scales: scales ? slice<Bytes>(scales, ...scaleExtent(tiling, patch)) : table,
+      scales: scales && slice<Bytes>(scales, ...scaleExtent(tiling, patch)),
       table,
     },
     params: partOf(tiling, patch),

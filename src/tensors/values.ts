@@ -24,7 +24,13 @@ export function hostValues({ body, shape }: Operand): FloatArray {
   throw new Error("Cannot read a tensor on the GPU without downloading it");
 }
 
-/** Writes an operand's values into `into` as f32. They must not be plain f32 already. */
+/** The same as f32. */
+export function hostFloat32(operand: Operand): Float32Array {
+  const values = hostValues(operand);
+  return values instanceof Float32Array ? values : new Float32Array(values);
+}
+
+/** Writes an operand's values into `into` as f32. */
 export async function writeFloat32(job: Job, operand: Operand, into: Bytes): Promise<void> {
   const { body, shape, verdicts } = operand;
   job.inherit(verdicts);

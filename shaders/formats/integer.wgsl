@@ -1,0 +1,48 @@
+// int2 to int8: packed codes, with an f16 scale and maybe a zero point for each block.
+
+// part decode
+// include tensors/planes#decode
+
+fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
+  return integersOf(codes, zeros + f32(ZERO_CODE));
+}
+
+// part encode
+// include tensors/planes#encode
+
+fn normalise(values: vec4f, scales: vec4f) -> vec4f {
+  return divideEach(values, scales);
+}
+
+// part fit
+fn storable(scale: f32) -> f32 {
+  return nearestHalf(scale);
+}
+
+// The least positive f16 that is at least `value`, which may be infinity.
+fn halfAbove(value: f32) -> f32 {
+  var half = min(toHalf(abs(value)), HALF_INFINITY - 1u);
+  half += u32(fromHalf(half) < value || half == 0u);
+  return fromHalf(half);
+}
+
+fn covering(low: f32, high: f32) -> f32 {
+  return max(divide(low, LOWEST), divide(high, HIGHEST));
+}
+
+fn firstScaling(low: f32, high: f32) -> u32 {
+  if (!HAS_ZEROS) {
+    return bitcast<u32>(halfAbove(covering(low, high)));
+  }
+  let scale = halfAbove(divide(high - low, HIGHEST));
+  return bitcast<u32>(scale) | nearestCodes(vec4(divide(-low, scale))).x;
+}
+
+fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
+  if (!HAS_ZEROS) {
+    let scale = select(covering(low, high), -covering(-high, -low), variant == 1u);
+    return bitcast<u32>(nearestHalf(scale * factor));
+  }
+  let zero = floor(HIGHEST * -low / (high - low)) + f32(variant);
+  return bitcast<u32>(nearestHalf((high - low) / HIGHEST * factor)) | nearestCodes(vec4(zero)).x;
+}

@@ -1,0 +1,21 @@
+// q2_k: 16 bytes with each group's scale and minimum, 64 of codes, then an f16 for each of the two.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  let group = block + i / 16u;
+  let integers = vec2f(vec2(fieldAt(group, 0u, 4u), fieldAt(group, 4u, 4u)));
+  return vec2(halfAt(block + 80u), -halfAt(block + 82u)) * integers;
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(striped(block + 16u, 32u, 2u, i));
+}
+
+// part encode
+// include quantize/nested_scale
+
+fn encode() {
+  let integers = vec2u(encodeNested(80u));
+  putField(first / 16u, 0u, 8u, integers.x | (integers.y << 4u));
+  putCodes(16u, 32u, 2u, 0u);
+}

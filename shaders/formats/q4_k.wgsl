@@ -1,0 +1,42 @@
+// q4_k: two f16, 12 bytes with the groups' 6-bit scales and minimums, then 128 bytes of nibbles.
+
+// part decode
+// include formats/q4_k#read-scales
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(striped(block + 16u, 32u, 4u, i));
+}
+
+// part encode
+// include formats/q4_k#write-scales
+
+fn encode() {
+  encodeScales();
+  putCodes(16u, 32u, 4u, 0u);
+}
+
+// part read-scales
+fn scaling(block: u32, i: u32) -> vec2f {
+  let group = i / 32u;
+  let at = block + 4u + group % 4u;
+  let front = vec2(fieldAt(at, 0u, 8u), fieldAt(at + 4u, 0u, 8u));
+  let back = vec2(fieldAt(at + 8u, 0u, 4u), fieldAt(at + 8u, 4u, 4u));
+  let integers = select(back | ((front >> vec2(2u)) & vec2(48u)), front & vec2(63u), group < 4u);
+  return vec2(halfAt(block), -halfAt(block + 2u)) * vec2f(integers);
+}
+
+// part write-scales
+// include quantize/nested_scale
+
+fn encodeScales() {
+  let integers = vec2u(encodeNested(0u));
+  let at = 4u + first / 32u % 4u;
+  if (first < 128u) {
+    putField(at, 0u, 6u, integers.x);
+    putField(at + 4u, 0u, 6u, integers.y);
+  } else {
+    putField(at, 6u, 2u, integers.x >> 4u);
+    putField(at + 4u, 6u, 2u, integers.y >> 4u);
+    putField(at + 8u, 0u, 8u, (integers.x & 15u) | (integers.y << 4u));
+  }
+}

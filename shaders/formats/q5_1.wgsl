@@ -1,0 +1,19 @@
+// q5_1: an f16 scale and offset, 4 bytes of fifth bits, then 16 bytes of nibbles.
+
+// part decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(halfAt(block), halfAt(block + 2u));
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(joined(striped(block + 8u, 16u, 4u, i), spreadBits(block + 4u, i)));
+}
+
+// part encode
+// include quantize/reference
+
+fn encode() {
+  encodeByRule(rangeRule());
+  putCodes(8u, 16u, 4u, 0u);
+  putCodeBits(4u, 4u);
+}

@@ -1,0 +1,24 @@
+// q8_split: signed bytes, with an f32 scale for each 32.
+
+// part decode
+// include tensors/planes#decode
+
+fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
+  return signedBytes(codes.word);
+}
+
+// part encode
+// include formats/integer#encode
+
+// part fit
+fn storable(scale: f32) -> f32 {
+  return scale;
+}
+
+fn firstScaling(low: f32, high: f32) -> u32 {
+  return bitcast<u32>(divide(bitcast<f32>(max(magnitudeOf(low), magnitudeOf(high))), HIGHEST));
+}
+
+fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
+  return bitcast<u32>(max(-low, high) / HIGHEST * factor);
+}

@@ -1,0 +1,73 @@
+// What both multiplication kernels read and write. `floats` holds the activations, a sample a row.
+//
+// When the columns are split among workgroups, each split leaves plain sums, and a last launch of
+// the `finish` part adds them up.
+
+// part output
+struct Params {
+  samples: u32,
+  sampleStride: u32, // From one sample's activations to the next.
+  resultStride: u32, // From one sample's results to the next.
+  splits: u32,
+  splitRecords: u32,
+  alpha: f32,
+  addend: u32, // What is added to a result.
+}
+
+const ADD_BIAS = 1u;
+const ADD_PREVIOUS = 2u; // The result of the columns to the left of this patch.
+
+@group(0) @binding(1) var<uniform> params: Params;
+@group(0) @binding(6) var<storage, read> bias: array<f32>;
+@group(0) @binding(7) var<storage, read_write> results: array<f32>;
+
+fn storeResult(sample: u32, row: u32, sum: f32) {
+  let at = sample * params.resultStride + row;
+  var result = params.alpha * sum;
+  if (params.addend == ADD_BIAS) {
+    result += bias[row];
+  } else if (params.addend == ADD_PREVIOUS) {
+    result += results[at];
+  }
+  results[at] = result;
+}
+
+// part multiply
+// include common/floats
+// include matmul/products#output
+
+// Four activations. Those past the edges are zero, which cancels whatever pads the weights.
+fn activationsAt(sample: u32, col: u32) -> vec4f {
+  let remaining = select(0, i32(part.cols) - i32(col), sample < params.samples);
+  return quadAt(sample * params.sampleStride + col, remaining);
+}
+
+fn storeSum(split: u32, sample: u32, row: u32, sum: f32) {
+  if (row >= part.rows || sample >= params.samples) {
+    return;
+  }
+  if (params.splits == 1u) {
+    storeResult(sample, row, sum);
+  } else {
+    results[(split * params.samples + sample) * part.rows + row] = sum;
+  }
+}
+
+// part finish
+// include tensors/tiles
+// include matmul/products#output
+
+@group(0) @binding(5) var<storage, read> sums: array<f32>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let index = (part.firstWorkgroup + id.x) * 64u + thread;
+  let count = params.samples * part.rows;
+  if (index < count) {
+    var sum = 0.0;
+    for (var split = 0u; split < params.splits; split++) {
+      sum += sums[split * count + index];
+    }
+    storeResult(index / part.rows, index % part.rows, sum);
+  }
+}

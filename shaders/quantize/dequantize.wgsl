@@ -1,0 +1,38 @@
+// Decodes a patch into row-major f32. One thread owns four neighbouring values.
+
+// include common/exact
+// include tensors/record#in-memory
+
+@group(0) @binding(5) var<storage, read_write> values: array<f32>;
+
+// The GPU flushes subnormals, and a scale that is or that makes one takes the slow way.
+fn exactValuesAt(i: u32) -> vec4f {
+  let scale = scalingAt(i).x;
+  let tiny = magnitudeOf(scale) - 1u < bitcast<u32>(0x1p-60f);
+  if (!SCALED || HAS_OFFSET || !tiny) {
+    return valuesAt(i);
+  }
+  var quad = levelsAt(i);
+  for (var lane = 0u; lane < 4u; lane++) {
+    quad[lane] = multiply(scale, quad[lane]);
+  }
+  return quad;
+}
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  prepareGrid(thread, 256u);
+  let index = (part.firstWorkgroup + id.x) * 256u + thread;
+  let quadsPerRow = (part.cols + 3u) / 4u;
+  let col = index % quadsPerRow * 4u;
+  place = Place(index / quadsPerRow, col / RECORD_SIZE);
+  if (place.row >= part.rows) {
+    return;
+  }
+  let quad = exactValuesAt(col % RECORD_SIZE);
+  for (var lane = 0u; lane < 4u; lane++) { // unrolled
+    if (col + lane < part.cols) {
+      values[place.row * part.cols + col + lane] = quad[lane];
+    }
+  }
+}

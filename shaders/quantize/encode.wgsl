@@ -1,0 +1,134 @@
+// Encodes a patch of row-major f32 into tiles. One thread owns one group of values. A workgroup
+// assembles a few records in its own memory, and then stores them together.
+//
+// A format's `encode` part defines `fn encode()`, which reads `values` and calls the `put` functions
+// with offsets into the thread's block. All threads call it together, so it may use barriers.
+
+// include tensors/tiles
+// include quantize/faults
+
+struct Params {
+  firstValue: u32, // The position in the tensor of the patch's first value.
+  best: u32,
+  seed: u32,
+}
+
+@group(0) @binding(1) var<uniform> params: Params;
+@group(0) @binding(2) var<storage, read_write> tiles: array<vec4u>;
+
+const THREADS = 64u;
+const RECORDS = THREADS / GROUPS;
+const RECORD_WORDS = 4u * PIECES + 1u; // The spare word takes the zeros that spill past the end.
+
+var<workgroup> records: array<atomic<u32>, RECORDS * RECORD_WORDS>;
+
+var<private> thread: u32;
+var<private> place: Place;
+var<private> column: u32; // In the patch, of the thread's first value.
+var<private> first: u32; // The same, in its block.
+var<private> values: array<vec4f, QUADS>;
+
+// Writes into bits of the thread's block that are still zero.
+fn putBits(bit: u32, bits: u32) {
+  let at = column % RECORD_SIZE / BLOCK_SIZE * BLOCK_BYTES * 8u + bit;
+  let word = thread / GROUPS * RECORD_WORDS + at / 32u;
+  atomicOr(&records[word], bits << (at % 32u));
+  if (at % 32u != 0u) {
+    atomicOr(&records[word + 1u], bits >> (32u - at % 32u));
+  }
+}
+
+fn putField(byte: u32, shift: u32, bits: u32, value: u32) {
+  putBits(8u * byte + shift, value & ((1u << bits) - 1u));
+}
+
+// Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
+fn putStripedItem(start: u32, lanes: u32, bits: u32, i: u32, value: u32) {
+  let bit = i / lanes * bits;
+  putField(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits, value);
+}
+
+// The four codes side by side, `stride` bits apart.
+fn packed(codes: vec4u, stride: u32) -> u32 {
+  return codes.x | (codes.y << stride) | (codes.z << (2u * stride)) | (codes.w << (3u * stride));
+}
+
+// Reports the block's value of largest magnitude as the cause of an overflow.
+fn reportOverflow() {
+  let start = column - first;
+  var peak = place.row * part.cols + start;
+  let end = peak + min(BLOCK_SIZE, part.cols - start);
+  for (var index = peak; index < end; index++) {
+    if (magnitudeOf(floatAt(index)) > magnitudeOf(floatAt(peak))) {
+      peak = index;
+    }
+  }
+  report(OVERFLOW, peak);
+}
+
+fn putHalf(byte: u32, value: f32) {
+  if (overflowsHalf(value)) {
+    reportOverflow();
+  }
+  putBits(8u * byte, toHalf(value));
+}
+
+// How many of the row's values there are from the thread's value i on.
+fn remaining(i: u32) -> i32 {
+  return select(0, i32(part.cols) - i32(column + i), place.row < part.rows);
+}
+
+// The index in the patch of the thread's value i.
+fn indexOf(i: u32) -> u32 {
+  return place.row * part.cols + column + i;
+}
+
+// The magnitude of the thread's largest value, as bits.
+fn peakMagnitude() -> u32 {
+  var peaks = vec4u();
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    peaks = max(peaks, bitcast<vec4u>(values[quad]) & vec4(MAGNITUDE));
+  }
+  return max(max(peaks.x, peaks.y), max(peaks.z, peaks.w));
+}
+
+// Reports as `fault` each of the thread's values whose magnitude, as bits, is in [least, greatest].
+fn reportEach(fault: u32, least: u32, greatest: u32) {
+  for (var i = 0u; i32(i) < min(remaining(0u), i32(GROUP_SIZE)); i++) {
+    if (magnitudeOf(floatAt(indexOf(i))) - least <= greatest - least) {
+      report(fault, indexOf(i));
+    }
+  }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
+  thread = local;
+  prepareGrid(thread, THREADS);
+  let firstSlot = (part.firstWorkgroup + id.x) * RECORDS;
+  place = placeOfSlot(firstSlot + thread / GROUPS);
+  column = place.record * RECORD_SIZE + thread % GROUPS * GROUP_SIZE;
+  first = thread % GROUPS * GROUP_SIZE % BLOCK_SIZE;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    values[quad] = quadAt(indexOf(4u * quad), remaining(4u * quad));
+  }
+  if (peakMagnitude() >= INFINITY) {
+    reportEach(INFINITE, INFINITY, INFINITY);
+    reportEach(NOT_A_NUMBER, INFINITY + 1u, MAGNITUDE);
+  }
+  encode();
+  workgroupBarrier();
+
+  for (var i = thread; i < RECORDS * PIECES; i += THREADS) {
+    let stored = placeOfSlot(firstSlot + i % RECORDS);
+    let at = i % RECORDS * RECORD_WORDS + i / RECORDS * 4u;
+    if (stored.row / TILE_ROWS * TILE_ROWS < part.rows) {
+      tiles[pieceIndex(stored, i / RECORDS)] = vec4(
+        atomicLoad(&records[at]),
+        atomicLoad(&records[at + 1u]),
+        atomicLoad(&records[at + 2u]),
+        atomicLoad(&records[at + 3u]),
+      );
+    }
+  }
+}

@@ -1,0 +1,94 @@
+// Blocks whose groups have small integer scales under an f16 scale. The threads of one block
+// choose it together. src/formats/ggml/nested_scale.ts is its twin.
+
+// include quantize/search
+
+const WIDE_TRIALS = 12u;
+const COARSENING = 0.012;
+
+// One group's share of a choice.
+struct Assignment {
+  scale: f32,
+  min: f32,
+  error: f32,
+}
+
+var<workgroup> posted: array<vec2f, THREADS>;
+
+// Shows `value` to the other threads of the block, and returns where the block's values start.
+fn post(value: vec2f) -> u32 {
+  workgroupBarrier();
+  posted[thread] = value;
+  workgroupBarrier();
+  return thread - thread % GROUPS;
+}
+
+fn blockPeak(value: vec2f) -> vec2f {
+  let start = post(value);
+  var peak = vec2f();
+  for (var group = 0u; group < GROUPS; group++) { // unrolled
+    peak = select(peak, posted[start + group], abs(posted[start + group]) > abs(peak));
+  }
+  return peak;
+}
+
+fn blockSum(value: f32) -> f32 {
+  let start = post(vec2(value));
+  var sum = 0.0;
+  for (var group = 0u; group < GROUPS; group++) { // unrolled
+    sum += posted[start + group].x;
+  }
+  return sum;
+}
+
+// For given block scales, the group's best integers next to those that its fit asks for.
+fn assign(fit: Fit, units: vec2f) -> Assignment {
+  let wanted = vec2(fit.scale * inverseOf(units.x), -fit.offset * inverseOf(units.y));
+  let centre = round(clamp(wanted, vec2(LOWEST_SCALE), vec2(HIGHEST_SCALE)));
+  var best = Assignment(0.0, 0.0, NO_FIT);
+  for (var i = 0u; i < select(3u, 9u, HAS_OFFSET); i++) {
+    let steps = vec2f((vec2(i, i / 3u) + 1u) % 3u) - 1.0; // Each of 0, 1 and -1.
+    let integers = clamp(centre + steps, vec2(LOWEST_SCALE), vec2(HIGHEST_SCALE));
+    let error = errorOf(units.x * integers.x, -units.y * integers.y);
+    if (error < best.error) {
+      best = Assignment(integers.x, integers.y, error);
+    }
+  }
+  return best;
+}
+
+// Chooses `codes`, stores the block's scales at `scaleAt`, and returns the group's scale and minimum.
+fn encodeNested(scaleAt: u32) -> vec2i {
+  prepareSearch();
+  var best = Assignment();
+  var bestUnits = vec2f();
+  var least = NO_FIT;
+  var overflow = false;
+  for (var round = 0u; round <= params.best; round++) {
+    let wide = round == 1u;
+    let fit = fitGroup(wide, 0.0);
+    let ends = vec2(select(HIGHEST_SCALE, LOWEST_SCALE, LOWEST_SCALE < 0.0), -HIGHEST_SCALE);
+    let ideal = blockPeak(vec2(fit.scale, fit.offset)) / ends;
+    overflow |= !wide && (overflowsHalf(ideal.x) || overflowsHalf(ideal.y));
+    for (var trial = 0u; trial < select(1u, WIDE_TRIALS, wide); trial++) {
+      let steps = select(vec2f(), vec2f(vec2(trial, 5u * trial % WIDE_TRIALS)) - 2.0, wide);
+      let coarser = ideal * (1.0 + COARSENING * steps);
+      let units = vec2(nearestHalf(coarser.x), nearestHalf(coarser.y));
+      let rival = assign(fit, units);
+      let error = blockSum(rival.error);
+      if (error < MARGIN * least) {
+        best = rival;
+        bestUnits = units;
+        least = error;
+      }
+    }
+  }
+  chooseCodes(bestUnits.x * best.scale, -bestUnits.y * best.min);
+  if (first == 0u) {
+    putBits(8u * scaleAt, toHalf(bestUnits.x) | select(0u, toHalf(bestUnits.y) << 16u, HAS_OFFSET));
+    if (overflow) {
+      reportOverflow();
+    }
+  }
+  return vec2i(vec2(best.scale, best.min));
+}

@@ -1,0 +1,111 @@
+// What a format's `decode` part builds on. It defines, for the block that starts at byte `block` of
+// the current record, and for a multiple of four `i`:
+//
+//   fn scaling(block: u32, i: u32) -> vec2f   the scale and offset of the group that holds value i
+//   fn levels(block: u32, i: u32) -> vec4f    the levels of values i to i + 3
+//
+// A kernel sets `place` and includes one of the two ways to read the record.
+
+// part shared
+// include tensors/tiles
+
+@group(0) @binding(2) var<storage, read> tiles: array<vec4u>;
+
+var<private> place: Place;
+
+// Four codes of `bits` bits, at the given bits of a word.
+struct Codes {
+  word: u32,
+  at: vec4u,
+  bits: u32,
+}
+
+fn bitsAt(bit: u32) -> u32 {
+  let low = recordWord(bit / 32u);
+  let high = recordWord(min(bit / 32u + 1u, 4u * PIECES - 1u));
+  return select((low >> (bit % 32u)) | (high << (32u - bit % 32u)), low, bit % 32u == 0u);
+}
+
+fn wordAt(byte: u32) -> u32 {
+  return bitsAt(8u * byte);
+}
+
+fn halfAt(byte: u32) -> f32 {
+  return unpack2x16float(recordWord(byte / 4u))[byte / 2u % 2u];
+}
+
+fn fieldAt(byte: u32, shift: u32, bits: u32) -> u32 {
+  return (recordWord(byte / 4u) >> (byte % 4u * 8u + shift)) & ((1u << bits) - 1u);
+}
+
+// Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
+fn stripedItem(start: u32, lanes: u32, bits: u32, i: u32) -> u32 {
+  let bit = i / lanes * bits;
+  return fieldAt(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits);
+}
+
+// Items i to i + 3 of a striped array with four lanes or more.
+fn striped(start: u32, lanes: u32, bits: u32, i: u32) -> Codes {
+  let bit = i / lanes * bits;
+  let word = wordAt(start + lanes * (bit / 8u) + i % lanes);
+  return Codes(word, vec4(0u, 8u, 16u, 24u) + bit % 8u, bits);
+}
+
+// Items i to i + 3 of a plain array of single bits, spread over four bytes.
+fn spreadBits(start: u32, i: u32) -> Codes {
+  return Codes(fieldAt(start + i / 8u, i % 8u, 4u) * 0x2040810u, vec4(4u, 12u, 20u, 28u), 1u);
+}
+
+// Striped codes whose low and high bits lie apart.
+fn joined(low: Codes, high: Codes) -> Codes {
+  let mask = 0x01010101u * ((1u << low.bits) - 1u);
+  let at = high.at.x;
+  let above = select(high.word << (low.bits - at), high.word >> (at - low.bits), at > low.bits);
+  let word = ((low.word >> low.at.x) & mask) | (above & ~mask);
+  return Codes(word, vec4(0u, 8u, 16u, 24u), low.bits + high.bits);
+}
+
+// The scaling and the levels of value i of the record.
+fn scalingAt(i: u32) -> vec2f {
+  return scaling(i / BLOCK_SIZE * BLOCK_BYTES, i % BLOCK_SIZE);
+}
+
+fn levelsAt(i: u32) -> vec4f {
+  return levels(i / BLOCK_SIZE * BLOCK_BYTES, i % BLOCK_SIZE);
+}
+
+// Values i to i + 3 of the record.
+fn valuesAt(i: u32) -> vec4f {
+  if (!SCALED) {
+    return levelsAt(i);
+  }
+  let scaling = scalingAt(i);
+  if (HAS_OFFSET) {
+    return scaling.x * levelsAt(i) + scaling.y;
+  }
+  return scaling.x * levelsAt(i);
+}
+
+// part in-memory
+// For kernels that read a few values, at places known only when they run.
+// include tensors/record#shared
+
+fn recordWord(i: u32) -> u32 {
+  return tiles[pieceIndex(place, i / 4u)][i % 4u];
+}
+
+// part in-registers
+// For kernels that go through a whole record unrolled, so that every index is a constant.
+// include tensors/record#shared
+
+var<private> record: array<vec4u, PIECES>;
+
+fn loadRecord() {
+  for (var piece = 0u; piece < PIECES; piece++) { // unrolled
+    record[piece] = tiles[pieceIndex(place, piece)];
+  }
+}
+
+fn recordWord(i: u32) -> u32 {
+  return record[i / 4u][i % 4u];
+}

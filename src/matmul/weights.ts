@@ -1,0 +1,39 @@
+// Any operand as tiles, so that it can be the weights of a multiplication.
+
+import { layoutOf } from "../formats/layout.ts";
+import { codecOf } from "../formats/table.ts";
+import type { Job } from "../gpu/job.ts";
+import { blameFor } from "../quantize/faults.ts";
+import { quantizeOnGpu } from "../quantize/on_gpu.ts";
+import type { Dense } from "../tensors/dense.ts";
+import type { Operand } from "../tensors/operand.ts";
+import { matrixOf } from "../tensors/shape.ts";
+import { type Tiled, uploadStored } from "../tensors/tiled.ts";
+import { float32Of } from "../tensors/values.ts";
+import type { Verdict } from "../gpu/verdict.ts";
+
+// Resident plain floats are row-major. Their tiled copy is made once, and is freed with them.
+const copies = new WeakMap<Dense, { matrix: Tiled; verdicts: readonly Verdict[] }>();
+
+/** The weights as tiles. Those that are not resident last as long as the job. */
+export async function tiledWeights(job: Job, action: string, weights: Operand): Promise<Tiled> {
+  const { body, shape, verdicts } = weights;
+  job.inherit(verdicts);
+  if (body.kind === "tiled") return body;
+  if (body.kind === "stored") return await uploadStored(job, body);
+
+  const known = copies.get(body);
+  if (known) {
+    job.inherit(known.verdicts);
+    return known.matrix;
+  }
+  const name = body.type === "f64" ? "f32" : body.type;
+  const layout = layoutOf(codecOf(action, name), matrixOf(shape));
+  const recipe = { layout, best: false, blame: blameFor(action, weights, name) };
+  const values = await float32Of(job, weights);
+  const matrix = await job.silently(() => quantizeOnGpu(job, values, recipe));
+  if (!(body.bytes instanceof Uint8Array)) {
+    copies.set(body, { matrix, verdicts: job.entrust(matrix.tiles, body.bytes.memory) });
+  }
+  return matrix;
+}

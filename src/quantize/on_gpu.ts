@@ -1,0 +1,67 @@
+// Quantizes into tiles, with shaders/quantize/encode.wgsl.
+
+import { ceilDiv, roundUp } from "../gpu/integers.ts";
+import type { Job } from "../gpu/job.ts";
+import { type Bytes, bytesOf, slice, type Span } from "../gpu/memory.ts";
+import { allocateTiled, bindPatch, formatKernel, patchBytesFor } from "../tensors/tiled.ts";
+import type { Tiled } from "../tensors/tiled.ts";
+import { denseExtent, patches } from "../tensors/tiling.ts";
+import { explainFaults } from "./faults.ts";
+import { type Recipe, searches } from "./recipe.ts";
+import { nestScales } from "./scale_search.ts";
+import { type Encoding, fitScales, gpuScaleFinder } from "./scales_on_gpu.ts";
+
+const THREADS = 64;
+
+async function encodeTiles(encoding: Encoding): Promise<void> {
+  const { job, recipe, values, matrix, faults, importance } = encoding;
+  const { tiling } = matrix;
+  const { codec, tileRows, recordSize } = tiling;
+  const encoder = formatKernel(
+    tiling,
+    "encode",
+    "quantize/encode",
+    codec.kind === "blocks"
+      ? { SEARCH: searches(recipe), WEIGHTED: importance !== undefined }
+      : { STOCHASTIC: recipe.seed !== undefined },
+  );
+  for (const patch of patches(tiling, patchBytesFor(job, values), 4)) {
+    const { buffers, params } = bindPatch(matrix, patch);
+    const [offset, size] = denseExtent(tiling, patch);
+    const groups = roundUp(patch.rows, tileRows) * params.records * recordSize / codec.groupSize;
+    await job.dispatch(encoder, {
+      buffers: {
+        ...buffers,
+        floats: slice(values, offset, size),
+        faults,
+        importance: importance &&
+          slice<Span>(importance, 4 * patch.col, 4 * params.records * recordSize),
+      },
+      params: { ...params, firstValue: offset / 4, best: +recipe.best, seed: recipe.seed ?? 0 },
+      workgroups: ceilDiv(groups, THREADS),
+    });
+    await job.checkpoint((offset + size) / 4, tiling.rows * tiling.cols);
+  }
+}
+
+/** Queues the quantization of row-major f32 values. Any fault among them joins the job's verdicts. */
+export async function quantizeOnGpu(job: Job, source: Bytes, recipe: Recipe): Promise<Tiled> {
+  const { layout, blame } = recipe;
+  // Scales that lie apart take a pass of their own, and the values should cross the bus only once.
+  const values = layout.blocks && source instanceof Uint8Array ? await job.upload(source) : source;
+  const matrix = await allocateTiled(job, layout);
+  const importance = recipe.importance && await job.upload(recipe.importance);
+  const faults = await job.flag((words) => explainFaults(blame, words));
+  const encoding = { job, recipe, values, matrix, faults, importance };
+
+  if (!layout.codec.format.doubleQuant) {
+    if (layout.blocks) await fitScales(encoding, searches(recipe));
+    await encodeTiles(encoding);
+    return matrix;
+  }
+  const { nested, scales, rounding } = await nestScales(recipe, gpuScaleFinder(encoding));
+  await job.write(matrix.scales!, bytesOf(rounding));
+  await encodeTiles(encoding);
+  await job.write(matrix.scales!, bytesOf(scales));
+  return { ...matrix, nested };
+}

@@ -1,0 +1,115 @@
+// The options of `quantize`, checked and turned into what the encoders need.
+
+import type { Codec, Goal } from "../formats/codec.ts";
+import type { Layout } from "../formats/layout.ts";
+import { LARGEST_BLOCK } from "../formats/parameters.ts";
+import { roundUp } from "../gpu/integers.ts";
+import type { ProgressOptions } from "../gpu/progress.ts";
+import { download } from "../tensors/download.ts";
+import { type AnyTensor, GpuTensor } from "../tensors/gpu_tensor.ts";
+import { operandOf } from "../tensors/operand.ts";
+import type { PlacementOptions } from "../tensors/placement.ts";
+import { hostValues } from "../tensors/values.ts";
+import type { Blame } from "./faults.ts";
+import { seedWord } from "./noise.ts";
+
+/** Options of `quantize`. */
+export interface QuantizeOptions extends PlacementOptions, ProgressOptions {
+  /** `"best"` searches longer for each block's scale, and is never worse. Default `"default"`. */
+  effort?: "default" | "best";
+  /** One weight for each column, none negative. The squared errors are weighted by them. */
+  importance?: AnyTensor;
+  /** `"stochastic"` is unbiased, for codebooks and the integer formats. Default `"nearest"`. */
+  rounding?: "nearest" | "stochastic";
+  /** A whole number that makes stochastic rounding repeatable. Default: a random one. */
+  seed?: number;
+}
+
+/** Everything about one quantization but the values. */
+export interface Recipe extends Goal {
+  readonly layout: Layout;
+  /** Present if rounding is stochastic. */
+  readonly seed?: number;
+  readonly blame: Blame;
+}
+
+// Keeps a group whose columns are all unimportant from having no error to minimise.
+const LEAST_IMPORTANCE = 1e-10;
+
+function chosen<T>(name: string, value: T | undefined, choices: readonly T[]): T {
+  if (value === undefined || choices.includes(value)) return value ?? choices[0];
+  const list = choices.map((choice) => `"${choice}"`).join(" or ");
+  throw new RangeError(`Cannot quantize: ${name} must be ${list}, not ${JSON.stringify(value)}`);
+}
+
+/** The weights relative to the greatest, padded to whole records. All zero means none. */
+async function importanceOf(given: AnyTensor, cols: number): Promise<Float32Array | undefined> {
+  const host = given instanceof GpuTensor ? await download(given) : given;
+  const weights: ArrayLike<number> = hostValues(operandOf("quantize", host));
+  if (weights.length !== cols) {
+    throw new RangeError(
+      `Cannot quantize: importance has ${weights.length} values, but there are ${cols} columns`,
+    );
+  }
+  let greatest = 0;
+  for (let col = 0; col < cols; col++) {
+    if (!(weights[col] >= 0 && weights[col] < Infinity)) {
+      throw new RangeError(
+        `Cannot quantize: importance at [${col}] is ${
+          weights[col]
+        }, not a finite weight of 0 or more`,
+      );
+    }
+    greatest = Math.max(greatest, weights[col]);
+  }
+  if (greatest === 0) return undefined;
+  return new Float32Array(roundUp(cols, 256))
+    .map((_, col) => Math.max(col < cols ? weights[col] / greatest : 0, LEAST_IMPORTANCE));
+}
+
+function seedOf(codec: Codec, options: QuantizeOptions): number {
+  const { seed = Math.floor(Math.random() * 2 ** 53) } = options;
+  if (codec.kind === "blocks") {
+    throw new RangeError(
+      `Cannot quantize: ${codec.format.name} has no stochastic rounding. ` +
+        "Choose a codebook or an integer format",
+    );
+  }
+  if (options.effort === "best" || options.importance) {
+    throw new RangeError(
+      'Cannot quantize: effort "best" and importance clip values, which would bias stochastic ' +
+        "rounding. Choose one or the other",
+    );
+  }
+  if (!Number.isSafeInteger(seed)) {
+    throw new RangeError(`Cannot quantize: seed must be a whole number, not ${seed}`);
+  }
+  return seedWord(seed);
+}
+
+/** Checks the options. */
+export async function recipeOf(
+  layout: Layout,
+  blame: Blame,
+  options: QuantizeOptions,
+): Promise<Recipe> {
+  if (layout.blocks && layout.blocks.size > LARGEST_BLOCK) {
+    throw new RangeError(
+      `Cannot quantize: a row of ${layout.cols} values is past the limit of ${LARGEST_BLOCK} ` +
+        "for one block. Give a numeric blockSize",
+    );
+  }
+  const rounding = chosen("rounding", options.rounding, ["nearest", "stochastic"]);
+  return {
+    layout,
+    blame,
+    best: chosen("effort", options.effort, ["default", "best"]) === "best",
+    seed: rounding === "stochastic" ? seedOf(layout.codec, options) : undefined,
+    importance: options.importance && await importanceOf(options.importance, layout.cols),
+  };
+}
+
+/** Whether scales are to be searched for, in a format that has a rule for them. */
+export function searches({ best, importance }: Goal): boolean {
+  return best || importance !== undefined;
+}

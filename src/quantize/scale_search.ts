@@ -1,0 +1,54 @@
+// What both back ends share in choosing the scales that lie apart from their codes.
+
+import type { PlanarCodec, ScalePlanes } from "../formats/codec.ts";
+import { nestedCodes } from "../formats/planar/nested_scales.ts";
+import { type Recipe, searches } from "./recipe.ts";
+
+/** How many multiples of the first scale the search tries, for each of a format's variants. */
+export const FACTORS = 48;
+/** How often it then refits the best scale by least squares. */
+export const POLISHING_STEPS = 4;
+
+/** The span of those multiples. The fewer the levels, the more it pays to clip. Tuned. */
+export function factorRange({ bits, grid }: PlanarCodec): [lowest: number, highest: number] {
+  const clipping = grid.table && bits > 4 ? 0.25 : 0.7 * 2 ** (-0.45 * (bits - 2));
+  return [Math.max(1 - clipping, 0.25), grid.table ? 1.35 : 1.15];
+}
+
+/** A back end's ways to choose one word for each block. */
+export interface ScaleFinder {
+  /** By the format's rule, and then by a search if one is asked for. */
+  fit(search: boolean): Promise<Uint32Array>;
+  /** Whichever of the two leaves the smaller error. */
+  contest(incumbents: Uint32Array, rivals: Uint32Array): Promise<Uint32Array>;
+}
+
+/** Double-quantized scales. */
+export interface NestedScales {
+  readonly nested: ScalePlanes;
+  /** The scales that they decode to. */
+  readonly scales: Uint32Array;
+  /** The scales that the values are to be rounded against. */
+  readonly rounding: Uint32Array;
+}
+
+/** Chooses the scales under `doubleQuant`. A search may change their codes, but not their nesting. */
+export async function nestScales(recipe: Recipe, finder: ScaleFinder): Promise<NestedScales> {
+  const codec = recipe.layout.codec as PlanarCodec;
+  const blocks = recipe.layout.blocks!;
+  const exact = await finder.fit(false);
+  const nested = codec.writeScales(exact, blocks);
+  const scales = codec.readScales(nested, blocks);
+  // bitsandbytes rounds against the exact scales, which stochastic rounding would show as bias.
+  if (!searches(recipe)) {
+    return { nested, scales, rounding: recipe.seed === undefined ? exact : scales };
+  }
+
+  const rivalCodes = nestedCodes(await finder.fit(true), nested);
+  const winners = await finder.contest(
+    scales,
+    codec.readScales({ ...nested, scales: rivalCodes }, blocks),
+  );
+  const codes = rivalCodes.map((code, i) => winners[i] === scales[i] ? nested.scales![i] : code);
+  return { nested: { ...nested, scales: codes }, scales: winners, rounding: winners };
+}

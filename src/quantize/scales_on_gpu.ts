@@ -1,0 +1,97 @@
+// Chooses the scales that lie apart from their codes, with shaders/quantize/fit_scales.wgsl.
+
+import type { PlanarCodec } from "../formats/codec.ts";
+import { GpuFailure } from "../gpu/errors.ts";
+import { ceilDiv, ceilPowerOfTwo, roundDown, runs } from "../gpu/integers.ts";
+import type { Job } from "../gpu/job.ts";
+import { type Bytes, bytesOf, type Memory, slice, type Span } from "../gpu/memory.ts";
+import { formatKernel, type Tiled } from "../tensors/tiled.ts";
+import type { Recipe } from "./recipe.ts";
+import { factorRange, FACTORS, POLISHING_STEPS, type ScaleFinder } from "./scale_search.ts";
+
+/** One quantization under way on the GPU. */
+export interface Encoding {
+  readonly job: Job;
+  readonly recipe: Recipe;
+  readonly values: Bytes;
+  readonly matrix: Tiled;
+  readonly faults: Memory;
+  readonly importance?: Memory;
+}
+
+const THREADS = 256;
+
+/** Writes the matrix's scales: by rule, by a search, or in a contest with `rivals`. */
+export async function fitScales(encoding: Encoding, search: boolean, rivals?: Span): Promise<void> {
+  const { job, values, matrix, faults, importance } = encoding;
+  const { tiling } = matrix;
+  const codec = tiling.codec as PlanarCodec;
+  const { rows, perRow, size, crossRows } = tiling.blocks!;
+  const cols = crossRows ? tiling.rows * tiling.cols : tiling.cols;
+  const capacity = job.gpu.limits.bindingBytes / 4;
+  if (Math.min(size, cols) > capacity) {
+    throw new GpuFailure(`a block of ${size} values does not fit a binding of this device`);
+  }
+  const team = Math.min(ceilPowerOfTwo(size / 32), THREADS);
+  const fitter = formatKernel(tiling, "fit", "quantize/fit_scales", {
+    TEAM: team,
+    TEAM_BITS: Math.log2(team),
+    SEARCH: search,
+    CONTEST: rivals !== undefined,
+    WEIGHTED: search && importance !== undefined,
+    VARIANTS: codec.variants,
+    FACTORS,
+    POLISHING_STEPS,
+  });
+  const [lowestFactor, highestFactor] = factorRange(codec);
+  const patchCols = cols <= capacity ? cols : roundDown(capacity, size);
+  for (const [row, rowCount] of runs(cols > 0 ? rows : 0, Math.floor(capacity / cols) || 1)) {
+    for (const [col, colCount] of runs(cols, patchCols)) {
+      const firstValue = row * cols + col;
+      const blocksPerRow = ceilDiv(colCount, size);
+      const blocks = rowCount * blocksPerRow;
+      const wordsIn = (span: Span): Span =>
+        slice(span, 4 * (row * perRow + col / size), 4 * blocks);
+      const floats = slice(values, 4 * firstValue, 4 * rowCount * colCount);
+      await job.dispatch(fitter, {
+        buffers: {
+          floats,
+          faults,
+          table: matrix.table,
+          scales: wordsIn(matrix.scales!),
+          rivals: rivals && wordsIn(rivals),
+          importance,
+        },
+        params: {
+          firstValue,
+          blocks,
+          blocksPerRow,
+          blockSize: size,
+          cols: colCount,
+          tensorCols: tiling.cols,
+          lowestFactor,
+          highestFactor,
+        },
+        workgroups: ceilDiv(blocks, THREADS / team),
+      });
+    }
+  }
+}
+
+/** The GPU's ways to choose scales. Each waits for its answer. */
+export function gpuScaleFinder(encoding: Encoding): ScaleFinder {
+  const { job, matrix } = encoding;
+  const words = async (): Promise<Uint32Array> =>
+    new Uint32Array((await job.read(matrix.scales!)).buffer);
+  return {
+    async fit(search) {
+      await fitScales(encoding, search);
+      return words();
+    },
+    async contest(incumbents, rivals) {
+      await job.write(matrix.scales!, bytesOf(incumbents));
+      await fitScales(encoding, true, await job.upload(rivals));
+      return words();
+    },
+  };
+}
