@@ -1,0 +1,76 @@
+// The range decoder of src/bounded/small/range_coder.ts.
+
+// include bounded/sweep
+
+const DECODES = true;
+
+@group(0) @binding(5) var<storage, read> payload: array<u32>;
+@group(0) @binding(6) var<storage, read> offsets: array<u32>;
+
+var<private> code: u32;
+var<private> range: u32;
+// The two words that the next bits come from, and how many bits of the first are used up.
+var<private> window: vec2<u32>;
+var<private> bitsUsed: u32;
+var<private> nextAt: u32;
+var<private> codeEnd: u32;
+
+fn nextWord() -> u32 {
+  nextAt++;
+  return select(0u, payload[nextAt - 1u], nextAt <= codeEnd);
+}
+
+// A plain part is copied here, and needs no sweep.
+fn startLane(chunk: u32, box: Box, lane: u32) -> bool {
+  let start = offsets[partOf(chunk)];
+  let length = offsets[partOf(chunk) + 1u] - start;
+  if (length == plainWords(volumeOf(box))) {
+    for (var i = lane; i < volumeOf(box); i += THREADS) {
+      indexes[placeOf(box, i)] = plainIndex(payload[start + i / INDEXES_PER_WORD], i);
+    }
+    return false;
+  }
+  codeEnd = start + headWords();
+  for (var other = 0u; other <= lane && length > 0u; other++) {
+    nextAt = codeEnd;
+    codeEnd += (payload[start + other / 2u] >> (16u * (other % 2u))) & 0xffffu;
+  }
+  codeEnd = select(min(codeEnd, start + length), 0u, length == 0u);
+  range = 0xffffffffu;
+  code = nextWord();
+  window.x = nextWord();
+  window.y = nextWord();
+  return true;
+}
+
+fn narrow(start: u32, size: u32, share: u32) {
+  let shift = countLeadingZeros(size * share) & 24u;
+  let next = (window.x << bitsUsed) | ((window.y >> 1u) >> (31u - bitsUsed));
+  code = ((code - start * share) << shift) | ((next >> 1u) >> (31u - shift));
+  range = (size * share) << shift;
+  bitsUsed += shift;
+  if (bitsUsed >= 32u) {
+    bitsUsed -= 32u;
+    window = vec2(window.y, nextWord());
+  }
+}
+
+fn passToken(context: u32, ignored: u32) -> u32 {
+  let share = range >> FREQUENCY_BITS;
+  let slot = min(code / share, (1u << FREQUENCY_BITS) - 1u);
+  var at = context * TOKENS;
+  for (var i = 0u; i < 6; i++) { // unrolled
+    if ((model.intervals[at + (32u >> i)] & 0xffffu) <= slot) { at += 32u >> i; }
+  }
+  narrow(model.intervals[at] & 0xffffu, model.intervals[at] >> 16u, share);
+  return at % TOKENS;
+}
+
+fn passBits(count: u32, ignored: u32) -> u32 {
+  let share = range >> count;
+  let value = min(code / share, (1u << count) - 1u);
+  narrow(value, 1u, share);
+  return value;
+}
+
+fn endLane(chunk: u32, box: Box, lane: u32) {}

@@ -1,0 +1,45 @@
+// What the kernels of the "small" coder share. A workgroup owns a chunk, and a thread a lane of it.
+
+// include bounded/parts
+
+const THREADS = 64u;
+
+struct Params {
+  firstWorkgroup: u32,
+  plane: u32,
+  lanes: u32,
+  // The axes of the view that serve as z, y and x.
+  axisZ: u32,
+  axisY: u32,
+  axisX: u32,
+  skew: u32,
+  // Whether each value starts with a token that says if it is a hole.
+  holes: u32,
+  // Powers of two: the words that the history has for one step, and for all the steps that it keeps.
+  stepWords: u32,
+  ringWords: u32,
+  // The words that a lane may write.
+  capacity: u32,
+}
+
+// A chunk's place in `indexes`.
+struct Box {
+  extents: vec3<u32>,
+  start: u32,
+  strides: vec3<u32>,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> boxes: array<Box>;
+@group(0) @binding(2) var<storage, read_write> indexes: array<u32>;
+
+fn volumeOf(box: Box) -> u32 { return box.extents.x * box.extents.y * box.extents.z; }
+
+// Where the value lies that is number `i` of its box, in row-major order.
+fn placeOf(box: Box, i: u32) -> u32 {
+  let row = i / box.extents[2];
+  return box.start + dot(vec3(row / box.extents[1], row % box.extents[1], i % box.extents[2]), box.strides);
+}
+
+// The words before the codes, which hold the length of each in 16 bits.
+fn headWords() -> u32 { return (params.lanes + 1u) / 2u; }

@@ -1,0 +1,72 @@
+// The chunks that a back end handles at once, and how their values lie in its buffer.
+
+import { ceilDiv, runs } from "../gpu/integers.ts";
+import { countOf } from "../tensors/shape.ts";
+import { type Box, type Layout, stridesOf, type Triple } from "./layout.ts";
+
+/** Some chunks in rising order, and a buffer of their values. */
+export interface Batch {
+  readonly chunks: Uint32Array;
+  /** The values in the buffer, with any padding of the view. */
+  readonly length: number;
+  /** If the buffer is simply a run of the field, where that starts. Otherwise chunks are stacked. */
+  readonly start?: number;
+}
+
+/** The numbers from `first` on. */
+export function numbers(first: number, count: number): Uint32Array {
+  const list = new Uint32Array(count);
+  for (let i = 0; i < count; i++) list[i] = first + i;
+  return list;
+}
+
+/** Batches of at most `most` of `chunks`, in which each chunk's values follow the last one's. */
+export function stackedBatches(layout: Layout, chunks: Uint32Array, most: number): Batch[] {
+  return [...runs(chunks.length, most)].map(([first, count]) => {
+    const own = chunks.subarray(first, first + count);
+    return { chunks: own, length: own.reduce((sum, n) => sum + countOf(layout.box(n).extents), 0) };
+  });
+}
+
+/** All the chunks, in even batches that are runs of the field if `most` chunks make a whole layer. */
+export function wholeBatches(layout: Layout, most: number): Batch[] {
+  const { view, chunk, counts, chunks } = layout;
+  if (chunks === 0) return [];
+  const axis = Math.max(view.findIndex((length) => length > 1), 0);
+  const layerChunks = chunks / counts[axis];
+  if (layerChunks > most) return stackedBatches(layout, numbers(0, chunks), most);
+  const layerValues = chunk[axis] * stridesOf(view)[axis];
+  const layers = ceilDiv(counts[axis], ceilDiv(counts[axis], Math.floor(most / layerChunks)));
+  return [...runs(counts[axis], layers)].map(([first, count]) => ({
+    chunks: numbers(first * layerChunks, count * layerChunks),
+    start: first * layerValues,
+    length: Math.min(count * layerValues, countOf(view) - first * layerValues),
+  }));
+}
+
+/** A chunk in the view, and in its batch's buffer. */
+export interface Placement {
+  chunk: number;
+  box: Box;
+  start: number;
+  /** How many values it has. */
+  length: number;
+  strides: Triple;
+}
+
+/** Where each chunk of a batch lies. */
+export function placementsOf(layout: Layout, batch: Batch): Placement[] {
+  let stacked = 0;
+  return Array.from(batch.chunks, (chunk) => {
+    const box = layout.box(chunk);
+    const length = countOf(box.extents);
+    return batch.start === undefined
+      ? { chunk, box, length, start: (stacked += length) - length, strides: stridesOf(box.extents) }
+      : { chunk, box, length, start: box.start - batch.start, strides: stridesOf(layout.view) };
+  });
+}
+
+/** Whether a GPU can work on a resident field where it lies, given the bytes of one value. */
+export function liesInPlace(batches: readonly Batch[], valueBytes: number): boolean {
+  return batches.every(({ start }) => start !== undefined && start * valueBytes % 4 === 0);
+}

@@ -1,0 +1,137 @@
+// The error bound: from what the caller asks to the grid that keeps it.
+
+import type { FloatArray } from "../tensors/types.ts";
+import type { FloatType } from "./floats.ts";
+import { Grid } from "./grid.ts";
+
+/** The kinds of bound, in the order that numbers them in a stream. */
+export const BOUND_KINDS = ["abs", "rel", "psnr", "pointwiseRel"] as const;
+
+/** The name of a bound's option. */
+export type BoundKind = "abs" | "rel" | "psnr" | "pointwiseRel";
+
+/** How much error is allowed. Give exactly one of the four bounds. A bound of zero is lossless. */
+export interface BoundOptions {
+  /** |x − x′| ≤ abs. */
+  abs?: number;
+  /** |x − x′| ≤ rel · (max − min), over the valid values. */
+  rel?: number;
+  /** The least peak signal-to-noise ratio in dB, with the peak max − min. Infinity is lossless. */
+  psnr?: number;
+  /** |x − x′| ≤ pointwiseRel · |x|, keeping zeros and signs. */
+  pointwiseRel?: number;
+  /**
+   * The value that marks missing data. It is rounded to the field's type, comes back exactly and
+   * stays out of the range. Default: the tensor's own `fillValue`, if it has one.
+   */
+  fillValue?: number;
+}
+
+/** One bound, as the caller gave it. */
+export interface Asked {
+  kind: BoundKind;
+  value: number;
+}
+
+/** The extremes of a field's valid values. With none, `min` is +∞ and `max` is −∞. */
+export interface Range {
+  min: number;
+  max: number;
+  /** The smallest magnitude other than zero, or +∞. */
+  floor: number;
+}
+
+/** The one bound among `options`. */
+export function askedBound(action: string, options: BoundOptions | undefined): Asked {
+  const kinds = BOUND_KINDS.filter((kind) => options?.[kind] !== undefined);
+  if (kinds.length !== 1) {
+    const given = kinds.length === 0 ? "no bound was given" : `${kinds.join(" and ")} were given`;
+    throw new TypeError(
+      `Cannot ${action}: ${given}. Give exactly one of ${BOUND_KINDS.join(", ")}`,
+    );
+  }
+  const [kind] = kinds;
+  const value = options![kind];
+  if (typeof value !== "number") {
+    throw new TypeError(`Cannot ${action}: ${kind} must be a number, not ${JSON.stringify(value)}`);
+  }
+  if (!(value >= 0 && (value < Infinity || kind === "psnr"))) {
+    throw new RangeError(
+      `Cannot ${action}: ${kind} must be a finite number, 0 or more, not ${value}`,
+    );
+  }
+  return { kind, value: Math.abs(value) };
+}
+
+/** `fillValue` as a field of `type` holds it. NaN and the infinities need no declaring. */
+export function roundFill(action: string, type: FloatType, fillValue: unknown): number | undefined {
+  if (fillValue === undefined) return undefined;
+  if (typeof fillValue !== "number") {
+    throw new TypeError(
+      `Cannot ${action}: fillValue must be a number, not ${JSON.stringify(fillValue)}`,
+    );
+  }
+  const rounded = type.valueOf(type.bitsOf(fillValue));
+  return Number.isFinite(rounded) ? rounded : undefined;
+}
+
+/** Whether the grid for a bound depends on the field's range. */
+export function needsRange({ kind, value }: Asked): boolean {
+  return kind === "psnr" ? value < Infinity : kind !== "abs" && value > 0;
+}
+
+/** The range of `values`, found on the CPU. */
+export function rangeOf(values: FloatArray, fillValue?: number): Range {
+  let [min, max, floor] = [Infinity, -Infinity, Infinity];
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
+    if (!Number.isFinite(value) || value === fillValue) continue;
+    if (value < min) min = value;
+    if (value > max) max = value;
+    if (value !== 0 && Math.abs(value) < floor) floor = Math.abs(value);
+  }
+  return { min, max, floor };
+}
+
+/** The grid that keeps a bound. `scan` is called only if the range matters. */
+export async function gridFor(
+  asked: Asked,
+  { type, fillValue }: { type: FloatType; fillValue?: number },
+  scan: () => Range | Promise<Range>,
+): Promise<Grid> {
+  const { kind, value } = asked;
+  if (!needsRange(asked)) return new Grid({ type, fillValue, bound: kind === "abs" ? value : 0 });
+  const { min, max, floor } = await scan();
+  if (kind === "pointwiseRel") {
+    return new Grid({ type, fillValue, bound: value, floor: Math.min(floor, type.largest) });
+  }
+  warnOfUndeclaredFill(type, kind, min, max);
+  // No error exceeds the bound, so neither does their root mean square. The margin covers rounding.
+  const fraction = kind === "rel" ? value : 10 ** (-value / 20) * (1 - 2 ** -30);
+  const bound = max - min < Infinity
+    ? fraction * (max - min)
+    : 2 * (fraction * (max / 2 - min / 2));
+  return new Grid({ type, fillValue, bound: max > min ? Math.min(bound, Number.MAX_VALUE) : 0 });
+}
+
+/** What NetCDF, GRIB, Ferret and weather archives write for missing data, without the sign. */
+const USUAL_FILLS = [9.969209968386869e36, 3.4028234663852886e38, 9.999e20, 9.99e33, 9.99e8];
+const USUAL_NEGATIVE_FILLS = [-999, -999.9, -9999, -99999, -32767];
+
+function warnOfUndeclaredFill(type: FloatType, kind: BoundKind, min: number, max: number): void {
+  const near = (value: number, usual: number): boolean => Math.abs(value / usual - 1) < 1e-6;
+  const looksLikeFill = (value: number, other: number): boolean => {
+    const magnitude = Math.abs(value);
+    const powerOfTen = magnitude > 9e19 && near(magnitude, 10 ** Math.round(Math.log10(magnitude)));
+    const usual = powerOfTen || magnitude.toPrecision(3) === "9.97e+36" ||
+      USUAL_FILLS.some((fill) => near(magnitude, fill)) ||
+      USUAL_NEGATIVE_FILLS.some((fill) => value === type.valueOf(type.bitsOf(fill)));
+    return usual && Math.abs(other) < magnitude / 2;
+  };
+  const suspect = looksLikeFill(max, min) ? max : looksLikeFill(min, max) ? min : undefined;
+  if (suspect === undefined) return;
+  console.warn(
+    `fewbits: the field holds ${suspect}, which looks like a fill value and sets the range of the ` +
+      `${kind} bound. If it marks missing data, pass { fillValue: ${suspect} }.`,
+  );
+}

@@ -1,0 +1,196 @@
+// Compresses a field under an error bound.
+
+import { type Bytes, bytesOf, slice } from "../gpu/memory.ts";
+import type { ProgressOptions } from "../gpu/progress.ts";
+import { arrayOf } from "../tensors/dense.ts";
+import type { AnyTensor } from "../tensors/gpu_tensor.ts";
+import { operandOf } from "../tensors/operand.ts";
+import type { DeviceOptions } from "../tensors/placement.ts";
+import { countOf } from "../tensors/shape.ts";
+import type { FloatArray } from "../tensors/types.ts";
+import { type Batch, liesInPlace, placementsOf } from "./batches.ts";
+import type { BoundOptions } from "./bound.ts";
+import { type Codec, type Coding, CpuCodec } from "./codec.ts";
+import { planFast } from "./fast.ts";
+import { type BoundedField, type Field, meter, onHost, withField } from "./field.ts";
+import { typeOf } from "./floats.ts";
+import { GpuCodec } from "./gpu/codec.ts";
+import { pickOnGpu } from "./gpu/values.ts";
+import { firstHole } from "./grid.ts";
+import type { Layout } from "./layout.ts";
+import { toPlanes } from "./planes.ts";
+import { chooseSample, fitPredictors } from "./small/fit.ts";
+import { CONTEXTS, TOKENS, toLevels } from "./small/model.ts";
+import { type Plan, planSmall } from "./small/plan.ts";
+import { MODES, MOST_AXES, StreamWriter } from "./stream.ts";
+
+/** `"small"` gives the fewest bytes; `"fast"` runs at the speed of memory. */
+export type CompressMode = "fast" | "small";
+
+/** Options of {@link compress}. */
+export interface CompressOptions extends BoundOptions, DeviceOptions, ProgressOptions {
+  /** Default: `"small"`. */
+  mode?: CompressMode;
+}
+
+/** The fewest values that can repay the tables of the "small" coder. */
+const FEWEST_TO_MODEL = 64;
+
+/**
+ * Compresses a field so that every finite value comes back within the bound, and NaN, the
+ * infinities and `fillValue` come back exactly. Every back end writes the same bytes.
+ *
+ * A float array keeps its type. A bf16 or quantized tensor is compressed as its f32 values.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { compress, decompress } from "@fewbits/fewbits";
+ *
+ * const data = Float32Array.from({ length: 10_000 }, (_, i) => Math.sin(i / 100));
+ * const bytes = await compress({ data, shape: [100, 100] }, { abs: 1e-3 });
+ * assert(bytes.length < data.byteLength / 10);
+ *
+ * const back = await decompress(bytes);
+ * assert(data.every((value, i) => Math.abs(value - back.data[i]) <= 1e-3));
+ * ```
+ */
+export async function compress(
+  tensor: AnyTensor,
+  options: CompressOptions,
+): Promise<Uint8Array<ArrayBuffer>> {
+  const mode = options?.mode ?? "small";
+  if (!MODES.includes(mode)) {
+    throw new RangeError(
+      `Cannot compress: mode must be "fast" or "small", not ${JSON.stringify(mode)}`,
+    );
+  }
+  const { length: axes } = operandOf("compress", tensor).shape;
+  if (axes > MOST_AXES) {
+    throw new RangeError(
+      `Cannot compress: the field has ${axes} axes, past the limit of ${MOST_AXES}`,
+    );
+  }
+  return await withField(
+    { action: "compress", rereads: mode === "small" },
+    tensor,
+    options,
+    async (field) => {
+      const { grid, count, type } = field;
+      const packed = { grid, layout: planFast(count) };
+      const plan = mode === "small" && count >= FEWEST_TO_MODEL
+        ? planSmall(field.shape)
+        : undefined;
+      const advance = meter(options, 1 + (plan ? 2 * countOf(plan.layout.view) : count));
+      let bytes = await encode(
+        field,
+        mode,
+        plan ? await fitModels(field, plan, advance) : packed,
+        advance,
+      );
+      // On noise the tables are wasted, and a small field would grow by more than is promised.
+      if (plan && bytes.length > 1.005 * count * type.bytes + 64) {
+        bytes = await encode(field, mode, packed, () => advance(0));
+      }
+      await advance(1);
+      return bytes;
+    },
+  );
+}
+
+type Advance = (values: number) => Promise<void>;
+
+async function encode(
+  field: BoundedField,
+  mode: CompressMode,
+  coding: Coding,
+  advance: Advance,
+): Promise<Uint8Array<ArrayBuffer>> {
+  const writer = new StreamWriter({
+    ...coding,
+    shape: field.shape,
+    mode,
+    asked: field.asked,
+    grid: field.grid.spec,
+  });
+  await forEachBatch(
+    field,
+    coding,
+    advance,
+    (codec, batch, values) => codec.encode(batch, values, writer),
+  );
+  return writer.finish();
+}
+
+/** Fits predictors to a sample, then counts the tokens that they leave in all the field. */
+async function fitModels(
+  field: BoundedField,
+  { layout, walk }: Plan,
+  advance: Advance,
+): Promise<Coding> {
+  const { grid, type } = field;
+  const { positions, inside } = chooseSample(layout, walk);
+  const facts = { rank: walk.rank, hole: firstHole(type), total: countOf(layout.view) };
+  const drafts = toPlanes(grid, await pick(field, positions)).map((indexes) => ({
+    predictors: fitPredictors(indexes, inside, facts),
+    levels: new Uint8Array(CONTEXTS * TOKENS),
+  }));
+
+  const counted: ArrayLike<number>[][] = [];
+  await forEachBatch(
+    field,
+    { grid, layout, small: { walk, models: drafts } },
+    advance,
+    async (codec, batch, values) => {
+      counted.push(await codec.count(batch, values));
+    },
+  );
+  const models = drafts.map(({ predictors, levels }, plane) => {
+    const counts = Float64Array.from(
+      levels,
+      (_, i) => counted.reduce((sum, batch) => sum + batch[plane][i], 0),
+    );
+    return { predictors, levels: toLevels(counts) };
+  });
+  return { grid, layout, small: { walk, models } };
+}
+
+/** The values at `positions`, and zeros where those lie past the end. */
+async function pick(field: Field, positions: Uint32Array): Promise<FloatArray> {
+  const { type, host, job } = field;
+  if (host) return type.gather(host, positions);
+  const picked = await pickOnGpu(job!, field, await job!.upload(positions));
+  return arrayOf(type.name, await job!.read(picked));
+}
+
+/** Gives `work` each batch of the field, and waits for its results. */
+async function forEachBatch(
+  field: Field,
+  coding: Coding,
+  advance: Advance,
+  work: (codec: Codec, batch: Batch, values: Bytes) => Promise<void>,
+): Promise<void> {
+  const { job, type, count } = field;
+  const codec = job ? await GpuCodec.open(job, coding) : new CpuCodec(coding);
+  const batches = codec.batches();
+  const host = liesInPlace(batches, type.bytes) ? undefined : await onHost(field);
+  for (const batch of batches) {
+    const { start, length } = batch;
+    const values = start === undefined ? bytesOf(stack(coding.layout, batch, host!)) : slice(
+      host ? bytesOf(host) : field.bytes,
+      start * type.bytes,
+      Math.min(length, count - start) * type.bytes,
+    );
+    await work(codec, batch, values);
+    await advance(length);
+  }
+  await codec.settle();
+}
+
+function stack(layout: Layout, batch: Batch, field: FloatArray): FloatArray {
+  const stacked = new (typeOf(field).array)(batch.length);
+  for (const { box, start } of placementsOf(layout, batch)) {
+    layout.extract(box, field, stacked.subarray(start));
+  }
+  return stacked;
+}

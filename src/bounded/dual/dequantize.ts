@@ -1,0 +1,147 @@
+// The inverse of dual quantization.
+
+import { type Job, runJob } from "../../gpu/job.ts";
+import { bytesOf } from "../../gpu/memory.ts";
+import type { ProgressOptions } from "../../gpu/progress.ts";
+import { typeOfArray } from "../../tensors/dense.ts";
+import { GpuTensor, residentDense } from "../../tensors/gpu_tensor.ts";
+import { type PlacementOptions, placeOf } from "../../tensors/placement.ts";
+import { holdingOf, Resident } from "../../tensors/resident.ts";
+import { checkedShape, countOf, show } from "../../tensors/shape.ts";
+import type { FloatArray, Tensor } from "../../tensors/types.ts";
+import { roundFill } from "../bound.ts";
+import { deliver, meter, withFill } from "../field.ts";
+import { typeOf } from "../floats.ts";
+import { bytesOfCoded, dequantizeOnGpu, mostDualValues } from "../gpu/dual.ts";
+import { Grid } from "../grid.ts";
+import { CPU_RUN } from "../planes.ts";
+import { blocksOf, checkedSizes, type Coded, dequantizeOnCpu, type DualRules } from "./blocks.ts";
+import { dequantizeInTiles } from "./tiles.ts";
+import type { DualHolding, DualQuantized } from "./types.ts";
+
+/** Options of {@link dualDequantize}. */
+export interface DualDequantizeOptions extends PlacementOptions, ProgressOptions {}
+
+/** A tensor or its resident form, as the codes and the `resident` option decide. */
+export type PlacedField<Input, Options> = Options extends { resident: true } ? GpuTensor<Tensor>
+  : Options extends { resident: false } ? Tensor
+  : Input extends Resident<DualQuantized> ? GpuTensor<Tensor>
+  : Tensor;
+
+const ACTION = "dual-dequantize";
+
+/**
+ * Rebuilds a field from its codes and outliers. The result is what `prequantize` gives.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { dualDequantize, dualQuantize } from "@fewbits/fewbits";
+ *
+ * const coded = await dualQuantize(Float32Array.of(0.9, 2.2, NaN), { abs: 0.5 });
+ * assert.deepEqual((await dualDequantize(coded)).data, Float32Array.of(1, 2, NaN));
+ * ```
+ */
+export function dualDequantize<
+  Input extends DualQuantized | Resident<DualQuantized>,
+  const Options extends DualDequantizeOptions = Record<never, never>,
+>(input: Input, options?: Options): Promise<PlacedField<Input, Options>>;
+export async function dualDequantize(
+  input: DualQuantized | Resident<DualQuantized>,
+  options: DualDequantizeOptions = {},
+): Promise<Tensor | GpuTensor> {
+  const holding = input instanceof Resident && !(input instanceof GpuTensor)
+    ? holdingOf(ACTION, input)
+    : undefined;
+  const onGpu = holding?.backend === "cpu" ? undefined : holding as DualHolding | undefined;
+  const host = onGpu
+    ? undefined
+    : checked(holding?.backend === "cpu" ? holding.host : input as DualQuantized);
+  const { shape: [...shape], radius, blockSize, bound, floor, fillValue } = host ??
+    onGpu!.parameters;
+  const type = host ? typeOf(host.outliers.values) : onGpu!.type;
+  const grid = new Grid({ type, bound, floor, fillValue: roundFill(ACTION, type, fillValue) });
+  const rules = { grid, radius, blocks: blocksOf(shape, blockSize) };
+  const count = countOf(shape);
+  const { backend, resident } = await placeOf(ACTION, [{ home: holding?.backend }], options);
+  const advance = meter(options, count);
+  options.signal?.throwIfAborted();
+
+  async function rebuild(job?: Job): Promise<Tensor | GpuTensor> {
+    const mostValues = job ? mostDualValues(job, type) : CPU_RUN;
+    const memory = job && resident && count <= mostValues
+      ? await job.allocate(count * type.bytes)
+      : undefined;
+    const data = new type.array(memory ? 0 : count);
+    job?.inherit(onGpu?.verdicts ?? []);
+    if (job && count <= mostValues) {
+      await dequantizeOnGpu(
+        job,
+        onGpu?.coded ?? bytesOfCoded(host!),
+        rules,
+        memory ?? bytesOf(data),
+      );
+      await advance(count);
+    } else {
+      const dequantizeTile = job ? throughGpu.bind(null, job) : dequantizeOnCpu;
+      await dequantizeInTiles(host ?? await onGpu!.toHost(job!), rules, data, {
+        mostValues,
+        advance,
+      }, dequantizeTile);
+    }
+    const result = memory
+      ? residentDense(job!, shape, type.name, memory)
+      : await deliver({ data, shape }, { job, resident });
+    return withFill(result, fillValue);
+  }
+
+  return backend === "cpu" ? await rebuild() : await runJob(backend, ACTION, options, rebuild);
+}
+
+async function throughGpu(
+  job: Job,
+  coded: Coded,
+  rules: DualRules,
+  values: FloatArray,
+): Promise<void> {
+  await dequantizeOnGpu(job, bytesOfCoded(coded), rules, bytesOf(values));
+  await job.settle();
+}
+
+/** Host codes may have been edited or stored, so they are checked in full. */
+function checked(input: DualQuantized): DualQuantized {
+  const { codes, outliers, bound, floor } = input ?? {};
+  const complete = codes instanceof Uint16Array && outliers?.indices instanceof Uint32Array &&
+    typeOfArray(outliers.values) && bound >= 0 && (floor === undefined || floor > 0) &&
+    input.radius !== undefined && input.blockSize !== undefined;
+  if (!complete) {
+    throw new TypeError(
+      `Cannot ${ACTION}: expected all that dualQuantize returns, with its codes and outliers`,
+    );
+  }
+  const shape = checkedShape(ACTION, input.shape);
+  const { radius } = checkedSizes(ACTION, shape, input);
+  const { indices, values } = outliers;
+  const refuse = (cause: string): never => {
+    throw new RangeError(`Cannot ${ACTION}: ${cause}`);
+  };
+  if (codes.length !== countOf(shape)) {
+    refuse(`shape ${show(shape)} does not hold ${codes.length} codes`);
+  }
+  if (indices.length !== values.length) {
+    refuse(`the outliers have ${indices.length} indices but ${values.length} values`);
+  }
+  let listed = 0;
+  for (let at = 0; at < codes.length; at++) {
+    if (codes[at] >= 2 * radius) {
+      refuse(`code ${codes[at]} at ${at} is too large for radius ${radius}`);
+    }
+    if (codes[at] === 0 && indices[listed++] !== at) {
+      refuse(`the code at ${at} is 0, but no outlier is listed there`);
+    }
+  }
+  if (listed < indices.length) {
+    refuse(`an outlier is listed at ${indices[listed]}, where the code is not 0`);
+  }
+  return input;
+}

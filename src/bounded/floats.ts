@@ -1,0 +1,117 @@
+// The three IEEE 754 types that a field can have, and their bit patterns.
+
+import type { FloatArray } from "../tensors/types.ts";
+
+/** The name of a field's type. */
+export type FloatName = "f16" | "f32" | "f64";
+
+/** The facts of one floating-point type. */
+export class FloatType {
+  readonly bytes: number;
+  /** How many 32-bit planes hold an index of this type. */
+  readonly planes: number;
+  /** The bit pattern of −0. */
+  readonly sign: bigint;
+  /** The bit pattern of +∞. */
+  readonly infinity: bigint;
+  /** The bit pattern of the smallest normal number. */
+  readonly smallestNormal: bigint;
+  readonly #value: FloatArray;
+  readonly #bits: BigUint64Array;
+
+  constructor(
+    readonly name: FloatName,
+    readonly array: Float16ArrayConstructor | Float32ArrayConstructor | Float64ArrayConstructor,
+    /** The stored bits of the significand. */
+    readonly mantissaBits: number,
+  ) {
+    this.bytes = array.BYTES_PER_ELEMENT;
+    this.planes = Math.ceil(this.bytes / 4);
+    this.sign = 1n << BigInt(8 * this.bytes - 1);
+    this.smallestNormal = 1n << BigInt(mantissaBits);
+    this.infinity = this.sign - this.smallestNormal;
+    this.#value = new array(8 / this.bytes);
+    this.#bits = new BigUint64Array(this.#value.buffer);
+  }
+
+  /** The bit pattern of the number nearest to `value`. */
+  bitsOf(value: number): bigint {
+    this.#bits[0] = 0n;
+    this.#value[0] = value;
+    return this.#bits[0];
+  }
+
+  /** The number that a bit pattern stands for. */
+  valueOf(bits: bigint): number {
+    this.#bits[0] = bits;
+    return this.#value[0];
+  }
+
+  /** The largest finite number. */
+  get largest(): number {
+    return this.valueOf(this.infinity - 1n);
+  }
+
+  /** Exact copies of the values at `positions`, and zeros where those lie past the end. */
+  gather(values: FloatArray, positions: Uint32Array): FloatArray {
+    const gathered = new this.array(positions.length);
+    const [from, to] = [halvesOf(values), halvesOf(gathered)];
+    const each = this.bytes / 2;
+    for (let i = 0; i < positions.length; i++) {
+      for (let half = 0; half < each; half++) {
+        to[i * each + half] = from[positions[i] * each + half];
+      }
+    }
+    return gathered;
+  }
+
+  /** Puts exact copies of `values` at `positions` of `field`. */
+  scatter(values: FloatArray, field: FloatArray, positions: Uint32Array): void {
+    const [from, to] = [halvesOf(values), halvesOf(field)];
+    const each = this.bytes / 2;
+    for (let i = 0; i < positions.length; i++) {
+      for (let half = 0; half < each; half++) {
+        to[positions[i] * each + half] = from[i * each + half];
+      }
+    }
+  }
+
+  /** The bit patterns under `values`. Unlike numbers, they keep the payload of a NaN. */
+  patterns({ buffer, byteOffset, length }: FloatArray): Patterns {
+    if (this.bytes === 8) {
+      const wide = new BigUint64Array(buffer, byteOffset, length);
+      return { get: (i) => wide[i], set: (i, bits) => wide[i] = bits };
+    }
+    const narrow = this.bytes === 4
+      ? new Uint32Array(buffer, byteOffset, length)
+      : new Uint16Array(buffer, byteOffset, length);
+    return { get: (i) => BigInt(narrow[i]), set: (i, bits) => narrow[i] = Number(bits) };
+  }
+}
+
+function halvesOf({ buffer, byteOffset, byteLength }: FloatArray): Uint16Array {
+  return new Uint16Array(buffer, byteOffset, byteLength / 2);
+}
+
+/** Access to the bit patterns of an array. */
+export interface Patterns {
+  get(i: number): bigint;
+  set(i: number, bits: bigint): void;
+}
+
+export const F16: FloatType = new FloatType("f16", Float16Array, 10);
+export const F32: FloatType = new FloatType("f32", Float32Array, 23);
+export const F64: FloatType = new FloatType("f64", Float64Array, 52);
+
+/** The types, in the order that numbers them in a stream. */
+export const FLOAT_TYPES: readonly FloatType[] = [F16, F32, F64];
+
+/** The type of `values`. */
+export function typeOf(values: FloatArray): FloatType {
+  return FLOAT_TYPES.find(({ bytes }) => bytes === values.BYTES_PER_ELEMENT)!;
+}
+
+/** How many bits `value` has, up to its highest one. */
+export function bitLength(value: bigint): number {
+  return value === 0n ? 0 : value.toString(2).length;
+}

@@ -1,0 +1,149 @@
+// The "small" coder on the GPU: the tables and the scratch memory of shaders/bounded/sweep.wgsl.
+
+import { ceilDiv, ceilPowerOfTwo } from "../../gpu/integers.ts";
+import type { Launch } from "../../gpu/job.ts";
+import { type Bytes, bytesOf, type Memory, type Span } from "../../gpu/memory.ts";
+import { type Batch, placementsOf } from "../batches.ts";
+import type { Layout, Triple } from "../layout.ts";
+import { laneCapacity } from "../small/coder.ts";
+import { MOST_PREDICTORS } from "../small/fit.ts";
+import { hasHoles, intervalsOf, type Model } from "../small/model.ts";
+import { laneValues, skewOf, type Walk } from "../small/plan.ts";
+import { along, stencilOf, TAPS, tapsWhere } from "../small/stencil.ts";
+import type { GpuCoder, Parts } from "./codec.ts";
+import { type GpuGrid, kernelFor } from "./values.ts";
+
+/** No tap reaches as far as this along any axis. */
+const REACH = 32;
+
+/** Counts, encodes and decodes batches. */
+export class GpuSmallCoder implements GpuCoder {
+  readonly scratchBytes: number;
+  readonly #walk: Walk;
+  readonly #models: Model[];
+  readonly #params: Record<string, number>;
+  readonly #historyBytes: number;
+  readonly #codeBytes: number;
+
+  constructor(
+    private readonly grid: GpuGrid,
+    private readonly layout: Layout,
+    small: { walk: Walk; models: Model[] },
+  ) {
+    const { axes: [axisZ, axisY, axisX], lanes, rank } = this.#walk = small.walk;
+    this.#models = small.models;
+    const stepWords = ceilPowerOfTwo(lanes);
+    const ringWords = stepWords * ceilPowerOfTwo(stepsRemembered(layout.chunk, small.walk));
+    const capacity = laneCapacity(layout.chunk, small.walk);
+    this.#params = {
+      axisZ,
+      axisY,
+      axisX,
+      lanes,
+      skew: skewOf(rank),
+      stepWords,
+      ringWords,
+      capacity,
+    };
+    this.#historyBytes = 8 * ringWords;
+    this.#codeBytes = 4 * lanes * (capacity + 1);
+    this.scratchBytes = Math.max(this.#historyBytes, this.#codeBytes);
+  }
+
+  /** For each plane, how often each token follows each context, once the job has settled. */
+  async count(batch: Batch, values: Span): Promise<Uint32Array[]> {
+    const { job } = this.grid;
+    const all = this.#models.map(({ levels }) => new Uint32Array(levels.length));
+    for (const [plane, into] of all.entries()) {
+      const indexes = await this.grid.toPlane(values, plane, batch.length);
+      const counts = await job.zeros(into.byteLength);
+      await this.#sweep("lane_count", batch, plane, { indexes, counts });
+      await job.startRead(counts, into);
+      job.free(counts);
+      job.free(indexes);
+    }
+    return all;
+  }
+
+  async encode(
+    batch: Batch,
+    values: Span,
+    plane: number,
+    lengths: Memory,
+  ): Promise<(to: Parts) => Promise<void>> {
+    const { job } = this.grid;
+    const indexes = await this.grid.toPlane(values, plane, batch.length);
+    const codes = await job.allocate(this.#codeBytes * batch.chunks.length);
+    await this.#sweep("lane_encode", batch, plane, { indexes, codes, lengths });
+    return async (parts) => {
+      await this.#dispatch("small_gather", batch, plane, { ...parts, indexes, codes });
+      job.free(codes);
+      job.free(indexes);
+    };
+  }
+
+  async decode(batch: Batch, parts: Parts, values: Bytes): Promise<void> {
+    const { job } = this.grid;
+    const planes = [];
+    for (const plane of this.#models.keys()) {
+      planes.push(await job.allocate(4 * batch.length));
+      await this.#sweep("lane_decode", batch, plane, { ...parts, indexes: planes[plane] });
+    }
+    await this.grid.fromPlanes(planes, values);
+    for (const plane of planes) job.free(plane);
+  }
+
+  async #sweep(
+    name: string,
+    batch: Batch,
+    plane: number,
+    buffers: Launch["buffers"],
+  ): Promise<void> {
+    const { job } = this.grid;
+    const history = await job.allocate(this.#historyBytes * batch.chunks.length);
+    const model = bytesOf(modelWords(this.#models[plane], stencilOf(this.#walk.rank)));
+    await this.#dispatch(name, batch, plane, { ...buffers, history, model });
+    job.free(history);
+  }
+
+  #dispatch(name: string, batch: Batch, plane: number, buffers: Launch["buffers"]): Promise<void> {
+    const boxes = placementsOf(this.layout, batch)
+      .flatMap(({ box, start, strides }) => [...box.extents, start, ...strides, 0]);
+    const holes = name === "lane_count" || hasHoles(this.#models[plane]);
+    return this.grid.job.dispatch(kernelFor(name, this.grid.type), {
+      buffers: { ...buffers, boxes: bytesOf(Uint32Array.from(boxes)) },
+      params: { ...this.#params, plane, holes: Number(holes) },
+      workgroups: batch.chunks.length,
+    });
+  }
+}
+
+/** More steps of the wavefront than lie between any value and its furthest tap. */
+function stepsRemembered(chunk: Triple, { axes, rank, lanes }: Walk): number {
+  const extents = along(axes, chunk);
+  const rowsBack = Math.max(...stencilOf(rank).map(([z, y]) => -z * extents[1] - y));
+  const period = Math.max(extents[2], skewOf(rank) * lanes);
+  return Math.min(ceilDiv(rowsBack, lanes), laneValues(extents, lanes) / extents[2]) * period +
+    REACH;
+}
+
+/** The struct `Model` of shaders/bounded/sweep.wgsl. */
+function modelWords(model: Model, stencil: readonly Triple[]): Int32Array {
+  const { predictors } = model;
+  const slots = Array.from({ length: MOST_PREDICTORS + 1 }, (_, i) => predictors.at(i));
+  const within = (direction: number): number[] =>
+    [0, 1, 2].flatMap((axis) =>
+      Array.from(
+        { length: REACH },
+        (_, room) => tapsWhere(stencil, (step) => direction * step[axis] <= room),
+      )
+    );
+  return Int32Array.from([
+    ...stencil.flatMap((step) => [...step, 0]),
+    ...slots.flatMap((predictor) => [...predictor?.weights ?? new Int32Array(TAPS)]),
+    ...slots.slice(0, -1).map((predictor) => predictor?.taps ?? -1),
+    ...within(-1),
+    ...within(1),
+    ...intervalsOf(model),
+  ]);
+}

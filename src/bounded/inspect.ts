@@ -1,0 +1,61 @@
+// Reads what a stream says about itself.
+
+import { countOf } from "../tensors/shape.ts";
+import type { BoundKind } from "./bound.ts";
+import type { CompressMode } from "./compress.ts";
+import type { FloatName } from "./floats.ts";
+import { openStream, VERSION } from "./stream.ts";
+
+/** The header of a stream. */
+export interface StreamInfo {
+  /** The version of the stream format. */
+  version: number;
+  /** The length of each axis. */
+  shape: number[];
+  /** The type of the values. */
+  type: FloatName;
+  /** The mode that `compress` was given. */
+  mode: CompressMode;
+  /** The bound that `compress` was given, such as `{ rel: 0.001 }`. */
+  bound: Partial<Record<BoundKind, number>>;
+  /** The absolute bound in force, which no error exceeds. Absent under a pointwise bound. */
+  abs?: number;
+  /** The value that marks missing data, rounded to the type. */
+  fillValue?: number;
+  /** How many chunks can be decoded apart. */
+  chunks: number;
+  /** The length of the stream. */
+  bytes: number;
+  /** The length of the field over that of the stream. */
+  ratio: number;
+}
+
+/**
+ * Reads the header of a stream without decoding it. It checks the header and the length, but not
+ * the chunks.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { compress, inspect } from "@fewbits/fewbits";
+ *
+ * const { shape, type, mode, bound, abs } = inspect(await compress(Float32Array.of(0, 8), { rel: 0.25 }));
+ * assert.deepEqual([shape, type, mode, bound, abs], [[2], "f32", "small", { rel: 0.25 }, 2]);
+ * ```
+ */
+export function inspect(bytes: Uint8Array | ArrayBuffer): StreamInfo {
+  const { shape, mode, asked, layout, grid: { type, bound, floor, fillValue } } =
+    openStream("inspect", bytes).header;
+  return {
+    version: VERSION,
+    shape: [...shape],
+    type: type.name,
+    mode,
+    bound: { [asked.kind]: asked.value },
+    ...floor === undefined && { abs: bound },
+    ...fillValue !== undefined && { fillValue },
+    chunks: layout.chunks,
+    bytes: bytes.byteLength,
+    ratio: countOf(shape) * type.bytes / bytes.byteLength,
+  };
+}

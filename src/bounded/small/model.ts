@@ -1,0 +1,113 @@
+// What the "small" coder knows about one plane of a field, and how a header stores it.
+
+import { type BitReader, type BitWriter, Malformed } from "../bits.ts";
+import { MOST_PREDICTORS, type Predictor, WEIGHT_BITS } from "./fit.ts";
+import { listTaps, TAPS } from "./stencil.ts";
+
+/** The symbols that a context can code. */
+export const TOKENS = 64;
+/** Contexts below this code residuals; the rest say whether a value is a hole. */
+export const RESIDUAL_CONTEXTS = 82;
+export const CONTEXTS = RESIDUAL_CONTEXTS + 48;
+/** The frequencies of a context add up to two to this power. */
+export const FREQUENCY_BITS = 15;
+
+/** The predictors of a plane, and how often each token follows each context. */
+export interface Model {
+  predictors: Predictor[];
+  /** By context, then token, the cube root of a count: about as precise as a count deserves. */
+  levels: Uint8Array;
+}
+
+const HIGHEST_LEVEL = 255;
+
+/** The levels for the counts of all tokens. Contexts of holes go empty if there are no holes. */
+export function toLevels(counts: Float64Array): Uint8Array {
+  const levels = new Uint8Array(CONTEXTS * TOKENS);
+  const holes = counts.subarray(RESIDUAL_CONTEXTS * TOKENS).some((count, i) => count && i % TOKENS);
+  for (let context = 0; context < (holes ? CONTEXTS : RESIDUAL_CONTEXTS); context++) {
+    const row = rowOf(counts, context);
+    const scale = Math.min(HIGHEST_LEVEL ** 3 / Math.max(...row), 1);
+    rowOf(levels, context).set(
+      row.map((count) => count && Math.max(Math.round(Math.cbrt(count * scale)), 1)),
+    );
+  }
+  return levels;
+}
+
+/** Whether each value starts with a token that says if it is a hole. */
+export function hasHoles({ levels }: Model): boolean {
+  return levels.subarray(RESIDUAL_CONTEXTS * TOKENS).some((level) => level > 0);
+}
+
+/** By context, then token, the sum of the frequencies before it, with its own in the top 16 bits. */
+export function intervalsOf({ levels }: Model): Uint32Array {
+  const intervals = new Uint32Array(CONTEXTS * TOKENS);
+  for (let context = 0; context < CONTEXTS; context++) {
+    const weights = Array.from(rowOf(levels, context), (level) => level * level * level);
+    const total = weights.reduce((sum, weight) => sum + weight);
+    const spare = 2 ** FREQUENCY_BITS - weights.filter((weight) => weight > 0).length;
+    const frequencies = weights.map((weight) => weight && 1 + Math.floor(weight * spare / total));
+    const left = frequencies.reduce((rest, frequency) => rest - frequency, 2 ** FREQUENCY_BITS);
+    frequencies[weights.indexOf(Math.max(...weights))] += left;
+    let start = 0;
+    frequencies.forEach((frequency, token) => {
+      intervals[context * TOKENS + token] = start | frequency << 16;
+      start += frequency;
+    });
+  }
+  return intervals;
+}
+
+const WEIGHT_ORDER = 10;
+
+/** Appends a model to a header. */
+export function writeModel(writer: BitWriter, { predictors, levels }: Model): void {
+  writer.natural(predictors.length);
+  for (const { taps, weights } of predictors) {
+    writer.bits(taps, TAPS);
+    for (const tap of listTaps(taps).slice(1)) writer.integer(weights[tap], WEIGHT_ORDER);
+  }
+  for (let context = 0; context < CONTEXTS; context++) {
+    const row = rowOf(levels, context);
+    const used = row.findLastIndex((level) => level > 0) + 1;
+    writer.natural(used);
+    for (let token = 0; token < used; token++) {
+      const before = row[token - 1] ?? 0;
+      writer.integer(row[token] - before, levelOrder(before));
+    }
+  }
+}
+
+/** Reads what {@link writeModel} wrote. */
+export function readModel(reader: BitReader): Model {
+  const length = reader.within("the number of predictors", 0, MOST_PREDICTORS);
+  const predictors = Array.from({ length }, (): Predictor => {
+    const taps = reader.bits(TAPS);
+    if (taps === 0) throw new Malformed("a predictor has no neighbours");
+    const [first, ...others] = listTaps(taps);
+    const weights = new Int32Array(TAPS);
+    for (const tap of others) weights[tap] = reader.integer(WEIGHT_ORDER);
+    weights[first] = 2 ** WEIGHT_BITS - weights.reduce((sum, weight) => sum + weight);
+    return { taps, weights };
+  });
+  const levels = new Uint8Array(CONTEXTS * TOKENS);
+  for (let context = 0; context < CONTEXTS; context++) {
+    const row = rowOf(levels, context);
+    const used = reader.within("the number of tokens", 0, TOKENS);
+    for (let token = 0; token < used; token++) {
+      const before = row[token - 1] ?? 0;
+      row[token] = before + reader.integer(levelOrder(before));
+    }
+  }
+  return { predictors, levels };
+}
+
+/** High levels change by more from one token to the next. */
+function levelOrder(before: number): number {
+  return 32 - Math.clz32(before >> 2);
+}
+
+function rowOf<T extends Uint8Array | Float64Array>(table: T, context: number): T {
+  return table.subarray(context * TOKENS, (context + 1) * TOKENS) as T;
+}

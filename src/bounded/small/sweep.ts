@@ -1,0 +1,129 @@
+// The "small" coder's walk through one plane of a chunk. Counting, encoding and decoding all take
+// this one path, and differ only in their lanes. shaders/bounded/sweep.wgsl is its twin.
+
+import { stridesOf, type Triple } from "../layout.ts";
+import { holeKind, unzigzag, zigzag } from "../planes.ts";
+import { type Predictor, WEIGHT_BITS } from "./fit.ts";
+import { RESIDUAL_CONTEXTS } from "./model.ts";
+import type { Walk } from "./plan.ts";
+import type { Lane } from "./range_coder.ts";
+import { along, NEAR_TAPS, stencilOf, tapOffsets, TAPS, tapsInside } from "./stencil.ts";
+
+/** What a sweep needs besides its chunk. */
+export interface SweepRules {
+  walk: Walk;
+  predictors: readonly Predictor[];
+  /** The index of the first kind of hole. */
+  hole: number;
+  /** Whether each value starts with a token that says if it is a hole. */
+  holes: boolean;
+}
+
+/** Roughness is a running mean of the misses of the predictor, in 64ths of a cell. */
+const FIRST_ROUGHNESS = 256;
+const LARGEST_MISS = 2 ** 20 - 1;
+/** Below this scale, misses are so small that the prediction's fraction matters. */
+const FINE_SCALES = 10;
+
+/** Passes every value of a chunk through its lane, and writes what comes back into `indexes`. */
+export function sweep(
+  indexes: Int32Array,
+  extents: Triple,
+  rules: SweepRules,
+  lanes: Lane[],
+): void {
+  const { walk: { axes, rank }, predictors, hole, holes } = rules;
+  const [depth, height, width] = along(axes, extents);
+  const strides = along(axes, stridesOf(extents));
+  const offsets = tapOffsets(stencilOf(rank), strides);
+  const [insideZ, insideY, insideX] = tapsInside(stencilOf(rank), [depth, height, width]);
+  const roughness = new Int32Array(indexes.length);
+  const lastIndex = new Int32Array(lanes.length);
+  const lastRoughness = new Int32Array(lanes.length).fill(FIRST_ROUGHNESS);
+
+  function visit(at: number, inside: number, lane: number): void {
+    let usable = inside;
+    if (holes) {
+      for (let tap = 0; tap < TAPS; tap++) {
+        if (inside >> tap & 1 && holeKind(indexes[at + offsets[tap]], hole)) usable ^= 1 << tap;
+      }
+      const kind = lanes[lane].token(holeContext(inside, usable), holeKind(indexes[at], hole));
+      if (kind) return void (indexes[at] = hole + kind - 1);
+    }
+
+    // The weighted sum has 44 bits. One 32-bit sum gets its low bits right, another its high bits.
+    const base = lastIndex[lane];
+    let [exact, coarse] = [0, 0];
+    const predictor = predictors.find(({ taps }) => (taps & ~usable) === 0);
+    for (let tap = 0; predictor && tap < TAPS; tap++) {
+      const weight = predictor.weights[tap];
+      if (weight === 0) continue;
+      const difference = indexes[at + offsets[tap]] - base | 0;
+      exact = exact + Math.imul(weight, difference) | 0;
+      coarse = coarse + Math.imul(weight, difference >> WEIGHT_BITS) | 0;
+    }
+    const half = 1 << WEIGHT_BITS - 1;
+    const fine = exact - (coarse << WEIGHT_BITS) + half | 0;
+    const predicted = base + coarse + (fine >> WEIGHT_BITS) | 0;
+    const fraction = (fine & 2 * half - 1) - half;
+    const lean = Math.abs(fraction);
+
+    let sum = 0;
+    for (let tap = 0; tap < NEAR_TAPS; tap++) {
+      const near = usable >> tap & 1 ? roughness[at + offsets[tap]] : lastRoughness[lane];
+      sum += tap < 2 ? 2 * near : near;
+    }
+    const expected = sum >> 3;
+
+    // The residual is mirrored so that the prediction leans towards −1, the second token.
+    const mirror = fraction > 0 ? -1 : 1;
+    const folded = zigzag(mirror * (indexes[at] - predicted));
+    const residual = unzigzag(passNumber(lanes[lane], residualContext(expected, lean), folded));
+    lastIndex[lane] = indexes[at] = predicted + mirror * residual;
+
+    const cells = Math.max(Math.min(residual, LARGEST_MISS), -LARGEST_MISS);
+    const miss = Math.abs(64 * cells + (lean >> WEIGHT_BITS - 6));
+    lastRoughness[lane] = roughness[at] = expected + miss >> 1;
+  }
+
+  for (let z = 0; z < depth; z++) {
+    for (let y = 0; y < height; y++) {
+      const lane = (z * height + y) % lanes.length;
+      for (let x = 0; x < width; x++) {
+        const at = z * strides[0] + y * strides[1] + x * strides[2];
+        visit(at, insideZ[z] & insideY[y] & insideX[x], lane);
+      }
+    }
+  }
+}
+
+/** Which of the first four taps are holes, and whether the fifth is one, is none, or lies outside. */
+function holeContext(inside: number, usable: number): number {
+  return RESIDUAL_CONTEXTS + (inside & 16 ? (inside ^ usable) & 31 : 32 + ((inside ^ usable) & 15));
+}
+
+/** Two scales to an octave of roughness. The fine ones have four contexts each, by `lean`. */
+function residualContext(expected: number, lean: number): number {
+  const octave = 30 - Math.clz32(expected + 2);
+  const scale = 2 * octave + (expected + 2 >> octave & 1);
+  if (scale >= FINE_SCALES) return scale + 3 * FINE_SCALES;
+  return 4 * scale + Math.min(lean >> WEIGHT_BITS - 3, 3);
+}
+
+/** Numbers below 16 are tokens. Larger ones have two tokens to an octave, from 2²⁴ on one. */
+function passNumber(lane: Lane, context: number, number: number): number {
+  const octave = 31 - Math.clz32(number);
+  const own = number < 16
+    ? number
+    : octave < 24
+    ? 8 + 2 * octave + (number >>> octave - 1 & 1)
+    : 32 + octave;
+  const token = lane.token(context, own);
+  if (token < 16) return token;
+  const count = token < 56 ? (token >> 1) - 5 : token - 32;
+  const top = token < 56 ? 2 + (token & 1) : 1;
+  const rest = number & ~(-1 << count);
+  const low = lane.bits(Math.min(count, 16), rest & 0xffff);
+  const high = count > 16 ? lane.bits(count - 16, rest >>> 16) : 0;
+  return top << count | high << 16 | low;
+}
