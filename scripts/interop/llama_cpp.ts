@@ -1,13 +1,12 @@
 // Runs a model in llama.cpp after fewbits has quantized it, and after llama-quantize has.
 //
-// Usage: deno run -A scripts/interop/llama_cpp.ts FLOAT.gguf TEXT [FORMAT...]
+// Usage: deno run -A scripts/interop/llama_cpp.ts FLOAT.gguf TEXT [FORMAT OF THE TOKEN EMBEDDING]
 // Needs llama-quantize and llama-perplexity on the PATH.
 
 import { join } from "node:path";
-import { quantizeModel } from "../../src/io/mod.ts";
+import { quantizeModel, type TensorInfo } from "../../src/io/mod.ts";
 
-const [model, text, ...chosen] = Deno.args;
-const formats = chosen.length > 0 ? chosen : ["q4_0", "q4_k", "q3_k"];
+const [model, text, embedding] = Deno.args;
 const folder = await Deno.makeTempDir();
 const [logits, quantized] = [join(folder, "logits.bin"), join(folder, "quantized.gguf")];
 
@@ -36,11 +35,14 @@ try {
   const log = await evaluate(model, "-f", text);
   console.log(/over \d+ chunks/.exec(log)![0], /Final estimate.*/.exec(log)![0]);
   console.log("| format | quantizer | bytes | perplexity | KL divergence | same top token, % |");
-  for (const format of formats) {
-    await run("llama-quantize", "--pure", model, quantized, format, "1");
+  for (const format of ["q4_0", "q4_k", "q3_k"]) {
+    const flags = embedding ? ["--token-embedding-type", embedding] : [];
+    const plan = ({ name, shape }: TensorInfo) =>
+      shape.length < 2 ? undefined : name === "token_embd.weight" ? embedding ?? format : format;
+    await run("llama-quantize", "--pure", ...flags, model, quantized, format, "1");
     await report(format, "llama-quantize --pure");
     for (const effort of [undefined, "best"] as const) {
-      await quantizeModel(model, quantized, format, { effort, overwrite: true });
+      await quantizeModel(model, quantized, plan, { effort, overwrite: true });
       await report(format, `fewbits, ${effort ?? "default"}`);
     }
   }

@@ -1,7 +1,8 @@
 // Quantizes a 4 GB float GGUF, and holds the command's peak memory against 1 GB plus three times
 // the largest tensor.
 //
-// Usage: deno run -A scripts/interop/peak_memory.ts [FLAGS OF "fewbits quantize"]
+// Usage: deno run -A scripts/interop/peak_memory.ts VOCABULARY [FLAGS OF "fewbits quantize"]
+// The vocabulary sets the largest tensor: Llama 2 has 32000 tokens, and Llama 3 has 128256.
 // Needs GNU time, and 6 GB of room in the temporary folder.
 
 import { join } from "node:path";
@@ -9,7 +10,9 @@ import { fileURLToPath } from "node:url";
 import { saveTensors } from "../../src/io/mod.ts";
 import type { Tensor } from "../../src/tensors/types.ts";
 
-const [WIDTH, HIDDEN, VOCABULARY, LAYERS] = [4096, 11_008, 32_000, 9];
+const [WIDTH, HIDDEN, VOCABULARY] = [4096, 11_008, Number(Deno.args[0])];
+const FILE_VALUES = 2e9;
+const LAYERS = Math.ceil((FILE_VALUES / WIDTH - 2 * VOCABULARY) / (4 * WIDTH + 3 * HIDDEN));
 
 /** The shapes of Llama 2 7B's matrices, with fewer layers. All are views of the same noise. */
 function model(largest: Float16Array): Record<string, Tensor> {
@@ -49,7 +52,7 @@ try {
     output,
     "--format",
     "q4_0",
-    ...Deno.args,
+    ...Deno.args.slice(1),
   ];
   const { success } = await new Deno.Command("time", { args: ["-f", "%M", "-o", peakFile, ...job] })
     .spawn().status;

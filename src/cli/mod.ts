@@ -6,7 +6,12 @@
 
 import { run, warn } from "./run.ts";
 
-const SIGNALS = Deno.build.os === "windows" ? { SIGINT: 2 } : { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 };
+const SIGNALS = {
+  SIGINT: 2,
+  ...Deno.build.os !== "windows" && { SIGTERM: 15 },
+  // Away from a terminal, listening for a hang-up would undo nohup.
+  ...Deno.build.os !== "windows" && Deno.stderr.isTerminal() && { SIGHUP: 1 },
+};
 
 if (import.meta.main) {
   // Exiting, where the signal would kill, lets a half-written file be removed.

@@ -1,7 +1,7 @@
 // fewbits quantize
 
 import { messageOf } from "../io/errors.ts";
-import { type ModelPlan, type ModelReport, quantizeModel } from "../io/mod.ts";
+import { type ModelPlan, type ModelReport, openTensors, quantizeModel } from "../io/mod.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { Arguments, Command } from "./arguments.ts";
 import {
@@ -34,9 +34,12 @@ export const quantizeCommand: Command = {
   ],
   async run(args) {
     const [input, output] = args.operands;
-    const report = await quantizeModel(input, output, await planOf(args), {
-      ...openOptions(args),
-      effort: effortOf(args),
+    const [plan, effort, opening] = [await planOf(args), effortOf(args), openOptions(args)];
+    // A download gets a progress bar of its own.
+    if (input.startsWith("hf:")) await openTensors(input, opening);
+    const report = await quantizeModel(input, output, plan, {
+      ...opening,
+      effort,
       device: await deviceOf(args),
       overwrite: args.has("force"),
       onProgress: showProgress("Quantizing"),

@@ -2,6 +2,7 @@
 
 import { assertUnmasked } from "../io/conventions.ts";
 import type { Progress } from "../gpu/progress.ts";
+import { messageOf } from "../io/errors.ts";
 import { openTensors } from "../io/mod.ts";
 import { weightMatrices } from "../io/weight_matrices.ts";
 import { combineSweeps, sweep, type SweepRow } from "../metrics/sweep.ts";
@@ -59,7 +60,10 @@ export const sweepCommand: Command = {
       assertUnmasked(`sweep "${name}"`, tensor);
       const onProgress = ({ done, total }: Progress) =>
         show({ done: index + done / total, total: names.length });
-      sweeps.push(await sweep(tensor, { formats, effort, device, onProgress }));
+      const rows = await sweep(tensor, { formats, effort, device, onProgress }).catch((error) => {
+        throw new Error(`${messageOf(error)} (tensor "${name}")`);
+      });
+      sweeps.push(rows);
     }
 
     if (!style) return describe(names, combineSweeps(sweeps));

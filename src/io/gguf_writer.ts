@@ -81,7 +81,9 @@ function withStorageKeys(pairs: GgufPairs, tensors: readonly TensorInfo[]): Gguf
 
 function storableType(path: string, { name, shape, type }: TensorInfo): GgmlType {
   const known = ggmlTypeNamed(type);
-  if (!known) throw unstorable(path, `GGUF has no type ${type} for tensor "${name}"`);
+  if (!known) {
+    throw unstorable(path, `tensor "${name}" is ${type}, which fewbits cannot write to GGUF`);
+  }
   if (!fitsRows(known, shape)) {
     throw unstorable(
       path,

@@ -28,6 +28,9 @@ const CONVERT = 'Convert it with "nccopy -k nc4"';
 export async function listNetcdf(input: Input): Promise<Contents> {
   const { dimensions, variables: stored = [], recordDimension, globalAttributes } =
     await readHeader(input);
+  if (stored.some((variable) => variable.dimensions.some((id) => !dimensions?.[id]))) {
+    throw damaged(input.path, "a variable has a dimension that its header does not define");
+  }
   const variables = stored.map((variable) => ({
     ...variable,
     name: decodeName(variable.name),

@@ -1,6 +1,6 @@
 // Quantizes a whole model from file to file, holding one tensor at a time.
 
-import { describeFormat, quantize, type QuantizeOptions } from "../../mod.ts";
+import { describeFormat, type QuantizeOptions } from "../../mod.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
 import { countOf } from "../tensors/shape.ts";
 import { listContents, type OpenOptions, pathOf } from "./contents.ts";
@@ -8,6 +8,7 @@ import { elementTypeOf, floatTypeOf, isElementType } from "./elements.ts";
 import { assertUnmasked } from "./conventions.ts";
 import type { ModelPlan, Step } from "./model_plan.ts";
 import { assertWritable, type WriteOptions } from "./output.ts";
+import { quantizeInSlabs } from "./quantize_in_slabs.ts";
 import type { Contents, PendingTensor, TensorInfo } from "./types.ts";
 import { outputKind, writeTensors } from "./writers.ts";
 
@@ -114,7 +115,7 @@ async function carryOut(
     throw new TypeError(`Cannot copy "${entry.name}": it is packed with a scale. Give it a format`);
   }
   try {
-    return await quantize(tensor, format, {
+    return await quantizeInSlabs(tensor, format, {
       device,
       effort,
       importance: importance?.[entry.name],

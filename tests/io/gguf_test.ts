@@ -77,7 +77,7 @@ Deno.test("every ggml format comes back from GGUF as it was saved", async () => 
 Deno.test("what GGUF cannot hold is refused, with safetensors as the remedy", async () => {
   using dir = scratch();
   const save = (tensors) => saveTensors(dir.path("a.gguf"), tensors);
-  await assert.rejects(save(await quantize(gaussian(64), "nf4", cpu)), /no type nf4.*safetensors/);
+  await assert.rejects(save(await quantize(gaussian(64), "nf4", cpu)), /is nf4.*safetensors/);
   await assert.rejects(save(await quantize(gaussian(40), "q4_0", cpu)), /multiples of 32/);
   await assert.rejects(save({ data: gaussian(1), shape: [1, 1, 1, 1, 1] }), /allows 4 axes/);
   await assert.rejects(save({ ["é".repeat(32)]: gaussian(1) }), /names of 63 bytes/);

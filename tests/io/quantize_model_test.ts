@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { quantize } from "../../mod.ts";
 import { openTensors, quantizeModel, saveTensors } from "../../src/io/mod.ts";
+import { quantizeInSlabs } from "../../src/io/quantize_in_slabs.ts";
 import { gaussian } from "../support/inputs.ts";
 import { fixture, scratch } from "./support.ts";
 
@@ -123,4 +124,19 @@ Deno.test("a job that cannot finish names its cause and leaves no file", async (
   });
   await assert.rejects(attempt(dir.path("nan.gguf"), "q4_0"), /NaN.*tensor "w"/);
   assert.deepEqual(dir.list(), ["nan.gguf"]);
+});
+
+Deno.test("slabs of rows give the same bytes as the whole tensor", async () => {
+  const floats = { data: gaussian(10 * 40), shape: [2, 5, 40] };
+  for (const tensor of [floats, await quantize(floats, "bf16", cpu)]) {
+    assert.deepEqual(
+      await quantizeInSlabs(tensor, "q5_1", cpu, 100),
+      await quantize(tensor, "q5_1", cpu),
+    );
+  }
+  const spoiled = { ...floats, data: floats.data.with(170, NaN) };
+  await assert.rejects(
+    quantizeInSlabs(spoiled, "q5_1", cpu, 100),
+    /\[1, 10\].*counting from row 3/,
+  );
 });

@@ -1,0 +1,45 @@
+// Quantizes a large matrix a slab of rows at a time, so that its values are never all held as f32,
+// or on the device, beside the stored ones.
+
+import {
+  byteLength,
+  describeFormat,
+  type Format,
+  quantize,
+  type QuantizeOptions,
+} from "../../mod.ts";
+import { runs } from "../gpu/integers.ts";
+import { matrixOf } from "../tensors/shape.ts";
+import type { QuantizedTensor, Tensor } from "../tensors/types.ts";
+
+const SLAB_VALUES = 2 ** 24;
+
+/** Gives what `quantize` gives. Only ggml's formats, whose rows stand alone, are cut into slabs. */
+export async function quantizeInSlabs(
+  tensor: Tensor | QuantizedTensor,
+  requested: Format,
+  options: Omit<QuantizeOptions, "resident">,
+  slabValues = SLAB_VALUES,
+): Promise<QuantizedTensor> {
+  const { format, ggml } = describeFormat(requested);
+  const { shape } = tensor;
+  const { rows, cols } = matrixOf(shape);
+  if (!ggml || rows * cols <= slabValues) return await quantize(tensor, format, options);
+
+  const data = new Uint8Array(byteLength({ format, shape }));
+  const rowLength = tensor.data.length / rows;
+  for (const [first, count] of runs(rows, Math.ceil(slabValues / cols))) {
+    const values = tensor.data.subarray(first * rowLength, (first + count) * rowLength);
+    const slab = { ...tensor, data: values, shape: [count, cols] } as typeof tensor;
+    const quantized = await quantize(slab, format, { ...options, onProgress: undefined })
+      .catch((error) => {
+        if (error instanceof RangeError && first > 0) {
+          error.message += `, counting from row ${first}`;
+        }
+        throw error;
+      });
+    data.set(quantized.data, first * (data.length / rows));
+    options.onProgress?.({ done: first + count, total: rows });
+  }
+  return { format, shape, data };
+}
