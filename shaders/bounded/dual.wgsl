@@ -2,7 +2,6 @@
 // BLOCK_DEPTH × BLOCK_HEIGHT × BLOCK_WIDTH that are numbered in row-major order.
 
 // include bounded/grid
-// include bounded/store
 
 struct Params { firstWorkgroup: u32, depth: u32, height: u32, width: u32, radius: u32 }
 

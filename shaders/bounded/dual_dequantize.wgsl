@@ -2,6 +2,7 @@
 // and goes through it in order. `indexes` comes with the outliers in place.
 
 // include bounded/dual
+// include bounded/store
 
 @group(0) @binding(1) var<storage, read> codes: array<u32>;
 @group(0) @binding(2) var<storage, read_write> indexes: array<Word>;

@@ -1,6 +1,6 @@
 // Writes the codes to `results`, and sets a bit in `marks` for each outlier. A thread owns four values
 // of a row and follows them down its block's depth. It takes the difference along z in registers,
-// and finds its neighbours' differences in workgroup memory.
+// and finds its neighbours' differences in workgroup memory. A part of dual_codes.wgsl goes with it.
 
 // include bounded/dual
 // include bounded/load
@@ -11,8 +11,15 @@ const BLOCKS = 256u / BLOCK_THREADS;
 
 @group(0) @binding(1) var<storage, read_write> marks: array<atomic<u32>>;
 
-// Steps along z take turns at the two halves, which saves a barrier.
-var<workgroup> posted: array<array<Word, 512>, 4>;
+// A row's last difference comes first, since one row needs no more. Layers take turns at two copies,
+// which saves a barrier.
+const POSTED = select(1u, 4u, BLOCK_HEIGHT > 1u);
+var<workgroup> posted: array<array<Word, 256u * min(BLOCK_DEPTH, 2u)>, POSTED>;
+
+fn loadFour(at: u32) -> Quad {
+  if (ALIGNED) { return loadQuad(at); }
+  return Quad(loadValue(at), loadValue(at + 1u), loadValue(at + 2u), loadValue(at + 3u));
+}
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
@@ -23,59 +30,65 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let x = corner[2] + column;
   let inField = thread < BLOCKS * BLOCK_THREADS && y < params.height && x < params.width;
   let length = select(0u, min(min(BLOCK_WIDTH - column, params.width - x), 4u), inField);
-  let last = params.depth * params.height * params.width - 1u;
+  let layers = select(0u, params.depth - corner[0], inField && corner[0] < params.depth);
 
-  var behind: array<Word, 4>;
+  var at = (corner[0] * params.height + y) * params.width + x;
+  var next: Quad;
+  if (layers > 0u) { next = loadFour(at); }
+  var behind: Quad;
   for (var layer = 0u; layer < BLOCK_DEPTH; layer++) {
-    let at = ((corner[0] + layer) * params.height + y) * params.width + x;
-    let slot = 256u * (layer % 2u) + thread;
-    var changes: array<Word, 4>;
-    var outliers = 0u;
+    let current = next;
+    if (layer + 1u < min(layers, BLOCK_DEPTH)) { next = loadFour(at + params.height * params.width); }
+    var indexes: Quad;
+    var sure = true;
     for (var i = 0u; i < 4; i++) { // unrolled
-      changes[i] = loadValue(min(at + i, last));
+      let guess = guessIndex(current[i]);
+      indexes[i] = guess.result;
+      sure &= guess.sure;
     }
-    for (var i = 0u; i < 4; i++) { // unrolled
-      var index = indexOf(changes[i]);
-      if (isHole(index)) {
-        outliers |= 1u << i;
-        index = Word();
+    var kept = vec4(0xffffu);
+    if (!sure) {
+      // Turning the quad keeps it in registers, and the exact path in one copy.
+      indexes = current;
+      for (var i = 0u; i < 4u; i++) {
+        let index = exactIndexOf(indexes[0]);
+        kept = vec4(kept.yzw, select(0xffffu, 0u, isHole(index)));
+        indexes = Quad(indexes[1], indexes[2], indexes[3], select(index, Word(), isHole(index)));
       }
-      changes[i] = minus(index, behind[i]);
-      behind[i] = index;
-      if (BLOCK_HEIGHT > 1u || i == 3u) { posted[i][slot] = changes[i]; }
     }
+    let slot = 256u * (layer % 2u) + thread;
+    var changes: Quad;
+    for (var i = 0u; i < 4; i++) { // unrolled
+      changes[i] = minus(indexes[i], behind[i]);
+      if (3u - i < POSTED) { posted[(3u - i) % POSTED][slot] = changes[i]; }
+    }
+    behind = indexes;
     workgroupBarrier();
 
     var left = Word();
-    if (column > 0u) { left = posted[3][slot - 1u]; }
+    if (column > 0u) { left = posted[0][slot - 1u]; }
     if (row > 0u) {
-      if (column > 0u) { left = minus(left, posted[3][slot - ROW_THREADS - 1u]); }
+      if (column > 0u) { left = minus(left, posted[0][slot - ROW_THREADS - 1u]); }
       for (var i = 0u; i < 4; i++) { // unrolled
-        changes[i] = minus(changes[i], posted[i][slot - ROW_THREADS]);
+        changes[i] = minus(changes[i], posted[(3u - i) % POSTED][slot - ROW_THREADS]);
       }
     }
     var codes: vec4<u32>;
     for (var i = 0u; i < 4; i++) { // unrolled
-      let above = plus(minus(changes[i], left), widen(params.radius - 1u));
+      let code = plus(minus(changes[i], left), widen(params.radius));
+      codes[i] = select(0u, halvesOf(code).x & kept[i], below(code, widen(2u * params.radius)));
       left = changes[i];
-      if (!below(above, widen(2u * params.radius - 1u))) { outliers |= 1u << i; }
-      codes[i] = select(halvesOf(above).x + 1u, 0u, (outliers & (1u << i)) != 0u);
     }
-
-    if (corner[0] + layer < params.depth) {
-      if (length == 4u && at % 2u == 0u) {
-        atomicStore(&results[at / 2u], codes[0] | (codes[1] << 16u));
-        atomicStore(&results[at / 2u + 1u], codes[2] | (codes[3] << 16u));
-      } else {
-        for (var i = 0u; i < 4; i++) { // unrolled
-          if (i < length) { storeHalf(at + i, codes[i]); }
-        }
-      }
-      outliers &= (1u << length) - 1u;
-      if (outliers != 0u) {
-        atomicOr(&marks[at / 32u], outliers << (at % 32u));
-        if (at % 32u + length > 32u) { atomicOr(&marks[at / 32u + 1u], outliers >> (32u - at % 32u)); }
-      }
+    if (layer < layers) {
+      storeCodes(at, codes, length);
+      if (any(codes == vec4(0u))) { mark(at, codes, length); }
     }
+    at += params.height * params.width;
   }
+}
+
+fn mark(at: u32, codes: vec4<u32>, length: u32) {
+  let outliers = dot(vec4<u32>(codes == vec4(0u)), vec4(1u, 2u, 4u, 8u)) & ((1u << length) - 1u);
+  atomicOr(&marks[at / 32u], outliers << (at % 32u));
+  if (at % 32u + length > 32u) { atomicOr(&marks[at / 32u + 1u], outliers >> (32u - at % 32u)); }
 }

@@ -9,9 +9,8 @@ const CHUNK = 2048u;
 const GROUP = 16u;
 const SOME_HOLES = 64u;
 const ALL_HOLES = 128u;
-const FUSED = VALUE_BITS == 32u;
 
-struct Params { firstWorkgroup: u32, count: u32, plane: u32 }
+struct Params { firstWorkgroup: u32, count: u32 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 

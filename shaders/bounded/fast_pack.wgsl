@@ -30,41 +30,49 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let count = min(params.count - chunk * CHUNK, CHUNK);
   let own = min(count - min(count, thread * GROUP), GROUP);
 
-  var indexes: array<u32, GROUP>;
+  var loaded: array<u32, GROUP>;
   for (var quad = 0u; quad < 4; quad++) { // unrolled
-    let loaded = field[min((chunk * CHUNK + thread * GROUP) / 4u + quad, (params.count - 1u) / 4u)];
+    let words = field[(chunk * CHUNK + thread * GROUP) / 4u + quad];
     for (var i = 0u; i < 4; i++) { // unrolled
-      indexes[4u * quad + i] = loaded[i];
+      loaded[4u * quad + i] = words[i];
     }
   }
-  var lowest = 0;
+  var indexes: array<u32, GROUP>;
+  var ordinary = own == GROUP;
   for (var i = 0u; i < GROUP; i++) { // unrolled
-    if (FUSED) { indexes[i] = halvesOf(indexOf(widen(indexes[i]))).x; }
-    lowest = min(lowest, i32(indexes[i]));
+    var guess = Guess(loaded[i], holeKind(loaded[i]) == 0u);
+    if (FUSED) { guess = guessIndex(loaded[i]); }
+    indexes[i] = guess.result;
+    ordinary &= guess.sure;
+  }
+  if (FUSED && !ordinary) {
+    // Indexing by a variable moves an array out of the registers, so the loop gets a copy.
+    var copy = loaded;
+    for (var i = 0u; i < own; i++) { copy[i] = indexOf(copy[i]); }
+    indexes = copy;
   }
 
-  let ordinary = own == GROUP && holeKind(u32(lowest)) == 0u;
   var holes = 0u;
   var first = indexes[0];
   var last = indexes[GROUP - 1u];
   if (!ordinary) {
-    last = FIRST_HOLE;
+    last = coded.firstHole;
     for (var i = 0u; i < GROUP; i++) { // unrolled
       let hole = holeKind(indexes[i]) != 0u;
       holes |= u32(i < own && hole) << i;
-      first = select(first, indexes[i], i < own && !hole && last == FIRST_HOLE);
+      first = select(first, indexes[i], i < own && !hole && last == coded.firstHole);
       last = select(last, indexes[i], i < own && !hole);
     }
   }
   lastIndexes[thread] = last;
   workgroupBarrier();
 
-  var previous = FIRST_HOLE;
-  if (last != FIRST_HOLE) {
-    for (var before = thread; before > 0u && previous == FIRST_HOLE; before--) {
+  var previous = coded.firstHole;
+  if (last != coded.firstHole) {
+    for (var before = thread; before > 0u && previous == coded.firstHole; before--) {
       previous = lastIndexes[before - 1u];
     }
-    if (previous == FIRST_HOLE) {
+    if (previous == coded.firstHole) {
       previous = first;
       atomicStore(&part[0], first);
     }
@@ -82,43 +90,46 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   } else {
     for (var i = 0u; i < GROUP; i++) { // unrolled
       let hole = ((holes >> i) & 1u) == 1u;
-      codes[i] = select(0u, select(zigzag(indexes[i] - previous), indexes[i] - FIRST_HOLE, hole), i < own);
+      codes[i] = select(0u, select(zigzag(indexes[i] - previous), indexes[i] - coded.firstHole, hole), i < own);
       previous = select(indexes[i], previous, hole);
       anyBits |= codes[i];
       allBits &= codes[i];
     }
   }
-  let width = firstLeadingBit(anyBits) + 1u;
+  var width = firstLeadingBit(anyBits) + 1u;
   var description = width | select(0u, SOME_HOLES, holes != 0u);
   if (holes == 0xffffu && anyBits == allBits) { description = ALL_HOLES | anyBits; }
 
   // The upper half of the sum counts the groups that have anything to say.
   let halves = scan(0u, thread, groupHalves(description) + (u32(description != 0u) << 16u));
-  let coded = select(headWords(count) + ((halves.total & 0xffffu) + 1u) / 2u, 1u, halves.total == 0u);
-  let length = min(coded, plainWords(count));
+  let packed = select(headWords(count) + ((halves.total & 0xffffu) + 1u) / 2u, 1u, halves.total == 0u);
+  let length = min(packed, plainWords(count));
 
   if (length == plainWords(count)) {
     if (thread == 0u) { atomicStore(&part[0], 0u); }
-    position = thread * GROUP * 32u / INDEXES_PER_WORD;
+    let bits = 32u >> coded.paired;
+    position = thread * GROUP * bits;
     for (var i = 0u; i < GROUP; i++) { // unrolled
-      let bits = 32u / INDEXES_PER_WORD;
-      if (i < own) { put(indexes[i] & (0xffffffffu >> (32u - bits)), bits); }
+      codes[i] = select(0u, indexes[i] & (0xffffffffu >> (32u - bits)), i < own);
     }
+    width = bits;
   } else if (description != 0u) {
     atomicOr(&part[1u + thread / 4u], description << (8u * (thread % 4u)));
     position = 32u * headWords(count) + 16u * (halves.before & 0xffffu);
-    if (description < ALL_HOLES) {
-      if (holes != 0u) { put(holes, GROUP); }
-      if (width <= 16u) {
-        for (var i = 0u; i < 8; i++) { // unrolled
-          put(codes[2u * i] | (codes[2u * i + 1u] << width), 2u * width);
-        }
-      } else {
-        for (var i = 0u; i < GROUP; i++) { // unrolled
-          put(codes[i], width);
-        }
-      }
+    if (description >= ALL_HOLES) {
+      width = 0u;
+      codes = array<u32, GROUP>();
+    } else if (holes != 0u) {
+      put(holes, GROUP);
     }
+  }
+  if (width <= 16u) {
+    for (var i = 0u; i < 8; i++) { // unrolled
+      put(codes[2u * i] | (codes[2u * i + 1u] << width), 2u * width);
+    }
+  } else {
+    var wide = codes;
+    for (var i = 0u; i < GROUP; i++) { put(wide[i], width); }
   }
   if (pending != 0u) { atomicOr(&part[position / 32u], pending); }
   workgroupBarrier();

@@ -42,9 +42,12 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
       codes[2u * i + 1u] = (pair >> width) & mask;
     }
   } else {
-    for (var i = 0u; i < GROUP; i++) { // unrolled
-      codes[i] = bitsAt(start, position + i * width) & (0xffffffffu >> (32u - width));
+    // Indexing by a variable moves an array out of the registers, so rare paths loop over a copy.
+    var copy: array<u32, GROUP>;
+    for (var i = 0u; i < GROUP; i++) {
+      copy[i] = bitsAt(start, position + i * width) & (0xffffffffu >> (32u - width));
     }
+    codes = copy;
   }
 
   var indexes: array<u32, GROUP>;
@@ -58,24 +61,35 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     indexes[i] += previous;
   }
   if (holes != 0u) {
-    let firstKind = FIRST_HOLE + select(0u, description - ALL_HOLES, description >= ALL_HOLES);
+    let firstKind = coded.firstHole + select(0u, description - ALL_HOLES, description >= ALL_HOLES);
     for (var i = 0u; i < GROUP; i++) { // unrolled
       if ((holes & (1u << i)) != 0u) { indexes[i] = firstKind + codes[i]; }
     }
   }
   if (plain) {
     for (var i = 0u; i < GROUP; i++) { // unrolled
-      indexes[i] = plainIndex(payload[start + (thread * GROUP + i) / INDEXES_PER_WORD], i);
+      indexes[i] = plainIndex(payload[start + ((thread * GROUP + i) >> coded.paired)], i);
     }
   }
 
-  for (var quad = 0u; quad < 4; quad++) { // unrolled
-    var stored: vec4<u32>;
-    for (var i = 0u; i < 4; i++) { // unrolled
-      stored[i] = indexes[4u * quad + i];
-      if (FUSED) { stored[i] = halvesOf(valueOf(widen(stored[i]))).x; }
+  var results = indexes;
+  if (FUSED) {
+    var sure = true;
+    for (var i = 0u; i < GROUP; i++) { // unrolled
+      let guess = guessValue(indexes[i]);
+      results[i] = guess.result;
+      sure &= guess.sure;
     }
-    let at = thread * GROUP + 4u * quad;
-    if (at < count) { field[(chunk * CHUNK + at) / 4u] = stored; }
+    if (!sure) {
+      var copy = indexes;
+      for (var i = 0u; i < GROUP; i++) { copy[i] = valueOf(copy[i]); }
+      results = copy;
+    }
+  }
+  for (var quad = 0u; quad < 4; quad++) { // unrolled
+    let i = 4u * quad;
+    if (thread * GROUP + i < count) {
+      field[(chunk * CHUNK + thread * GROUP + i) / 4u] = vec4(results[i], results[i + 1u], results[i + 2u], results[i + 3u]);
+    }
   }
 }

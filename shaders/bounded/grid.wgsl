@@ -1,6 +1,6 @@
-// The grid of src/bounded/grid.ts, in integers alone. Even cells take a short path without branches;
-// holes, segments and the fill's own cell take a second one. Nothing here loops, since lavapipe
-// counts all the iterations of a thread.
+// The grid of src/bounded/grid.ts. The exact functions use integers alone. Most f32 values take a
+// short cut through floats instead, whose result no way of rounding, fusing or flushing can change.
+// Nothing here loops, since lavapipe counts all the iterations of a thread.
 
 struct GridParams {
   step: u32,
@@ -13,6 +13,11 @@ struct GridParams {
   fillHigh: u32,
   fillMaskLow: u32,
   fillMaskHigh: u32,
+  // The short cut ends at this magnitude and at this cell. Both are 0 if `spacing` is extreme.
+  quickEnd: u32,
+  quickCells: u32,
+  spacing: f32,
+  inverseSpacing: f32,
 }
 
 struct Hole {
@@ -57,8 +62,44 @@ fn holeAt(index: Word) -> Hole {
   return gridTable.holes[halvesOf(index).x - gridTable.holeIndex.x];
 }
 
+// A kernel may take many guesses for the price of one branch. A sure one is never a hole.
+struct Guess { result: Word, sure: bool }
+
+// A cell's centre is an exact product. Rounding keeps order, so if the distance from it comes out
+// below half the spacing, then it truly is, and the cell is the right one.
+fn guessIndex(bits: Word) -> Guess {
+  if (VALUE_BITS != 32u) { return Guess(Word(), false); }
+  let pattern = halvesOf(bits).x;
+  let value = bitcast<f32>(pattern);
+  let cell = round(value * grid.inverseSpacing);
+  let near = abs(value - cell * grid.spacing) < 0.5 * grid.spacing;
+  // Adding 1.5 × 2²³ leaves a whole number in the low bits.
+  let index = bitcast<u32>(cell + 12582912.0) - 0x4b400000u;
+  return Guess(widen(index), near & ((pattern & 0x7fffffffu) < grid.quickEnd) & !isFill(bits));
+}
+
+fn guessValue(index: Word) -> Guess {
+  if (VALUE_BITS != 32u) { return Guess(Word(), false); }
+  let cell = i32(halvesOf(index).x);
+  let bits = widen(bitcast<u32>(f32(cell) * grid.spacing));
+  return Guess(bits, (u32(abs(cell)) < grid.quickCells) & !isFill(bits));
+}
+
 // The index of a bit pattern.
 fn indexOf(bits: Word) -> Word {
+  let guess = guessIndex(bits);
+  if (guess.sure) { return guess.result; }
+  return exactIndexOf(bits);
+}
+
+// The bit pattern that an index stands for.
+fn valueOf(index: Word) -> Word {
+  let guess = guessValue(index);
+  if (guess.sure) { return guess.result; }
+  return exactValueOf(index);
+}
+
+fn exactIndexOf(bits: Word) -> Word {
   let magnitude = bits & ~signBit();
   let exponent = halvesOf(shiftDown(magnitude, MANTISSA_BITS)).x;
   let binade = max(exponent, 1u) - 1u;
@@ -66,16 +107,6 @@ fn indexOf(bits: Word) -> Word {
   let units = shiftDown(significand, min(grid.unitShift - binade, WORD_BITS - 1u));
   let cell = over(plus(units, widen(grid.step / 2u)), grid.step);
   var index = select(negated(cell), cell, same(bits, magnitude));
-  // Only the even cells of f64 reach as far as the indexes of the holes.
-  if ((exponent >= grid.evenExponents) | isFill(bits) | (WORD_BITS == 64u && isHole(index))) {
-    index = rareIndexOf(bits, index);
-  }
-  return index;
-}
-
-fn rareIndexOf(bits: Word, evenIndex: Word) -> Word {
-  let magnitude = bits & ~signBit();
-  var index = evenIndex;
   if (!below(magnitude, word(gridTable.segments[0].start))) {
     var at = 0u;
     for (var i = 0u; i < 3; i++) { // unrolled
@@ -94,16 +125,6 @@ fn rareIndexOf(bits: Word, evenIndex: Word) -> Word {
   return index;
 }
 
-// The bit pattern that an index stands for.
-fn valueOf(index: Word) -> Word {
-  let cell = select(index, negated(index), isNegative(index));
-  var bits = evenCentre(cell) | select(Word(), signBit(), isNegative(index));
-  if (!isEven(cell) | isFill(bits) | (WORD_BITS == 64u && isHole(index))) {
-    bits = rareValueOf(index);
-  }
-  return bits;
-}
-
 fn isEven(cell: Word) -> bool {
   return below(cell, word(vec2(grid.evenCellsLow, grid.evenCellsHigh)));
 }
@@ -117,7 +138,7 @@ fn evenCentre(cell: Word) -> Word {
   return select(least(bits, last), Word(), same(cell, Word()));
 }
 
-fn rareValueOf(stored: Word) -> Word {
+fn exactValueOf(stored: Word) -> Word {
   if (isHole(stored)) { return word(holeAt(stored).bits); }
   var index = stored;
   for (var kind = 0u; kind < HOLE_KINDS; kind++) { // unrolled

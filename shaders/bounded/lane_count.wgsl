@@ -3,7 +3,8 @@
 // include bounded/sweep
 
 const DECODES = false;
-const COMMON_TOKENS = 24u;
+const KEPT_ROWS = 1u;
+const COMMON_TOKENS = 22u;
 
 @group(0) @binding(5) var<storage, read_write> counts: array<atomic<u32>>;
 

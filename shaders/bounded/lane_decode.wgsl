@@ -3,6 +3,7 @@
 // include bounded/sweep
 
 const DECODES = true;
+const KEPT_ROWS = 4u;
 
 @group(0) @binding(5) var<storage, read> payload: array<u32>;
 @group(0) @binding(6) var<storage, read> offsets: array<u32>;
@@ -26,7 +27,7 @@ fn startLane(chunk: u32, box: Box, lane: u32) -> bool {
   let length = offsets[partOf(chunk) + 1u] - start;
   if (length == plainWords(volumeOf(box))) {
     for (var i = lane; i < volumeOf(box); i += THREADS) {
-      indexes[placeOf(box, i)] = plainIndex(payload[start + i / INDEXES_PER_WORD], i);
+      indexes[placeOf(box, i)] = plainIndex(payload[start + (i >> coded.paired)], i);
     }
     return false;
   }
@@ -55,15 +56,22 @@ fn narrow(start: u32, size: u32, share: u32) {
   }
 }
 
+// Which of eight rising starts is the last at or below `slot`. Each sets its top bit if it is.
+fn lastAtMost(starts: vec4<u32>, slot: u32) -> u32 {
+  let reached = (vec4(slot * 0x10001u + 0x80008000u) - starts) & vec4(0x80008000u);
+  return countOneBits(reached.x | (reached.y >> 1u) | (reached.z >> 2u) | (reached.w >> 3u)) - 1u;
+}
+
 fn passToken(context: u32, ignored: u32) -> u32 {
   let share = range >> FREQUENCY_BITS;
   let slot = min(code / share, (1u << FREQUENCY_BITS) - 1u);
-  var at = context * TOKENS;
-  for (var i = 0u; i < 6; i++) { // unrolled
-    if ((model.intervals[at + (32u >> i)] & 0xffffu) <= slot) { at += 32u >> i; }
-  }
-  narrow(model.intervals[at] & 0xffffu, model.intervals[at] >> 16u, share);
-  return at % TOKENS;
+  let eighths = startsOf(context, 0u);
+  let row = lastAtMost(eighths, slot);
+  let starts = startsOf(context, 1u + row);
+  let token = 8u * row + lastAtMost(starts, slot);
+  let interval = intervalOf(token, eighths, starts);
+  narrow(interval.x, interval.y - interval.x, share);
+  return token;
 }
 
 fn passBits(count: u32, ignored: u32) -> u32 {

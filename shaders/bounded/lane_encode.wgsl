@@ -4,6 +4,7 @@
 // include bounded/sweep
 
 const DECODES = false;
+const KEPT_ROWS = 4u;
 
 @group(0) @binding(5) var<storage, read_write> codes: array<u32>;
 @group(0) @binding(6) var<storage, read_write> lengths: array<u32>;
@@ -62,8 +63,8 @@ fn narrow(start: u32, size: u32, bits: u32) {
 }
 
 fn passToken(context: u32, token: u32) -> u32 {
-  let interval = model.intervals[context * TOKENS + token];
-  narrow(interval & 0xffffu, interval >> 16u, FREQUENCY_BITS);
+  let interval = intervalOf(token, startsOf(context, 0u), startsOf(context, 1u + token / 8u));
+  narrow(interval.x, interval.y - interval.x, FREQUENCY_BITS);
   return token;
 }
 

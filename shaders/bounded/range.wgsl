@@ -29,13 +29,17 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 
   var keys = Keys(none, none, none);
   let end = min((run + 1u) * RANGE_VALUES, params.count);
-  for (var first = run * RANGE_VALUES + thread; first < end; first += 8u * 256u) {
-    for (var i = 0u; i < 8; i++) { // unrolled
-      let bits = loadValue(min(first + 256u * i, end - 1u));
-      let magnitude = bits & ~sign;
-      let ordered = select(minus(sign, magnitude), bits | sign, same(bits, magnitude));
-      if (below(magnitude, infinity) & !same((bits ^ fill) & fillMask, Word())) {
-        keys = merged(keys, Keys(ordered, ~ordered, minus(magnitude, one)));
+  for (var first = run * RANGE_VALUES + 4u * thread; first < end; first += 4096u) {
+    for (var turn = 0u; turn < 4; turn++) { // unrolled
+      let at = first + 1024u * turn;
+      let quad = loadQuad(at);
+      for (var i = 0u; i < 4; i++) { // unrolled
+        let bits = quad[i];
+        let magnitude = bits & ~sign;
+        let ordered = select(minus(sign, magnitude), bits | sign, same(bits, magnitude));
+        if ((at + i < end) & below(magnitude, infinity) & !same((bits ^ fill) & fillMask, Word())) {
+          keys = merged(keys, Keys(ordered, ~ordered, minus(magnitude, one)));
+        }
       }
     }
   }

@@ -6,7 +6,6 @@ const THREADS = 64u;
 
 struct Params {
   firstWorkgroup: u32,
-  plane: u32,
   lanes: u32,
   // The axes of the view that serve as z, y and x.
   axisZ: u32,

@@ -16,8 +16,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let length = offsets[partOf(chunk) + 1u] - at;
   if (length == plainWords(volumeOf(box))) {
     for (var i = thread; i < length; i += 256u) {
-      var stored = indexes[placeOf(box, INDEXES_PER_WORD * i)];
-      if (INDEXES_PER_WORD == 2u) {
+      var stored = indexes[placeOf(box, i << coded.paired)];
+      if (coded.paired == 1u) {
         let second = select(0u, indexes[placeOf(box, 2u * i + 1u)], 2u * i + 1u < volumeOf(box));
         stored = (stored & 0xffffu) | (second << 16u);
       }

@@ -2,13 +2,14 @@
 // value a step, `skew` values behind the lane before it. Neighbours are read from a ring that is
 // laid out by step and then by lane, so every tap is one coalesced load at a fixed distance.
 //
-// A lane_*.wgsl file supplies startLane, passToken, passBits and endLane.
+// A lane_*.wgsl file supplies DECODES, KEPT_ROWS, startLane, passToken, passBits and endLane.
 
 // include bounded/small
 
 const TAPS = 24u;
 const NEAR_TAPS = 6u;
 const PREDICTORS = 12u;
+const REACH = 32u;
 const WEIGHT_BITS = 12u;
 const TOKENS = 64u;
 const FINE_SCALES = 10u;
@@ -18,29 +19,68 @@ const FREQUENCY_BITS = 15u;
 const FIRST_ROUGHNESS = 256u;
 const LARGEST_MISS = 0xfffff;
 
-struct Model {
-  // The steps in z, y and x to each tap.
-  stencil: array<vec3<i32>, TAPS>,
+struct Rules {
   // One more row than there are predictors, all zeros, for when none applies.
   weights: array<array<vec4<i32>, TAPS / 4u>, PREDICTORS + 1u>,
   // The taps that each predictor needs.
-  needs: array<u32, PREDICTORS>,
-  // By axis, the taps that stay inside with this many values behind, and with this many ahead.
-  behind: array<array<u32, 32>, 3>,
-  ahead: array<array<u32, 32>, 3>,
-  intervals: array<u32, CONTEXTS * TOKENS>,
+  needs: array<vec4<u32>, PREDICTORS / 4u>,
+  // By position, for z, y and x, the taps that stay inside with so many values behind, or ahead.
+  behind: array<vec3<u32>, REACH>,
+  ahead: array<vec3<u32>, REACH>,
+}
+
+struct Model {
+  // The steps in z, y and x to each tap.
+  stencil: array<vec3<i32>, TAPS>,
+  rules: Rules,
+  // By context, where the intervals start, in 16 bits: of every eighth token, then of each token.
+  starts: array<array<vec4<u32>, 9>, CONTEXTS>,
 }
 
 @group(0) @binding(3) var<storage, read> model: Model;
 // For each chunk a ring of indexes, then a ring of roughness.
 @group(0) @binding(4) var<storage, read_write> history: array<u32>;
 
+// A barrier on storage empties the nearest cache, so what every step looks up is kept here.
+var<workgroup> rules: Rules;
+var<workgroup> commonStarts: array<array<vec4<u32>, KEPT_ROWS>, CONTEXTS>;
+
 var<private> tapOffsets: array<u32, TAPS>;
 var<private> lastIndex: u32;
 var<private> lastRoughness: u32;
 
 fn tapsInside(axis: u32, at: u32, extent: u32) -> u32 {
-  return model.behind[axis][min(at, 31u)] & model.ahead[axis][min(extent - 1u - at, 31u)];
+  return rules.behind[min(at, REACH - 1u)][axis] & rules.ahead[min(extent - 1u - at, REACH - 1u)][axis];
+}
+
+fn keepTables(lane: u32) {
+  if (lane == 0u) { rules.needs = model.rules.needs; }
+  if (lane <= PREDICTORS) { rules.weights[lane] = model.rules.weights[lane]; }
+  if (lane < REACH) {
+    rules.behind[lane] = model.rules.behind[lane];
+    rules.ahead[lane] = model.rules.ahead[lane];
+  }
+  for (var i = lane; i < CONTEXTS * KEPT_ROWS; i += THREADS) {
+    commonStarts[i / KEPT_ROWS][i % KEPT_ROWS] = model.starts[i / KEPT_ROWS][i % KEPT_ROWS];
+  }
+  workgroupBarrier();
+}
+
+fn startsOf(context: u32, row: u32) -> vec4<u32> {
+  if (row < KEPT_ROWS) { return commonStarts[context][row]; }
+  return model.starts[context][row];
+}
+
+// Entry `i` of eight 16-bit starts, or `end` after them.
+fn startAt(starts: vec4<u32>, i: u32, end: u32) -> u32 {
+  let pair = select(starts.xy, starts.zw, i >= 4u);
+  return select((select(pair.x, pair.y, (i & 2u) != 0u) >> (16u * (i % 2u))) & 0xffffu, end, i == 8u);
+}
+
+// Where a token's interval starts and ends, given the first row of its context and its own row.
+fn intervalOf(token: u32, eighths: vec4<u32>, starts: vec4<u32>) -> vec2<u32> {
+  let rowEnd = startAt(eighths, token / 8u + 1u, 1u << FREQUENCY_BITS);
+  return vec2(startAt(starts, token % 8u, rowEnd), startAt(starts, token % 8u + 1u, rowEnd));
 }
 
 fn holeContext(inside: u32, usable: u32) -> u32 {
@@ -84,24 +124,24 @@ fn visit(own: u32, inside: u32, ring: u32, now: u32) -> u32 {
 
   var usable = inside;
   if (params.holes == 1u) {
-    if (lowest < bitcast<i32>(FIRST_HOLE + 5u)) {
+    if (lowest < bitcast<i32>(coded.firstHole + 5u)) {
       for (var tap = 0u; tap < TAPS; tap++) { // unrolled
         if (holeKind(neighbours[tap]) != 0u) { usable &= ~(1u << tap); }
       }
     }
     let kind = passToken(holeContext(inside, usable), holeKind(own));
-    if (kind != 0u) { return FIRST_HOLE + kind - 1u; }
+    if (kind != 0u) { return coded.firstHole + kind - 1u; }
   }
 
   var predictor = PREDICTORS;
   for (var i = 0u; i < PREDICTORS; i++) { // unrolled
     let candidate = PREDICTORS - 1u - i;
-    if ((model.needs[candidate] & ~usable) == 0u) { predictor = candidate; }
+    if ((rules.needs[candidate / 4u][candidate % 4u] & ~usable) == 0u) { predictor = candidate; }
   }
   var exact = 0;
   var coarse = 0;
   for (var quad = 0u; quad < 6; quad++) { // unrolled
-    let weights = model.weights[predictor][quad];
+    let weights = rules.weights[predictor][quad];
     for (var i = 0u; i < 4; i++) { // unrolled
       let difference = i32(neighbours[4u * quad + i] - lastIndex);
       exact += weights[i] * difference;
@@ -134,6 +174,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let chunk = params.firstWorkgroup + group.x;
   let box = boxes[chunk];
   if (!startLane(chunk, box, lane)) { return; }
+  keepTables(lane);
 
   let height = box.extents[params.axisY];
   let width = box.extents[params.axisX];

@@ -1,6 +1,7 @@
 // A Word holds the bit pattern or the index of an f16 or f32 value. word64 has the same functions.
 
 alias Word = u32;
+alias Quad = array<Word, 4>;
 const WORD_BITS = 32u;
 
 fn word(halves: vec2<u32>) -> Word { return halves.x; }

@@ -2,6 +2,7 @@
 // comparisons are unsigned, shifts are below 64, and factors and divisors are below 2¹⁶.
 
 alias Word = vec2<u32>;
+alias Quad = array<Word, 4>;
 const WORD_BITS = 64u;
 
 fn word(halves: vec2<u32>) -> Word { return halves; }

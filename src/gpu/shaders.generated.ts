@@ -37,7 +37,6 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 // BLOCK_DEPTH × BLOCK_HEIGHT × BLOCK_WIDTH that are numbered in row-major order.
 
 // include bounded/grid
-// include bounded/store
 
 struct Params { firstWorkgroup: u32, depth: u32, height: u32, width: u32, radius: u32 }
 
@@ -55,10 +54,44 @@ fn cornerOf(block: u32) -> vec3<u32> {
 }
 `,
 
+"bounded/dual_codes": `// Two ways to write a thread's codes. \`storeCodes\` writes the first \`length\` of them from \`at\` on.
+
+// part aligned
+// For rows and blocks whose lengths are multiples of 4.
+
+const ALIGNED = true;
+
+@group(0) @binding(11) var<storage, read_write> results: array<vec2<u32>>;
+
+fn storeCodes(at: u32, codes: vec4<u32>, length: u32) {
+  results[at / 4u] = codes.xz | (codes.yw << vec2(16u));
+}
+
+// part ragged
+// include bounded/store
+
+const ALIGNED = false;
+
+fn storeCodes(at: u32, codes: vec4<u32>, length: u32) {
+  let odd = at % 2u;
+  let shifted = select(codes, codes.yzwx, odd == 1u);
+  if (odd == 1u) { storeHalf(at, codes[0]); }
+  for (var pair = 0u; pair < 2; pair++) { // unrolled
+    let i = odd + 2u * pair;
+    if (i + 1u < length) {
+      atomicStore(&results[(at + i) / 2u], shifted[2u * pair] | (shifted[2u * pair + 1u] << 16u));
+    } else if (i < length) {
+      storeHalf(at + i, shifted[2u * pair]);
+    }
+  }
+}
+`,
+
 "bounded/dual_dequantize": `// Rebuilds values from their codes. An outlier breaks the running sums, so a thread owns a whole block
 // and goes through it in order. \`indexes\` comes with the outliers in place.
 
 // include bounded/dual
+// include bounded/store
 
 @group(0) @binding(1) var<storage, read> codes: array<u32>;
 @group(0) @binding(2) var<storage, read_write> indexes: array<Word>;
@@ -143,7 +176,7 @@ fn visit(i: u32) { indexes[positions[i]] = indexOf(loadValue(i)); }
 
 "bounded/dual_quantize": `// Writes the codes to \`results\`, and sets a bit in \`marks\` for each outlier. A thread owns four values
 // of a row and follows them down its block's depth. It takes the difference along z in registers,
-// and finds its neighbours' differences in workgroup memory.
+// and finds its neighbours' differences in workgroup memory. A part of dual_codes.wgsl goes with it.
 
 // include bounded/dual
 // include bounded/load
@@ -154,8 +187,15 @@ const BLOCKS = 256u / BLOCK_THREADS;
 
 @group(0) @binding(1) var<storage, read_write> marks: array<atomic<u32>>;
 
-// Steps along z take turns at the two halves, which saves a barrier.
-var<workgroup> posted: array<array<Word, 512>, 4>;
+// A row's last difference comes first, since one row needs no more. Layers take turns at two copies,
+// which saves a barrier.
+const POSTED = select(1u, 4u, BLOCK_HEIGHT > 1u);
+var<workgroup> posted: array<array<Word, 256u * min(BLOCK_DEPTH, 2u)>, POSTED>;
+
+fn loadFour(at: u32) -> Quad {
+  if (ALIGNED) { return loadQuad(at); }
+  return Quad(loadValue(at), loadValue(at + 1u), loadValue(at + 2u), loadValue(at + 3u));
+}
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
@@ -166,61 +206,67 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let x = corner[2] + column;
   let inField = thread < BLOCKS * BLOCK_THREADS && y < params.height && x < params.width;
   let length = select(0u, min(min(BLOCK_WIDTH - column, params.width - x), 4u), inField);
-  let last = params.depth * params.height * params.width - 1u;
+  let layers = select(0u, params.depth - corner[0], inField && corner[0] < params.depth);
 
-  var behind: array<Word, 4>;
+  var at = (corner[0] * params.height + y) * params.width + x;
+  var next: Quad;
+  if (layers > 0u) { next = loadFour(at); }
+  var behind: Quad;
   for (var layer = 0u; layer < BLOCK_DEPTH; layer++) {
-    let at = ((corner[0] + layer) * params.height + y) * params.width + x;
-    let slot = 256u * (layer % 2u) + thread;
-    var changes: array<Word, 4>;
-    var outliers = 0u;
+    let current = next;
+    if (layer + 1u < min(layers, BLOCK_DEPTH)) { next = loadFour(at + params.height * params.width); }
+    var indexes: Quad;
+    var sure = true;
     for (var i = 0u; i < 4; i++) { // unrolled
-      changes[i] = loadValue(min(at + i, last));
+      let guess = guessIndex(current[i]);
+      indexes[i] = guess.result;
+      sure &= guess.sure;
     }
-    for (var i = 0u; i < 4; i++) { // unrolled
-      var index = indexOf(changes[i]);
-      if (isHole(index)) {
-        outliers |= 1u << i;
-        index = Word();
+    var kept = vec4(0xffffu);
+    if (!sure) {
+      // Turning the quad keeps it in registers, and the exact path in one copy.
+      indexes = current;
+      for (var i = 0u; i < 4u; i++) {
+        let index = exactIndexOf(indexes[0]);
+        kept = vec4(kept.yzw, select(0xffffu, 0u, isHole(index)));
+        indexes = Quad(indexes[1], indexes[2], indexes[3], select(index, Word(), isHole(index)));
       }
-      changes[i] = minus(index, behind[i]);
-      behind[i] = index;
-      if (BLOCK_HEIGHT > 1u || i == 3u) { posted[i][slot] = changes[i]; }
     }
+    let slot = 256u * (layer % 2u) + thread;
+    var changes: Quad;
+    for (var i = 0u; i < 4; i++) { // unrolled
+      changes[i] = minus(indexes[i], behind[i]);
+      if (3u - i < POSTED) { posted[(3u - i) % POSTED][slot] = changes[i]; }
+    }
+    behind = indexes;
     workgroupBarrier();
 
     var left = Word();
-    if (column > 0u) { left = posted[3][slot - 1u]; }
+    if (column > 0u) { left = posted[0][slot - 1u]; }
     if (row > 0u) {
-      if (column > 0u) { left = minus(left, posted[3][slot - ROW_THREADS - 1u]); }
+      if (column > 0u) { left = minus(left, posted[0][slot - ROW_THREADS - 1u]); }
       for (var i = 0u; i < 4; i++) { // unrolled
-        changes[i] = minus(changes[i], posted[i][slot - ROW_THREADS]);
+        changes[i] = minus(changes[i], posted[(3u - i) % POSTED][slot - ROW_THREADS]);
       }
     }
     var codes: vec4<u32>;
     for (var i = 0u; i < 4; i++) { // unrolled
-      let above = plus(minus(changes[i], left), widen(params.radius - 1u));
+      let code = plus(minus(changes[i], left), widen(params.radius));
+      codes[i] = select(0u, halvesOf(code).x & kept[i], below(code, widen(2u * params.radius)));
       left = changes[i];
-      if (!below(above, widen(2u * params.radius - 1u))) { outliers |= 1u << i; }
-      codes[i] = select(halvesOf(above).x + 1u, 0u, (outliers & (1u << i)) != 0u);
     }
-
-    if (corner[0] + layer < params.depth) {
-      if (length == 4u && at % 2u == 0u) {
-        atomicStore(&results[at / 2u], codes[0] | (codes[1] << 16u));
-        atomicStore(&results[at / 2u + 1u], codes[2] | (codes[3] << 16u));
-      } else {
-        for (var i = 0u; i < 4; i++) { // unrolled
-          if (i < length) { storeHalf(at + i, codes[i]); }
-        }
-      }
-      outliers &= (1u << length) - 1u;
-      if (outliers != 0u) {
-        atomicOr(&marks[at / 32u], outliers << (at % 32u));
-        if (at % 32u + length > 32u) { atomicOr(&marks[at / 32u + 1u], outliers >> (32u - at % 32u)); }
-      }
+    if (layer < layers) {
+      storeCodes(at, codes, length);
+      if (any(codes == vec4(0u))) { mark(at, codes, length); }
     }
+    at += params.height * params.width;
   }
+}
+
+fn mark(at: u32, codes: vec4<u32>, length: u32) {
+  let outliers = dot(vec4<u32>(codes == vec4(0u)), vec4(1u, 2u, 4u, 8u)) & ((1u << length) - 1u);
+  atomicOr(&marks[at / 32u], outliers << (at % 32u));
+  if (at % 32u + length > 32u) { atomicOr(&marks[at / 32u + 1u], outliers >> (32u - at % 32u)); }
 }
 `,
 
@@ -235,9 +281,8 @@ const CHUNK = 2048u;
 const GROUP = 16u;
 const SOME_HOLES = 64u;
 const ALL_HOLES = 128u;
-const FUSED = VALUE_BITS == 32u;
 
-struct Params { firstWorkgroup: u32, count: u32, plane: u32 }
+struct Params { firstWorkgroup: u32, count: u32 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 
@@ -254,19 +299,27 @@ fn groupHalves(description: u32) -> u32 {
 
 // include bounded/parts
 
-struct Params { firstWorkgroup: u32, plane: u32 }
+struct Params { firstWorkgroup: u32 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> slots: array<u32>;
 @group(0) @binding(2) var<storage, read> offsets: array<u32>;
 @group(0) @binding(3) var<storage, read_write> payload: array<u32>;
 
-@compute @workgroup_size(128)
+@compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   let chunk = params.firstWorkgroup + group.x;
   let start = offsets[partOf(chunk)];
   let length = offsets[partOf(chunk) + 1u] - start;
-  for (var i = thread; i < length; i += 128u) { payload[start + i] = slots[chunk * 2048u + i]; }
+  for (var first = thread; first < length; first += 6u * 64u) {
+    var words: array<u32, 6>;
+    for (var turn = 0u; turn < 6; turn++) { // unrolled
+      words[turn] = slots[chunk * 2048u + min(first + 64u * turn, length - 1u)];
+    }
+    for (var turn = 0u; turn < 6; turn++) { // unrolled
+      if (first + 64u * turn < length) { payload[start + first + 64u * turn] = words[turn]; }
+    }
+  }
 }
 `,
 
@@ -302,41 +355,49 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let count = min(params.count - chunk * CHUNK, CHUNK);
   let own = min(count - min(count, thread * GROUP), GROUP);
 
-  var indexes: array<u32, GROUP>;
+  var loaded: array<u32, GROUP>;
   for (var quad = 0u; quad < 4; quad++) { // unrolled
-    let loaded = field[min((chunk * CHUNK + thread * GROUP) / 4u + quad, (params.count - 1u) / 4u)];
+    let words = field[(chunk * CHUNK + thread * GROUP) / 4u + quad];
     for (var i = 0u; i < 4; i++) { // unrolled
-      indexes[4u * quad + i] = loaded[i];
+      loaded[4u * quad + i] = words[i];
     }
   }
-  var lowest = 0;
+  var indexes: array<u32, GROUP>;
+  var ordinary = own == GROUP;
   for (var i = 0u; i < GROUP; i++) { // unrolled
-    if (FUSED) { indexes[i] = halvesOf(indexOf(widen(indexes[i]))).x; }
-    lowest = min(lowest, i32(indexes[i]));
+    var guess = Guess(loaded[i], holeKind(loaded[i]) == 0u);
+    if (FUSED) { guess = guessIndex(loaded[i]); }
+    indexes[i] = guess.result;
+    ordinary &= guess.sure;
+  }
+  if (FUSED && !ordinary) {
+    // Indexing by a variable moves an array out of the registers, so the loop gets a copy.
+    var copy = loaded;
+    for (var i = 0u; i < own; i++) { copy[i] = indexOf(copy[i]); }
+    indexes = copy;
   }
 
-  let ordinary = own == GROUP && holeKind(u32(lowest)) == 0u;
   var holes = 0u;
   var first = indexes[0];
   var last = indexes[GROUP - 1u];
   if (!ordinary) {
-    last = FIRST_HOLE;
+    last = coded.firstHole;
     for (var i = 0u; i < GROUP; i++) { // unrolled
       let hole = holeKind(indexes[i]) != 0u;
       holes |= u32(i < own && hole) << i;
-      first = select(first, indexes[i], i < own && !hole && last == FIRST_HOLE);
+      first = select(first, indexes[i], i < own && !hole && last == coded.firstHole);
       last = select(last, indexes[i], i < own && !hole);
     }
   }
   lastIndexes[thread] = last;
   workgroupBarrier();
 
-  var previous = FIRST_HOLE;
-  if (last != FIRST_HOLE) {
-    for (var before = thread; before > 0u && previous == FIRST_HOLE; before--) {
+  var previous = coded.firstHole;
+  if (last != coded.firstHole) {
+    for (var before = thread; before > 0u && previous == coded.firstHole; before--) {
       previous = lastIndexes[before - 1u];
     }
-    if (previous == FIRST_HOLE) {
+    if (previous == coded.firstHole) {
       previous = first;
       atomicStore(&part[0], first);
     }
@@ -354,43 +415,46 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   } else {
     for (var i = 0u; i < GROUP; i++) { // unrolled
       let hole = ((holes >> i) & 1u) == 1u;
-      codes[i] = select(0u, select(zigzag(indexes[i] - previous), indexes[i] - FIRST_HOLE, hole), i < own);
+      codes[i] = select(0u, select(zigzag(indexes[i] - previous), indexes[i] - coded.firstHole, hole), i < own);
       previous = select(indexes[i], previous, hole);
       anyBits |= codes[i];
       allBits &= codes[i];
     }
   }
-  let width = firstLeadingBit(anyBits) + 1u;
+  var width = firstLeadingBit(anyBits) + 1u;
   var description = width | select(0u, SOME_HOLES, holes != 0u);
   if (holes == 0xffffu && anyBits == allBits) { description = ALL_HOLES | anyBits; }
 
   // The upper half of the sum counts the groups that have anything to say.
   let halves = scan(0u, thread, groupHalves(description) + (u32(description != 0u) << 16u));
-  let coded = select(headWords(count) + ((halves.total & 0xffffu) + 1u) / 2u, 1u, halves.total == 0u);
-  let length = min(coded, plainWords(count));
+  let packed = select(headWords(count) + ((halves.total & 0xffffu) + 1u) / 2u, 1u, halves.total == 0u);
+  let length = min(packed, plainWords(count));
 
   if (length == plainWords(count)) {
     if (thread == 0u) { atomicStore(&part[0], 0u); }
-    position = thread * GROUP * 32u / INDEXES_PER_WORD;
+    let bits = 32u >> coded.paired;
+    position = thread * GROUP * bits;
     for (var i = 0u; i < GROUP; i++) { // unrolled
-      let bits = 32u / INDEXES_PER_WORD;
-      if (i < own) { put(indexes[i] & (0xffffffffu >> (32u - bits)), bits); }
+      codes[i] = select(0u, indexes[i] & (0xffffffffu >> (32u - bits)), i < own);
     }
+    width = bits;
   } else if (description != 0u) {
     atomicOr(&part[1u + thread / 4u], description << (8u * (thread % 4u)));
     position = 32u * headWords(count) + 16u * (halves.before & 0xffffu);
-    if (description < ALL_HOLES) {
-      if (holes != 0u) { put(holes, GROUP); }
-      if (width <= 16u) {
-        for (var i = 0u; i < 8; i++) { // unrolled
-          put(codes[2u * i] | (codes[2u * i + 1u] << width), 2u * width);
-        }
-      } else {
-        for (var i = 0u; i < GROUP; i++) { // unrolled
-          put(codes[i], width);
-        }
-      }
+    if (description >= ALL_HOLES) {
+      width = 0u;
+      codes = array<u32, GROUP>();
+    } else if (holes != 0u) {
+      put(holes, GROUP);
     }
+  }
+  if (width <= 16u) {
+    for (var i = 0u; i < 8; i++) { // unrolled
+      put(codes[2u * i] | (codes[2u * i + 1u] << width), 2u * width);
+    }
+  } else {
+    var wide = codes;
+    for (var i = 0u; i < GROUP; i++) { put(wide[i], width); }
   }
   if (pending != 0u) { atomicOr(&part[position / 32u], pending); }
   workgroupBarrier();
@@ -444,9 +508,12 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
       codes[2u * i + 1u] = (pair >> width) & mask;
     }
   } else {
-    for (var i = 0u; i < GROUP; i++) { // unrolled
-      codes[i] = bitsAt(start, position + i * width) & (0xffffffffu >> (32u - width));
+    // Indexing by a variable moves an array out of the registers, so rare paths loop over a copy.
+    var copy: array<u32, GROUP>;
+    for (var i = 0u; i < GROUP; i++) {
+      copy[i] = bitsAt(start, position + i * width) & (0xffffffffu >> (32u - width));
     }
+    codes = copy;
   }
 
   var indexes: array<u32, GROUP>;
@@ -460,25 +527,36 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     indexes[i] += previous;
   }
   if (holes != 0u) {
-    let firstKind = FIRST_HOLE + select(0u, description - ALL_HOLES, description >= ALL_HOLES);
+    let firstKind = coded.firstHole + select(0u, description - ALL_HOLES, description >= ALL_HOLES);
     for (var i = 0u; i < GROUP; i++) { // unrolled
       if ((holes & (1u << i)) != 0u) { indexes[i] = firstKind + codes[i]; }
     }
   }
   if (plain) {
     for (var i = 0u; i < GROUP; i++) { // unrolled
-      indexes[i] = plainIndex(payload[start + (thread * GROUP + i) / INDEXES_PER_WORD], i);
+      indexes[i] = plainIndex(payload[start + ((thread * GROUP + i) >> coded.paired)], i);
     }
   }
 
-  for (var quad = 0u; quad < 4; quad++) { // unrolled
-    var stored: vec4<u32>;
-    for (var i = 0u; i < 4; i++) { // unrolled
-      stored[i] = indexes[4u * quad + i];
-      if (FUSED) { stored[i] = halvesOf(valueOf(widen(stored[i]))).x; }
+  var results = indexes;
+  if (FUSED) {
+    var sure = true;
+    for (var i = 0u; i < GROUP; i++) { // unrolled
+      let guess = guessValue(indexes[i]);
+      results[i] = guess.result;
+      sure &= guess.sure;
     }
-    let at = thread * GROUP + 4u * quad;
-    if (at < count) { field[(chunk * CHUNK + at) / 4u] = stored; }
+    if (!sure) {
+      var copy = indexes;
+      for (var i = 0u; i < GROUP; i++) { copy[i] = valueOf(copy[i]); }
+      results = copy;
+    }
+  }
+  for (var quad = 0u; quad < 4; quad++) { // unrolled
+    let i = 4u * quad;
+    if (thread * GROUP + i < count) {
+      field[(chunk * CHUNK + thread * GROUP + i) / 4u] = vec4(results[i], results[i + 1u], results[i + 2u], results[i + 3u]);
+    }
   }
 }
 `,
@@ -508,9 +586,9 @@ struct Params { firstWorkgroup: u32, count: u32 }
 fn visit(i: u32) { storeValue(i, valueOf(word(vec2(low[i], high[i] - (low[i] >> 31u))))); }
 `,
 
-"bounded/grid": `// The grid of src/bounded/grid.ts, in integers alone. Even cells take a short path without branches;
-// holes, segments and the fill's own cell take a second one. Nothing here loops, since lavapipe
-// counts all the iterations of a thread.
+"bounded/grid": `// The grid of src/bounded/grid.ts. The exact functions use integers alone. Most f32 values take a
+// short cut through floats instead, whose result no way of rounding, fusing or flushing can change.
+// Nothing here loops, since lavapipe counts all the iterations of a thread.
 
 struct GridParams {
   step: u32,
@@ -523,6 +601,11 @@ struct GridParams {
   fillHigh: u32,
   fillMaskLow: u32,
   fillMaskHigh: u32,
+  // The short cut ends at this magnitude and at this cell. Both are 0 if \`spacing\` is extreme.
+  quickEnd: u32,
+  quickCells: u32,
+  spacing: f32,
+  inverseSpacing: f32,
 }
 
 struct Hole {
@@ -567,8 +650,44 @@ fn holeAt(index: Word) -> Hole {
   return gridTable.holes[halvesOf(index).x - gridTable.holeIndex.x];
 }
 
+// A kernel may take many guesses for the price of one branch. A sure one is never a hole.
+struct Guess { result: Word, sure: bool }
+
+// A cell's centre is an exact product. Rounding keeps order, so if the distance from it comes out
+// below half the spacing, then it truly is, and the cell is the right one.
+fn guessIndex(bits: Word) -> Guess {
+  if (VALUE_BITS != 32u) { return Guess(Word(), false); }
+  let pattern = halvesOf(bits).x;
+  let value = bitcast<f32>(pattern);
+  let cell = round(value * grid.inverseSpacing);
+  let near = abs(value - cell * grid.spacing) < 0.5 * grid.spacing;
+  // Adding 1.5 × 2²³ leaves a whole number in the low bits.
+  let index = bitcast<u32>(cell + 12582912.0) - 0x4b400000u;
+  return Guess(widen(index), near & ((pattern & 0x7fffffffu) < grid.quickEnd) & !isFill(bits));
+}
+
+fn guessValue(index: Word) -> Guess {
+  if (VALUE_BITS != 32u) { return Guess(Word(), false); }
+  let cell = i32(halvesOf(index).x);
+  let bits = widen(bitcast<u32>(f32(cell) * grid.spacing));
+  return Guess(bits, (u32(abs(cell)) < grid.quickCells) & !isFill(bits));
+}
+
 // The index of a bit pattern.
 fn indexOf(bits: Word) -> Word {
+  let guess = guessIndex(bits);
+  if (guess.sure) { return guess.result; }
+  return exactIndexOf(bits);
+}
+
+// The bit pattern that an index stands for.
+fn valueOf(index: Word) -> Word {
+  let guess = guessValue(index);
+  if (guess.sure) { return guess.result; }
+  return exactValueOf(index);
+}
+
+fn exactIndexOf(bits: Word) -> Word {
   let magnitude = bits & ~signBit();
   let exponent = halvesOf(shiftDown(magnitude, MANTISSA_BITS)).x;
   let binade = max(exponent, 1u) - 1u;
@@ -576,16 +695,6 @@ fn indexOf(bits: Word) -> Word {
   let units = shiftDown(significand, min(grid.unitShift - binade, WORD_BITS - 1u));
   let cell = over(plus(units, widen(grid.step / 2u)), grid.step);
   var index = select(negated(cell), cell, same(bits, magnitude));
-  // Only the even cells of f64 reach as far as the indexes of the holes.
-  if ((exponent >= grid.evenExponents) | isFill(bits) | (WORD_BITS == 64u && isHole(index))) {
-    index = rareIndexOf(bits, index);
-  }
-  return index;
-}
-
-fn rareIndexOf(bits: Word, evenIndex: Word) -> Word {
-  let magnitude = bits & ~signBit();
-  var index = evenIndex;
   if (!below(magnitude, word(gridTable.segments[0].start))) {
     var at = 0u;
     for (var i = 0u; i < 3; i++) { // unrolled
@@ -604,16 +713,6 @@ fn rareIndexOf(bits: Word, evenIndex: Word) -> Word {
   return index;
 }
 
-// The bit pattern that an index stands for.
-fn valueOf(index: Word) -> Word {
-  let cell = select(index, negated(index), isNegative(index));
-  var bits = evenCentre(cell) | select(Word(), signBit(), isNegative(index));
-  if (!isEven(cell) | isFill(bits) | (WORD_BITS == 64u && isHole(index))) {
-    bits = rareValueOf(index);
-  }
-  return bits;
-}
-
 fn isEven(cell: Word) -> bool {
   return below(cell, word(vec2(grid.evenCellsLow, grid.evenCellsHigh)));
 }
@@ -627,7 +726,7 @@ fn evenCentre(cell: Word) -> Word {
   return select(least(bits, last), Word(), same(cell, Word()));
 }
 
-fn rareValueOf(stored: Word) -> Word {
+fn exactValueOf(stored: Word) -> Word {
   if (isHole(stored)) { return word(holeAt(stored).bits); }
   var index = stored;
   for (var kind = 0u; kind < HOLE_KINDS; kind++) { // unrolled
@@ -657,7 +756,8 @@ fn rareValueOf(stored: Word) -> Word {
 // include bounded/sweep
 
 const DECODES = false;
-const COMMON_TOKENS = 24u;
+const KEPT_ROWS = 1u;
+const COMMON_TOKENS = 22u;
 
 @group(0) @binding(5) var<storage, read_write> counts: array<atomic<u32>>;
 
@@ -690,6 +790,7 @@ fn endLane(chunk: u32, box: Box, lane: u32) {
 // include bounded/sweep
 
 const DECODES = true;
+const KEPT_ROWS = 4u;
 
 @group(0) @binding(5) var<storage, read> payload: array<u32>;
 @group(0) @binding(6) var<storage, read> offsets: array<u32>;
@@ -713,7 +814,7 @@ fn startLane(chunk: u32, box: Box, lane: u32) -> bool {
   let length = offsets[partOf(chunk) + 1u] - start;
   if (length == plainWords(volumeOf(box))) {
     for (var i = lane; i < volumeOf(box); i += THREADS) {
-      indexes[placeOf(box, i)] = plainIndex(payload[start + i / INDEXES_PER_WORD], i);
+      indexes[placeOf(box, i)] = plainIndex(payload[start + (i >> coded.paired)], i);
     }
     return false;
   }
@@ -742,15 +843,22 @@ fn narrow(start: u32, size: u32, share: u32) {
   }
 }
 
+// Which of eight rising starts is the last at or below \`slot\`. Each sets its top bit if it is.
+fn lastAtMost(starts: vec4<u32>, slot: u32) -> u32 {
+  let reached = (vec4(slot * 0x10001u + 0x80008000u) - starts) & vec4(0x80008000u);
+  return countOneBits(reached.x | (reached.y >> 1u) | (reached.z >> 2u) | (reached.w >> 3u)) - 1u;
+}
+
 fn passToken(context: u32, ignored: u32) -> u32 {
   let share = range >> FREQUENCY_BITS;
   let slot = min(code / share, (1u << FREQUENCY_BITS) - 1u);
-  var at = context * TOKENS;
-  for (var i = 0u; i < 6; i++) { // unrolled
-    if ((model.intervals[at + (32u >> i)] & 0xffffu) <= slot) { at += 32u >> i; }
-  }
-  narrow(model.intervals[at] & 0xffffu, model.intervals[at] >> 16u, share);
-  return at % TOKENS;
+  let eighths = startsOf(context, 0u);
+  let row = lastAtMost(eighths, slot);
+  let starts = startsOf(context, 1u + row);
+  let token = 8u * row + lastAtMost(starts, slot);
+  let interval = intervalOf(token, eighths, starts);
+  narrow(interval.x, interval.y - interval.x, share);
+  return token;
 }
 
 fn passBits(count: u32, ignored: u32) -> u32 {
@@ -769,6 +877,7 @@ fn endLane(chunk: u32, box: Box, lane: u32) {}
 // include bounded/sweep
 
 const DECODES = false;
+const KEPT_ROWS = 4u;
 
 @group(0) @binding(5) var<storage, read_write> codes: array<u32>;
 @group(0) @binding(6) var<storage, read_write> lengths: array<u32>;
@@ -827,8 +936,8 @@ fn narrow(start: u32, size: u32, bits: u32) {
 }
 
 fn passToken(context: u32, token: u32) -> u32 {
-  let interval = model.intervals[context * TOKENS + token];
-  narrow(interval & 0xffffu, interval >> 16u, FREQUENCY_BITS);
+  let interval = intervalOf(token, startsOf(context, 0u), startsOf(context, 1u + token / 8u));
+  narrow(interval.x, interval.y - interval.x, FREQUENCY_BITS);
   return token;
 }
 
@@ -860,35 +969,53 @@ fn endLane(chunk: u32, box: Box, lane: u32) {
 
 "bounded/load": `// Reads bit patterns of VALUE_BITS bits from \`values\`.
 
-@group(0) @binding(10) var<storage, read> values: array<u32>;
+@group(0) @binding(10) var<storage, read> values: array<vec4<u32>>;
+
+fn loadWord(i: u32) -> u32 { return values[i / 4u][i % 4u]; }
 
 fn loadValue(i: u32) -> Word {
-  if (VALUE_BITS == 16u) { return widen((values[i / 2u] >> (16u * (i % 2u))) & 0xffffu); }
-  if (VALUE_BITS == 32u) { return widen(values[i]); }
-  return word(vec2(values[2u * i], values[2u * i + 1u]));
+  if (VALUE_BITS == 16u) { return widen((loadWord(i / 2u) >> (16u * (i % 2u))) & 0xffffu); }
+  if (VALUE_BITS == 32u) { return widen(loadWord(i)); }
+  return word(vec2(loadWord(2u * i), loadWord(2u * i + 1u)));
+}
+
+// The four values from \`at\` on, which is a multiple of 4.
+fn loadQuad(at: u32) -> Quad {
+  if (VALUE_BITS != 32u) {
+    return Quad(loadValue(at), loadValue(at + 1u), loadValue(at + 2u), loadValue(at + 3u));
+  }
+  let words = values[at / 4u];
+  return Quad(widen(words[0]), widen(words[1]), widen(words[2]), widen(words[3]));
 }
 `,
 
 "bounded/parts": `// What both coders know of the parts of a stream. A dispatch handles one plane of a batch of chunks.
 
-const PLANES = (VALUE_BITS + 31u) / 32u;
-// The index of the first kind of hole. No index of a plane is lower.
-const FIRST_HOLE = select(0x80000000u, 0xffff8000u, VALUE_BITS == 16u);
-const INDEXES_PER_WORD = select(1u, 2u, VALUE_BITS == 16u);
+struct Plane {
+  plane: u32,
+  planes: u32,
+  // The index of the first kind of hole. No index of the plane is lower.
+  firstHole: u32,
+  // 1 if a plain part has two indexes to a word, and otherwise 0.
+  paired: u32,
+}
 
-fn partOf(chunk: u32) -> u32 { return chunk * PLANES + params.plane; }
+@group(0) @binding(7) var<uniform> coded: Plane;
+
+fn partOf(chunk: u32) -> u32 { return chunk * coded.planes + coded.plane; }
 
 // The length of a part that stores \`count\` indexes plainly. A coded part is always shorter.
-fn plainWords(count: u32) -> u32 { return (count + INDEXES_PER_WORD - 1u) / INDEXES_PER_WORD; }
+fn plainWords(count: u32) -> u32 { return (count + coded.paired) >> coded.paired; }
 
 // Index \`i\` of a plain part, from the word that holds it.
 fn plainIndex(stored: u32, i: u32) -> u32 {
-  if (INDEXES_PER_WORD == 1u) { return stored; }
-  return u32(i32(stored << (16u - 16u * (i % 2u))) >> 16u);
+  return select(stored, u32(i32(stored << (16u - 16u * (i % 2u))) >> 16u), coded.paired == 1u);
 }
 
 // Which kind of hole an index is, counting from 1, or 0 if it is none.
-fn holeKind(index: u32) -> u32 { return select(0u, index - FIRST_HOLE + 1u, index - FIRST_HOLE < 5u); }
+fn holeKind(index: u32) -> u32 {
+  return select(0u, index - coded.firstHole + 1u, index - coded.firstHole < 5u);
+}
 
 fn zigzag(value: u32) -> u32 { return (value << 1u) ^ u32(i32(value) >> 31u); }
 fn unzigzag(folded: u32) -> u32 { return (folded >> 1u) ^ (0u - (folded & 1u)); }
@@ -942,13 +1069,17 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 
   var keys = Keys(none, none, none);
   let end = min((run + 1u) * RANGE_VALUES, params.count);
-  for (var first = run * RANGE_VALUES + thread; first < end; first += 8u * 256u) {
-    for (var i = 0u; i < 8; i++) { // unrolled
-      let bits = loadValue(min(first + 256u * i, end - 1u));
-      let magnitude = bits & ~sign;
-      let ordered = select(minus(sign, magnitude), bits | sign, same(bits, magnitude));
-      if (below(magnitude, infinity) & !same((bits ^ fill) & fillMask, Word())) {
-        keys = merged(keys, Keys(ordered, ~ordered, minus(magnitude, one)));
+  for (var first = run * RANGE_VALUES + 4u * thread; first < end; first += 4096u) {
+    for (var turn = 0u; turn < 4; turn++) { // unrolled
+      let at = first + 1024u * turn;
+      let quad = loadQuad(at);
+      for (var i = 0u; i < 4; i++) { // unrolled
+        let bits = quad[i];
+        let magnitude = bits & ~sign;
+        let ordered = select(minus(sign, magnitude), bits | sign, same(bits, magnitude));
+        if ((at + i < end) & below(magnitude, infinity) & !same((bits ^ fill) & fillMask, Word())) {
+          keys = merged(keys, Keys(ordered, ~ordered, minus(magnitude, one)));
+        }
       }
     }
   }
@@ -1001,7 +1132,6 @@ const THREADS = 64u;
 
 struct Params {
   firstWorkgroup: u32,
-  plane: u32,
   lanes: u32,
   // The axes of the view that serve as z, y and x.
   axisZ: u32,
@@ -1058,8 +1188,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let length = offsets[partOf(chunk) + 1u] - at;
   if (length == plainWords(volumeOf(box))) {
     for (var i = thread; i < length; i += 256u) {
-      var stored = indexes[placeOf(box, INDEXES_PER_WORD * i)];
-      if (INDEXES_PER_WORD == 2u) {
+      var stored = indexes[placeOf(box, i << coded.paired)];
+      if (coded.paired == 1u) {
         let second = select(0u, indexes[placeOf(box, 2u * i + 1u)], 2u * i + 1u < volumeOf(box));
         stored = (stored & 0xffffu) | (second << 16u);
       }
@@ -1121,13 +1251,14 @@ fn storeValue(i: u32, bits: Word) {
 // value a step, \`skew\` values behind the lane before it. Neighbours are read from a ring that is
 // laid out by step and then by lane, so every tap is one coalesced load at a fixed distance.
 //
-// A lane_*.wgsl file supplies startLane, passToken, passBits and endLane.
+// A lane_*.wgsl file supplies DECODES, KEPT_ROWS, startLane, passToken, passBits and endLane.
 
 // include bounded/small
 
 const TAPS = 24u;
 const NEAR_TAPS = 6u;
 const PREDICTORS = 12u;
+const REACH = 32u;
 const WEIGHT_BITS = 12u;
 const TOKENS = 64u;
 const FINE_SCALES = 10u;
@@ -1137,29 +1268,68 @@ const FREQUENCY_BITS = 15u;
 const FIRST_ROUGHNESS = 256u;
 const LARGEST_MISS = 0xfffff;
 
-struct Model {
-  // The steps in z, y and x to each tap.
-  stencil: array<vec3<i32>, TAPS>,
+struct Rules {
   // One more row than there are predictors, all zeros, for when none applies.
   weights: array<array<vec4<i32>, TAPS / 4u>, PREDICTORS + 1u>,
   // The taps that each predictor needs.
-  needs: array<u32, PREDICTORS>,
-  // By axis, the taps that stay inside with this many values behind, and with this many ahead.
-  behind: array<array<u32, 32>, 3>,
-  ahead: array<array<u32, 32>, 3>,
-  intervals: array<u32, CONTEXTS * TOKENS>,
+  needs: array<vec4<u32>, PREDICTORS / 4u>,
+  // By position, for z, y and x, the taps that stay inside with so many values behind, or ahead.
+  behind: array<vec3<u32>, REACH>,
+  ahead: array<vec3<u32>, REACH>,
+}
+
+struct Model {
+  // The steps in z, y and x to each tap.
+  stencil: array<vec3<i32>, TAPS>,
+  rules: Rules,
+  // By context, where the intervals start, in 16 bits: of every eighth token, then of each token.
+  starts: array<array<vec4<u32>, 9>, CONTEXTS>,
 }
 
 @group(0) @binding(3) var<storage, read> model: Model;
 // For each chunk a ring of indexes, then a ring of roughness.
 @group(0) @binding(4) var<storage, read_write> history: array<u32>;
 
+// A barrier on storage empties the nearest cache, so what every step looks up is kept here.
+var<workgroup> rules: Rules;
+var<workgroup> commonStarts: array<array<vec4<u32>, KEPT_ROWS>, CONTEXTS>;
+
 var<private> tapOffsets: array<u32, TAPS>;
 var<private> lastIndex: u32;
 var<private> lastRoughness: u32;
 
 fn tapsInside(axis: u32, at: u32, extent: u32) -> u32 {
-  return model.behind[axis][min(at, 31u)] & model.ahead[axis][min(extent - 1u - at, 31u)];
+  return rules.behind[min(at, REACH - 1u)][axis] & rules.ahead[min(extent - 1u - at, REACH - 1u)][axis];
+}
+
+fn keepTables(lane: u32) {
+  if (lane == 0u) { rules.needs = model.rules.needs; }
+  if (lane <= PREDICTORS) { rules.weights[lane] = model.rules.weights[lane]; }
+  if (lane < REACH) {
+    rules.behind[lane] = model.rules.behind[lane];
+    rules.ahead[lane] = model.rules.ahead[lane];
+  }
+  for (var i = lane; i < CONTEXTS * KEPT_ROWS; i += THREADS) {
+    commonStarts[i / KEPT_ROWS][i % KEPT_ROWS] = model.starts[i / KEPT_ROWS][i % KEPT_ROWS];
+  }
+  workgroupBarrier();
+}
+
+fn startsOf(context: u32, row: u32) -> vec4<u32> {
+  if (row < KEPT_ROWS) { return commonStarts[context][row]; }
+  return model.starts[context][row];
+}
+
+// Entry \`i\` of eight 16-bit starts, or \`end\` after them.
+fn startAt(starts: vec4<u32>, i: u32, end: u32) -> u32 {
+  let pair = select(starts.xy, starts.zw, i >= 4u);
+  return select((select(pair.x, pair.y, (i & 2u) != 0u) >> (16u * (i % 2u))) & 0xffffu, end, i == 8u);
+}
+
+// Where a token's interval starts and ends, given the first row of its context and its own row.
+fn intervalOf(token: u32, eighths: vec4<u32>, starts: vec4<u32>) -> vec2<u32> {
+  let rowEnd = startAt(eighths, token / 8u + 1u, 1u << FREQUENCY_BITS);
+  return vec2(startAt(starts, token % 8u, rowEnd), startAt(starts, token % 8u + 1u, rowEnd));
 }
 
 fn holeContext(inside: u32, usable: u32) -> u32 {
@@ -1203,24 +1373,24 @@ fn visit(own: u32, inside: u32, ring: u32, now: u32) -> u32 {
 
   var usable = inside;
   if (params.holes == 1u) {
-    if (lowest < bitcast<i32>(FIRST_HOLE + 5u)) {
+    if (lowest < bitcast<i32>(coded.firstHole + 5u)) {
       for (var tap = 0u; tap < TAPS; tap++) { // unrolled
         if (holeKind(neighbours[tap]) != 0u) { usable &= ~(1u << tap); }
       }
     }
     let kind = passToken(holeContext(inside, usable), holeKind(own));
-    if (kind != 0u) { return FIRST_HOLE + kind - 1u; }
+    if (kind != 0u) { return coded.firstHole + kind - 1u; }
   }
 
   var predictor = PREDICTORS;
   for (var i = 0u; i < PREDICTORS; i++) { // unrolled
     let candidate = PREDICTORS - 1u - i;
-    if ((model.needs[candidate] & ~usable) == 0u) { predictor = candidate; }
+    if ((rules.needs[candidate / 4u][candidate % 4u] & ~usable) == 0u) { predictor = candidate; }
   }
   var exact = 0;
   var coarse = 0;
   for (var quad = 0u; quad < 6; quad++) { // unrolled
-    let weights = model.weights[predictor][quad];
+    let weights = rules.weights[predictor][quad];
     for (var i = 0u; i < 4; i++) { // unrolled
       let difference = i32(neighbours[4u * quad + i] - lastIndex);
       exact += weights[i] * difference;
@@ -1253,6 +1423,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let chunk = params.firstWorkgroup + group.x;
   let box = boxes[chunk];
   if (!startLane(chunk, box, lane)) { return; }
+  keepTables(lane);
 
   let height = box.extents[params.axisY];
   let width = box.extents[params.axisX];
@@ -1325,6 +1496,7 @@ fn visit(i: u32) {
 "bounded/word32": `// A Word holds the bit pattern or the index of an f16 or f32 value. word64 has the same functions.
 
 alias Word = u32;
+alias Quad = array<Word, 4>;
 const WORD_BITS = 32u;
 
 fn word(halves: vec2<u32>) -> Word { return halves.x; }
@@ -1348,6 +1520,7 @@ fn bitLength(a: Word) -> u32 { return firstLeadingBit(a) + 1u; }
 // comparisons are unsigned, shifts are below 64, and factors and divisors are below 2¹⁶.
 
 alias Word = vec2<u32>;
+alias Quad = array<Word, 4>;
 const WORD_BITS = 64u;
 
 fn word(halves: vec2<u32>) -> Word { return halves; }
@@ -1490,23 +1663,20 @@ fn toBfloat(value: f32) -> u32 {
 }
 `,
 
-"common/floats": `// Reads row-major f32 values, four at a time.
+"common/floats": `// Reads row-major f32 values, four at a time. ALIGNED says that every row is whole quads.
 
 @group(0) @binding(5) var<storage, read> floats: array<vec4f>;
 
 // The four values from \`index\` on. All but the first \`count\` read as zero.
 fn quadAt(index: u32, count: i32) -> vec4f {
-  if (count >= 4 && index % 4u == 0u) {
-    return floats[index / 4u];
+  if (ALIGNED) {
+    return select(vec4f(), floats[index / 4u], count > 0);
   }
-  if (count <= 0) {
-    return vec4f();
-  }
-  let at = index + min(vec4(0u, 1u, 2u, 3u), vec4(u32(count - 1)));
-  let quad = vec4(floatAt(at.x), floatAt(at.y), floatAt(at.z), floatAt(at.w));
+  let quad = vec4(floatAt(index), floatAt(index + 1u), floatAt(index + 2u), floatAt(index + 3u));
   return select(vec4f(), quad, vec4(0, 1, 2, 3) < vec4(count));
 }
 
+// WebGPU makes a read past the end harmless.
 fn floatAt(index: u32) -> f32 {
   return floats[index / 4u][index % 4u];
 }
@@ -1530,7 +1700,8 @@ fn integersOf(codes: Codes, zero: vec4f) -> vec4f {
   let at = codes.at % 16u;
   let base = (150u - at) << vec4(23u);
   let masked = halves & (vec4((1u << codes.bits) - 1u) << at);
-  return bitcast<vec4f>(masked | base) - (bitcast<vec4f>(base) + zero);
+  // With only one constant in it, masking and merging is one instruction on NVIDIA's GPUs.
+  return bitcast<vec4f>(masked | (base + part.zero)) - (bitcast<vec4f>(base) + zero);
 }
 
 fn signedBytes(word: u32) -> vec4f {
@@ -2226,16 +2397,14 @@ fn addQuad(quad: u32, row: u32, sample: u32) {
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
   prepareGrid(thread, THREADS);
-  let batches = (params.samples + SIDE - 1u) / SIDE;
-  let workgroup = part.firstWorkgroup + id.x;
-  let firstSample = workgroup % batches * SIDE;
-  let split = workgroup / batches % params.splits;
-  let firstRow = workgroup / batches / params.splits * SIDE;
+  let share = shareOf(part.firstWorkgroup + id.x, SIDE, SIDE);
+  let firstRow = share.firstRow;
+  let firstSample = share.firstSample;
   let line = thread % SIDE;
   let firstQuad = thread / SIDE * FETCHES;
 
-  let start = split * params.splitRecords * RECORD_SIZE;
-  let end = min(start + params.splitRecords * RECORD_SIZE, part.cols);
+  let start = share.firstRecord * RECORD_SIZE;
+  let end = min(share.endRecord * RECORD_SIZE, part.cols);
   fetch(firstRow + line, firstSample + line, start + 4u * firstQuad);
   for (var col = start; col < end; col += 4u * STEP_QUADS) {
     workgroupBarrier();
@@ -2245,14 +2414,16 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
     }
     workgroupBarrier();
     fetch(firstRow + line, firstSample + line, col + 4u * (STEP_QUADS + firstQuad));
-    for (var quad = 0u; quad < STEP_QUADS; quad++) {
+    for (var quad = 0u; quad < STEP_QUADS; quad++) { // unrolled if ON_HARDWARE
       addQuad(quad, thread % 16u, thread / 16u);
     }
   }
 
-  for (var j = 0u; j < 8; j++) { // unrolled
-    for (var i = 0u; i < 8; i++) { // unrolled
-      storeSum(split, firstSample + thread / 16u + 16u * j, firstRow + thread % 16u + 16u * i, sums[j][i]);
+  var finished = sums; // A copy, so that \`sums\` stays in registers even if these loops stay loops.
+  for (var j = 0u; j < 8; j++) { // unrolled if ON_HARDWARE
+    for (var i = 0u; i < 8; i++) { // unrolled if ON_HARDWARE
+      let sample = firstSample + thread / 16u + 16u * j;
+      storeSum(share.split, sample, firstRow + thread % 16u + 16u * i, finished[j][i]);
     }
   }
 }
@@ -2267,29 +2438,36 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 // include matmul/products#multiply
 
 const THREADS = ROWS * SLICES;
+const OCTETS = RECORD_SIZE / 8u; // Activations are fetched and summed in eights.
 
-// A group's activations, and then their sum. The odd length also spreads writes over the banks.
-alias Staged = array<vec4f, QUADS + 1u>;
+var<workgroup> staged: array<array<array<vec4f, 2u * OCTETS>, BATCH>, SLICES>;
+var<workgroup> octetSums: array<array<array<f32, OCTETS>, BATCH>, SLICES>;
+var<workgroup> sliceSums: array<array<f32, THREADS>, BATCH>;
 
-var<workgroup> staged: array<array<array<Staged, GROUPS>, BATCH>, SLICES>;
-var<workgroup> sliceSums: array<f32, THREADS>;
-
+var<private> fetched: array<array<vec4f, 2>, FETCHES>;
 var<private> sums: array<f32, BATCH>;
 
-fn stage(thread: u32, firstSample: u32, firstRecord: u32) {
-  for (var i = thread; i < SLICES * BATCH * GROUPS; i += THREADS) {
-    let slice = i / (BATCH * GROUPS);
-    let sample = i / GROUPS % BATCH;
-    let group = &staged[slice][sample][i % GROUPS];
-    let col = (firstRecord + slice) * RECORD_SIZE + i % GROUPS * GROUP_SIZE;
-    var sum = vec4f();
-    for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-      let activations = activationsAt(firstSample + sample, col + 4u * quad);
-      (*group)[quad] = activations;
-      sum += activations;
+// The threads of a slice fetch that slice's activations between them.
+fn fetch(lane: u32, firstSample: u32) {
+  for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
+    let i = lane + turn * ROWS;
+    let col = place.record * RECORD_SIZE + i % OCTETS * 8u;
+    if (i < BATCH * OCTETS) {
+      fetched[turn][0] = activationsAt(firstSample + i / OCTETS, col);
+      fetched[turn][1] = activationsAt(firstSample + i / OCTETS, col + 4u);
     }
-    if (HAS_OFFSET) {
-      (*group)[QUADS].x = sum.x + sum.y + sum.z + sum.w;
+  }
+}
+
+fn stage(lane: u32, slice: u32) {
+  for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
+    let i = lane + turn * ROWS;
+    if (i < BATCH * OCTETS) {
+      staged[slice][i / OCTETS][i % OCTETS * 2u] = fetched[turn][0];
+      staged[slice][i / OCTETS][i % OCTETS * 2u + 1u] = fetched[turn][1];
+      if (HAS_OFFSET) {
+        octetSums[slice][i / OCTETS][i % OCTETS] = dot(fetched[turn][0] + fetched[turn][1], vec4(1.0));
+      }
     }
   }
 }
@@ -2297,58 +2475,60 @@ fn stage(thread: u32, firstSample: u32, firstRecord: u32) {
 // Σ (scale·level + offset)·x = scale·Σ level·x + offset·Σ x
 fn addGroup(slice: u32, group: u32) {
   var dots = array<f32, BATCH>();
+  var totals = array<f32, BATCH>();
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    let w = levelsAt(group * GROUP_SIZE + 4u * quad);
+    let at = group * QUADS + quad;
+    let w = levelsAt(4u * at);
     for (var sample = 0u; sample < BATCH; sample++) { // unrolled
-      let x = staged[slice][sample][group][quad];
+      let x = staged[slice][sample][at];
       dots[sample] = fma(w.w, x.w, fma(w.z, x.z, fma(w.y, x.y, fma(w.x, x.x, dots[sample]))));
+      if (HAS_OFFSET && quad % 2u == 0u) {
+        totals[sample] += octetSums[slice][sample][at / 2u];
+      }
     }
   }
   let scaling = scalingAt(group * GROUP_SIZE);
   for (var sample = 0u; sample < BATCH; sample++) { // unrolled
     sums[sample] = fma(scaling.x, dots[sample], sums[sample]);
     if (HAS_OFFSET) {
-      sums[sample] = fma(scaling.y, staged[slice][sample][group][QUADS].x, sums[sample]);
+      sums[sample] = fma(scaling.y, totals[sample], sums[sample]);
     }
   }
 }
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  prepareGrid(thread, THREADS);
-  let batches = (params.samples + BATCH - 1u) / BATCH;
-  let workgroup = part.firstWorkgroup + id.x;
-  let firstSample = workgroup % batches * BATCH;
-  let split = workgroup / batches % params.splits;
-  let row = workgroup / batches / params.splits * ROWS + thread % ROWS;
+  let share = shareOf(part.firstWorkgroup + id.x, ROWS, BATCH);
+  let lane = thread % ROWS;
   let slice = thread / ROWS;
+  let row = share.firstRow + lane;
+  prepareGrid(thread, THREADS);
 
-  let end = min((split + 1u) * params.splitRecords, part.records);
-  for (var first = split * params.splitRecords; first < end; first += SLICES) {
-    // The weights are on their way while the activations are staged.
-    place = Place(min(row, part.rows - 1u), min(first + slice, end - 1u));
+  for (var first = share.firstRecord; first < share.endRecord; first += SLICES) {
+    // The activations are asked for first, and are staged while the weights are on their way.
+    place = Place(min(row, part.rows - 1u), min(first + slice, share.endRecord - 1u));
+    fetch(lane, share.firstSample);
     loadRecord();
     workgroupBarrier();
-    stage(thread, firstSample, first);
+    stage(lane, slice);
     workgroupBarrier();
-    if (first + slice < end) {
-      for (var group = 0u; group < GROUPS; group++) { // unrolled
+    if (first + slice < share.endRecord) {
+      for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
         addGroup(slice, group);
       }
     }
   }
 
   for (var sample = 0u; sample < BATCH; sample++) { // unrolled
-    workgroupBarrier();
-    sliceSums[thread] = sums[sample];
-    workgroupBarrier();
-    if (slice == 0u) {
-      var sum = 0.0;
-      for (var each = 0u; each < SLICES; each++) { // unrolled
-        sum += sliceSums[each * ROWS + thread];
-      }
-      storeSum(split, firstSample + sample, row, sum);
+    sliceSums[sample][thread] = sums[sample];
+  }
+  workgroupBarrier();
+  for (var sample = slice; sample < BATCH; sample += SLICES) {
+    var sum = 0.0;
+    for (var each = 0u; each < SLICES; each++) { // unrolled
+      sum += sliceSums[sample][each * ROWS + lane];
     }
+    storeSum(share.split, share.firstSample + sample, row, sum);
   }
 }
 `,
@@ -2391,6 +2571,27 @@ fn storeResult(sample: u32, row: u32, sum: f32) {
 // include common/floats
 // include matmul/products#output
 
+// What one workgroup multiplies.
+struct Share {
+  firstRow: u32,
+  firstSample: u32,
+  split: u32,
+  firstRecord: u32,
+  endRecord: u32,
+}
+
+// Workgroups with the same weights are neighbours, so that all but one find them in the cache.
+fn shareOf(workgroup: u32, rows: u32, samples: u32) -> Share {
+  if (params.samples <= samples && params.splits == 1u) {
+    return Share(workgroup * rows, 0u, 0u, 0u, part.records); // Spares a short kernel the divisions.
+  }
+  let batches = (params.samples + samples - 1u) / samples;
+  let split = workgroup / batches % params.splits;
+  let first = split * params.splitRecords;
+  let end = min(first + params.splitRecords, part.records);
+  return Share(workgroup / batches / params.splits * rows, workgroup % batches * samples, split, first, end);
+}
+
 // Four activations. Those past the edges are zero, which cancels whatever pads the weights.
 fn activationsAt(sample: u32, col: u32) -> vec4f {
   let remaining = select(0, i32(part.cols) - i32(col), sample < params.samples);
@@ -2424,6 +2625,29 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
       sum += sums[split * count + index];
     }
     storeResult(index / part.rows, index % part.rows, sum);
+  }
+}
+`,
+
+"metrics/read": `// Reads a buffer as fast as the GPU can. One thread reads eight vectors, a workgroup apart.
+
+struct Params {
+  firstWorkgroup: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> source: array<vec4u>;
+@group(0) @binding(2) var<storage, read_write> sink: array<u32>;
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  var sum = vec4u();
+  for (var i = 0u; i < 8; i++) { // unrolled
+    sum += source[((params.firstWorkgroup + id.x) * 8u + i) * 256u + thread];
+  }
+  // Almost never true, but the compiler must read everything to know.
+  if (dot(sum, vec4(1u)) == 0x9e3779b9u) {
+    sink[0] = thread;
   }
 }
 `,

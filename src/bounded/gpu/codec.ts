@@ -44,11 +44,10 @@ export class GpuCodec implements Codec {
     private readonly coder: GpuCoder,
   ) {
     this.#planes = coding.grid.type.planes;
-    const chunkBytes = Math.max(
-      4 * this.#planes * countOf(coding.layout.chunk),
-      coder.scratchBytes,
-    );
-    this.mostChunks = Math.max(Math.floor(largestBuffer(job) / chunkBytes), 1);
+    const byValues = largestBuffer(job) / (4 * this.#planes * countOf(coding.layout.chunk));
+    const byScratch = Math.min(job.gpu.limits.bindingBytes, 2 * largestBuffer(job)) /
+      coder.scratchBytes;
+    this.mostChunks = Math.max(Math.floor(Math.min(byValues, byScratch)), 1);
   }
 
   static async open(job: Job, coding: Coding): Promise<GpuCodec> {

@@ -8,7 +8,15 @@ import type { Constants } from "../../gpu/wgsl.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { Coded, DualRules } from "../dual/blocks.ts";
 import type { FloatType } from "../floats.ts";
-import { flatWorkgroups, GpuGrid, largestBuffer, pickOnGpu, sizeOf, startsOf } from "./values.ts";
+import {
+  flatWorkgroups,
+  GpuGrid,
+  kernelFor,
+  largestBuffer,
+  pickOnGpu,
+  sizeOf,
+  startsOf,
+} from "./values.ts";
 
 /** The values whose marks one workgroup of shaders/bounded/dual_list.wgsl reads. */
 const TILE_VALUES = 32768;
@@ -51,7 +59,9 @@ export async function quantizeOnGpu(job: Job, bytes: Bytes, rules: DualRules): P
   const { constants, params, blocks } = launchOf(rules);
   const workgroups = ceilDiv(blocks, Math.floor(256 / (block[1] * ceilDiv(block[2], 4))));
   const buffers = { values: field.bytes, results: codes, marks };
-  await grid.dispatch("dual_quantize", { buffers, params, workgroups }, constants);
+  const fit = view[2] % 4 === 0 && block[2] % 4 === 0 ? "aligned" : "ragged";
+  const quantizer = kernelFor(`dual_codes#${fit} dual_quantize`, type, constants);
+  await grid.dispatch(quantizer, { buffers, params, workgroups });
 
   const indices = await listMarks(job, marks, tiles);
   const originals = await pickOnGpu(job, field, indices);
@@ -90,14 +100,14 @@ export async function dequantizeOnGpu(
   const grid = await GpuGrid.upload(job, rules.grid);
   const indexes = await job.allocate(4 * grid.type.planes * countOf(rules.blocks.view));
   const count = sizeOf(indices) / 4;
-  await grid.dispatch("dual_place", {
+  await grid.dispatch(kernelFor("dual_place", grid.type), {
     buffers: { values, positions: indices, indexes },
     params: { count },
     workgroups: flatWorkgroups(count),
   });
   const { constants, params, blocks } = launchOf(rules);
   const launch = { buffers: { codes, indexes, results }, params, workgroups: ceilDiv(blocks, 64) };
-  await grid.dispatch("dual_dequantize", launch, constants);
+  await grid.dispatch(kernelFor("dual_dequantize", grid.type, constants), launch);
   job.free(indexes);
 }
 

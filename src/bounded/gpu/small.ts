@@ -2,16 +2,17 @@
 
 import { ceilDiv, ceilPowerOfTwo } from "../../gpu/integers.ts";
 import type { Launch } from "../../gpu/job.ts";
+import { kernel } from "../../gpu/kernel.ts";
 import { type Bytes, bytesOf, type Memory, type Span } from "../../gpu/memory.ts";
 import { type Batch, placementsOf } from "../batches.ts";
 import type { Layout, Triple } from "../layout.ts";
 import { laneCapacity } from "../small/coder.ts";
 import { MOST_PREDICTORS } from "../small/fit.ts";
-import { hasHoles, intervalsOf, type Model } from "../small/model.ts";
+import { CONTEXTS, hasHoles, intervalsOf, type Model, TOKENS } from "../small/model.ts";
 import { laneValues, skewOf, type Walk } from "../small/plan.ts";
 import { along, stencilOf, TAPS, tapsWhere } from "../small/stencil.ts";
 import type { GpuCoder, Parts } from "./codec.ts";
-import { type GpuGrid, kernelFor } from "./values.ts";
+import { type GpuGrid, planeParams } from "./values.ts";
 
 /** No tap reaches as far as this along any axis. */
 const REACH = 32;
@@ -110,9 +111,9 @@ export class GpuSmallCoder implements GpuCoder {
     const boxes = placementsOf(this.layout, batch)
       .flatMap(({ box, start, strides }) => [...box.extents, start, ...strides, 0]);
     const holes = name === "lane_count" || hasHoles(this.#models[plane]);
-    return this.grid.job.dispatch(kernelFor(name, this.grid.type), {
+    return this.grid.job.dispatch(kernel(`bounded/${name}`), {
       buffers: { ...buffers, boxes: bytesOf(Uint32Array.from(boxes)) },
-      params: { ...this.#params, plane, holes: Number(holes) },
+      params: { ...this.#params, ...planeParams(this.grid.type, plane), holes: Number(holes) },
       workgroups: batch.chunks.length,
     });
   }
@@ -129,21 +130,23 @@ function stepsRemembered(chunk: Triple, { axes, rank, lanes }: Walk): number {
 
 /** The struct `Model` of shaders/bounded/sweep.wgsl. */
 function modelWords(model: Model, stencil: readonly Triple[]): Int32Array {
-  const { predictors } = model;
-  const slots = Array.from({ length: MOST_PREDICTORS + 1 }, (_, i) => predictors.at(i));
+  const slots = Array.from({ length: MOST_PREDICTORS + 1 }, (_, i) => model.predictors.at(i));
   const within = (direction: number): number[] =>
-    [0, 1, 2].flatMap((axis) =>
-      Array.from(
-        { length: REACH },
-        (_, room) => tapsWhere(stencil, (step) => direction * step[axis] <= room),
-      )
+    Array.from(
+      { length: 4 * REACH },
+      (_, i) => tapsWhere(stencil, (step) => direction * step[i % 4] <= i >> 2),
     );
+  const intervals = intervalsOf(model);
+  const starts = new Uint16Array(CONTEXTS * (8 + TOKENS)).map((_, i) => {
+    const [context, at] = [Math.floor(i / (8 + TOKENS)), i % (8 + TOKENS)];
+    return intervals[context * TOKENS + (at < 8 ? 8 * at : at - 8)];
+  });
   return Int32Array.from([
     ...stencil.flatMap((step) => [...step, 0]),
     ...slots.flatMap((predictor) => [...predictor?.weights ?? new Int32Array(TAPS)]),
     ...slots.slice(0, -1).map((predictor) => predictor?.taps ?? -1),
     ...within(-1),
     ...within(1),
-    ...intervalsOf(model),
+    ...new Int32Array(starts.buffer),
   ]);
 }

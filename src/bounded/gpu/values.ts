@@ -7,8 +7,8 @@ import { type Bytes, bytesOf, type Memory, slice, type Span } from "../../gpu/me
 import type { Params } from "../../gpu/queue.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
 import { type Range, rangeOf } from "../bound.ts";
-import { bitLength, type FloatType } from "../floats.ts";
-import { type Grid, WIDTH_BITS } from "../grid.ts";
+import { bitLength, F32, type FloatType } from "../floats.ts";
+import { firstHole, type Grid, WIDTH_BITS } from "../grid.ts";
 
 /** The values that one workgroup of shaders/bounded/flat.wgsl visits. */
 const FLAT_VALUES = 1024;
@@ -28,13 +28,24 @@ export function largestBuffer({ gpu }: Job): number {
   return Math.min(gpu.limits.bindingBytes, 2 ** 30);
 }
 
-/** The kernel in shaders/bounded/ called `name`, for fields of `type`. */
-export function kernelFor(name: string, type: FloatType, constants: Constants = {}): Kernel {
-  return kernel([`bounded/word${32 * type.planes}`, `bounded/${name}`], {
+/** The kernel made of the files in shaders/bounded/ that `names` lists, for fields of `type`. */
+export function kernelFor(names: string, type: FloatType, constants: Constants = {}): Kernel {
+  const files = [`word${32 * type.planes}`, ...names.split(" ")];
+  return kernel(files.map((name) => `bounded/${name}`), {
     VALUE_BITS: 8 * type.bytes,
     MANTISSA_BITS: type.mantissaBits,
     ...constants,
   });
+}
+
+/** The struct `Plane` of shaders/bounded/parts.wgsl. With it, one coder's pipeline serves all types. */
+export function planeParams(type: FloatType, plane: number): Params {
+  return {
+    plane,
+    planes: type.planes,
+    firstHole: firstHole(type),
+    paired: Number(type.bytes === 2),
+  };
 }
 
 /** How many workgroups a kernel with the flat entry point needs for `count` positions. */
@@ -59,6 +70,15 @@ export interface Window {
 
 function halves(value: bigint): [low: number, high: number] {
   return [Number(BigInt.asUintN(32, value)), Number(BigInt.asUintN(32, value >> 32n))];
+}
+
+/** Where f32 arithmetic may stand in for the exact: no product overflows, none is subnormal. */
+function shortCutOf({ type, spacing, step, evenEnd }: Grid): Params {
+  if (type !== F32 || spacing < 2 ** -90 || spacing > 2 ** 90) {
+    return { quickEnd: 0, quickCells: 0, spacing: 1, inverseSpacing: 1 };
+  }
+  const quickCells = Math.floor(2 ** 24 / Number(step));
+  return { quickEnd: Number(evenEnd), quickCells, spacing, inverseSpacing: 1 / spacing };
 }
 
 /** A grid that a job has uploaded. */
@@ -88,16 +108,13 @@ export class GpuGrid {
       unitShift: Number(grid.unitShift),
       evenExponents: Number(grid.evenEnd / type.smallestNormal),
       ...{ evenCellsLow, evenCellsHigh, fillLow, fillHigh, fillMaskLow, fillMaskHigh },
+      ...shortCutOf(grid),
     });
   }
 
   /** Launches a kernel that includes shaders/bounded/grid.wgsl. */
-  dispatch(
-    name: string,
-    { buffers, params, workgroups }: Launch,
-    constants?: Constants,
-  ): Promise<void> {
-    return this.job.dispatch(kernelFor(name, this.type, constants), {
+  dispatch(kernel: Kernel, { buffers, params, workgroups }: Launch): Promise<void> {
+    return this.job.dispatch(kernel, {
       buffers: { ...buffers, gridTable: this.table },
       params: { ...params, ...this.params },
       workgroups,
@@ -107,13 +124,16 @@ export class GpuGrid {
   /** Writes `count` values as they come back from the grid. */
   snap(values: Bytes, results: Bytes, count: number): Promise<void> {
     const launch = { buffers: { values, results }, params: { count } };
-    return this.dispatch("snap", { ...launch, workgroups: flatWorkgroups(count) });
+    return this.dispatch(kernelFor("snap", this.type), {
+      ...launch,
+      workgroups: flatWorkgroups(count),
+    });
   }
 
   /** One plane of the indexes of `values`, padded to `count`. */
   async toPlane(values: Span, plane: number, count: number): Promise<Memory> {
     const indexes = await this.job.allocate(4 * count);
-    await this.dispatch("to_plane", {
+    await this.dispatch(kernelFor("to_plane", this.type), {
       buffers: { values, indexes },
       params: { count, valid: values.size / this.type.bytes, plane },
       workgroups: flatWorkgroups(count),
@@ -125,7 +145,10 @@ export class GpuGrid {
   fromPlanes([low, high = low]: Memory[], results: Bytes): Promise<void> {
     const count = sizeOf(results) / this.type.bytes;
     const launch = { buffers: { low, high, results }, params: { count } };
-    return this.dispatch("from_planes", { ...launch, workgroups: flatWorkgroups(count) });
+    return this.dispatch(kernelFor("from_planes", this.type), {
+      ...launch,
+      workgroups: flatWorkgroups(count),
+    });
   }
 }
 

@@ -119,37 +119,41 @@ const GRID_NOISE = 1 / 12;
 /** The mean products of each pair in a row, weighted so that rough places do not rule the fit. */
 function robustMoments(rows: Int32Array[], taps: number): Float64Array {
   const used = [...listTaps(taps), TAPS];
-  const differences = rows.map((row) => {
-    const from = row[used[0]];
-    const each = new Float64Array(ROW);
-    for (const tap of used) each[tap] = row[tap] - from | 0;
-    return each;
+  const differences = new Float64Array(rows.length * ROW);
+  const importance = new Float64Array(rows.length);
+  rows.forEach((row, n) => {
+    let squares = 0;
+    for (const tap of used) {
+      squares += (differences[n * ROW + tap] = row[tap] - row[used[0]] | 0) ** 2;
+    }
+    importance[n] = 1 / (1 + squares / used.length);
   });
-  const roughness = differences.map((each) =>
-    each.reduce((sum, d) => sum + d * d, 0) / used.length
-  );
-  let importance = roughness.map((square) => 1 / (1 + square));
   for (let round = 1;; round++) {
     const moments = weightedMoments(differences, importance);
     if (round === ROUNDS) return moments;
     const { weights } = solve(moments, taps);
-    const squares = differences.map((each) =>
-      (weights.reduce((sum, w, tap) => sum + w * each[tap], 0) - each[TAPS]) ** 2
-    );
-    const median = Float64Array.from(squares).sort()[squares.length >> 1];
-    importance = squares.map((square) => 1 / (square + 4 * median + 1));
+    const squares = importance.map((_, n) => {
+      let miss = differences[n * ROW + TAPS];
+      for (let tap = 0; tap < TAPS; tap++) miss -= weights[tap] * differences[n * ROW + tap];
+      return miss * miss;
+    });
+    const median = squares.toSorted()[squares.length >> 1];
+    squares.forEach((square, n) => importance[n] = 1 / (square + 4 * median + 1));
   }
 }
 
-function weightedMoments(rows: Float64Array[], importance: number[]): Float64Array {
+function weightedMoments(rows: Float64Array, importance: Float64Array): Float64Array {
   const moments = new Float64Array(ROW * ROW);
   const total = importance.reduce((sum, each) => sum + each, 0);
-  rows.forEach((row, n) => {
+  for (let n = 0; n < importance.length; n++) {
+    const [row, share] = [n * ROW, importance[n] / total];
     for (let i = 0; i < ROW; i++) {
-      const scaled = row[i] * importance[n] / total;
-      if (scaled !== 0) { for (let j = 0; j <= i; j++) moments[i * ROW + j] += scaled * row[j]; }
+      const scaled = rows[row + i] * share;
+      if (scaled !== 0) {
+        for (let j = 0; j <= i; j++) moments[i * ROW + j] += scaled * rows[row + j];
+      }
     }
-  });
+  }
   for (let i = 0; i < ROW; i++) {
     for (let j = 0; j < i; j++) moments[j * ROW + i] = moments[i * ROW + j];
   }
