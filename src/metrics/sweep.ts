@@ -16,6 +16,8 @@ export interface SweepOptions
   extends ProgressOptions, Pick<QuantizeOptions, "device" | "effort" | "importance"> {
   /** Default: every format that its name describes, except f32. */
   formats?: readonly Format[];
+  /** Takes one more figure from each quantized tensor, before it is freed. */
+  measure?: (quantized: GpuTensor) => Promise<number>;
 }
 
 /** What one format costs and loses. */
@@ -35,11 +37,13 @@ export interface SweepRow {
   rmse: number;
   /** The worst error. */
   maxAbs: number;
+  /** What the `measure` option returned. */
+  measured?: number;
   /** Why the format cannot hold these values, as when they overflow f16. The errors are then NaN. */
   refusal?: string;
 }
 
-type Errors = Pick<SweepRow, "sqnr" | "rmse" | "maxAbs" | "refusal">;
+type Errors = Pick<SweepRow, "sqnr" | "rmse" | "maxAbs" | "measured" | "refusal">;
 
 /** One row per format, in the order given. Rejects if every format refuses. */
 export async function sweep(tensor: AnyTensor, options: SweepOptions = {}): Promise<SweepRow[]> {
@@ -76,12 +80,12 @@ export async function sweep(tensor: AnyTensor, options: SweepOptions = {}): Prom
 async function errorsOf(
   reference: GpuTensor,
   format: ResolvedFormat,
-  { effort, importance, signal }: SweepOptions,
+  { effort, importance, measure, signal }: SweepOptions,
 ): Promise<Errors> {
   try {
     using quantized = await quantize(reference, format, { effort, importance, signal });
     const { sqnr, rmse, maxAbs } = await compare(reference, quantized, { signal });
-    return { sqnr, rmse, maxAbs };
+    return { sqnr, rmse, maxAbs, ...measure && { measured: await measure(quantized) } };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
     return { sqnr: NaN, rmse: NaN, maxAbs: NaN, refusal: error.message };

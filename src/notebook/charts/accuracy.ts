@@ -1,0 +1,124 @@
+// The chart of accuracy against bits.
+
+import { escapeHtml } from "../jupyter.ts";
+import { Chart, type ChartOptions } from "./chart.ts";
+import { hoverOf, numbersOf, type Row, type Rows, rowsOf, titleOf } from "./columns.ts";
+import { LABEL_SIZE, placeLabels } from "./labels.ts";
+import { axis, FAINT_INK, FAMILY_MARKS, INK, MARGIN, WIDTH } from "./style.ts";
+
+/** Options of {@link plotAccuracy}. */
+export interface AccuracyOptions extends ChartOptions {
+  /** The accuracy of the weights, or of the layer's output. Default: `"sqnr"`. */
+  y?: "sqnr" | "outputSqnr";
+}
+
+type Range = [low: number, high: number];
+
+const ACTION = "plot accuracy";
+const HEIGHT = 540;
+const AREA = { width: WIDTH - MARGIN.l - MARGIN.r, height: HEIGHT - MARGIN.t - MARGIN.b };
+/** The most that one more bit can gain on Gaussian values. */
+const DECIBELS_PER_BIT = 20 * Math.log10(2);
+
+/**
+ * Draws a table from `sweepFormats`: each format's SQNR against its bits, the Pareto front, and the
+ * rate-distortion limit for Gaussian values. Formats that are exact or were refused have no point.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { plotAccuracy, sweepFormats } from "@fewbits/fewbits/notebook";
+ *
+ * const weights = Float32Array.from({ length: 256 }, (_, i) => Math.sin(i));
+ * const chart = plotAccuracy(await sweepFormats(weights, { formats: ["q4_0", "q8_0"] }));
+ * assert.match(await chart.toSVG(), /Gaussian limit/);
+ * ```
+ */
+export function plotAccuracy(table: Rows, options: AccuracyOptions = {}): Chart {
+  const { y = "sqnr", title = "Accuracy against bits" } = options;
+  const x = "bitsPerWeight";
+  const rows = rowsOf(ACTION, table, ["format", "family", x, y])
+    .filter((row) => Number.isFinite(row[y]));
+  if (rows.length === 0) throw new RangeError(`Cannot ${ACTION}: no row has a finite ${y}`);
+  const xRange = padded(numbersOf(rows, x), 0.25);
+  const yRange = padded(numbersOf(rows, y), 2);
+
+  const limit = {
+    name: "Gaussian limit, 6.02 dB per bit",
+    x: xRange,
+    y: xRange.map((bits) => DECIBELS_PER_BIT * bits),
+    mode: "lines",
+    line: { color: INK, dash: "dash", width: 1 },
+    hoverinfo: "skip",
+  };
+  const best = paretoFront(rows, x, y);
+  const front = {
+    name: "Pareto front",
+    x: numbersOf(best, x),
+    y: numbersOf(best, y),
+    mode: "lines",
+    line: { color: "#cccccc", width: 2 },
+    hoverinfo: "skip",
+  };
+  const families = [...Map.groupBy(rows, (row) => String(row.family))].map(([family, members]) => ({
+    name: escapeHtml(family),
+    x: numbersOf(members, x),
+    y: numbersOf(members, y),
+    mode: "markers",
+    marker: { size: 9, ...Reflect.get(FAMILY_MARKS, family) },
+    ...hoverOf(members),
+  }));
+  const layout = {
+    height: HEIGHT,
+    xaxis: axis(titleOf(x), { range: xRange }),
+    yaxis: axis(titleOf(y), { range: yRange }),
+    legend: { x: 0.99, y: 0.02, xanchor: "right", yanchor: "bottom" },
+    annotations: labelsOf(rows, y, xRange, yRange),
+  };
+  return new Chart({ data: [limit, front, ...families], layout }, { title });
+}
+
+function padded(values: number[], least: number): Range {
+  const [low, high] = [Math.min(...values), Math.max(...values)];
+  const room = Math.max(least, 0.1 * (high - low));
+  return [low - room / 2, high + room];
+}
+
+/** It is found anew, since the table may have been filtered, or `y` may not be `sqnr`. */
+function paretoFront(rows: readonly Row[], x: string, y: string): Row[] {
+  const sorted = rows.toSorted((a, b) =>
+    Number(a[x]) - Number(b[x]) || Number(b[y]) - Number(a[y])
+  );
+  const front: Row[] = [];
+  for (const row of sorted) {
+    if (front.length === 0 || Number(row[y]) > Number(front.at(-1)![y])) front.push(row);
+  }
+  return front;
+}
+
+function labelsOf(rows: Row[], y: string, [left, right]: Range, [bottom, top]: Range): object[] {
+  const points = rows.map((row) => ({
+    x: AREA.width * (Number(row.bitsPerWeight) - left) / (right - left),
+    y: AREA.height * (top - Number(row[y])) / (top - bottom),
+    text: String(row.format),
+  }));
+  return placeLabels(points, AREA).flatMap((label, index) => {
+    if (!label) return [];
+    const [ax, ay] = [label.x - points[index].x, label.y - points[index].y];
+    return {
+      x: rows[index].bitsPerWeight,
+      y: rows[index][y],
+      text: escapeHtml(points[index].text),
+      font: { size: LABEL_SIZE },
+      ...{
+        ax,
+        ay,
+        arrowhead: 0,
+        arrowwidth: 0.7,
+        arrowcolor: FAINT_INK,
+        standoff: 4,
+        borderpad: 0,
+      },
+    };
+  });
+}

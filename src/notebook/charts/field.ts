@@ -1,0 +1,176 @@
+// Maps of a slice of a field: the original, what was decoded, and the error.
+
+import type { Field } from "../../io/types.ts";
+import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
+import { countOf, show } from "../../tensors/shape.ts";
+import { escapeHtml } from "../jupyter.ts";
+import { isValid, onHost } from "../tensors.ts";
+import { Chart, type ChartOptions } from "./chart.ts";
+import { axis, DIVERGING_SCALE, MARGIN, WIDTH } from "./style.ts";
+
+/** Options of {@link plotField}. */
+export interface FieldOptions extends ChartOptions {
+  /** The index along each axis before the last two. Default: the middle of each. */
+  slice?: readonly number[];
+  /** The unit of the values, for the colour bars. */
+  unit?: string;
+  /** Marks missing values, which are left blank. Default: the original's own `fillValue`. */
+  fillValue?: number;
+  /** The most cells that a map has along an axis. Default: 200. */
+  resolution?: number;
+}
+
+/** The three maps, with a cell for every `steps` rows and columns of the slice. */
+interface Maps {
+  shape: number[];
+  steps: number[];
+  original: Float64Array;
+  decoded: Float64Array;
+  error: Float64Array;
+}
+
+const ACTION = "plot a field";
+const PANELS = [[0, 0.32], [0.34, 0.66], [0.68, 1]];
+/** The pixels under the maps, for their axes and colour bars. */
+const FOOT = 124;
+
+/**
+ * Draws the last two axes of a field, with row 0 at the bottom. Where a cell stands for several
+ * values, all three maps show the one with the worst error, so that no spike is averaged away.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { prequantize } from "@fewbits/fewbits";
+ * import { plotField } from "@fewbits/fewbits/notebook";
+ *
+ * const field = { data: Float32Array.from({ length: 600 }, (_, i) => i / 7), shape: [20, 30] };
+ * const { figure } = await plotField(field, await prequantize(field, { abs: 0.5 }));
+ * assert.deepEqual(figure.data.map(({ name }) => name), ["Original", "Decoded", "Error"]);
+ * ```
+ */
+export async function plotField(
+  original: AnyTensor,
+  decoded: AnyTensor,
+  options: FieldOptions = {},
+): Promise<Chart> {
+  const { title = "Original, decoded and error", unit } = options;
+  const field = await onHost(ACTION, original, options.fillValue);
+  const maps = mapsOf(field, await onHost(ACTION, decoded), options);
+  const [low, high] = extremesOf(maps.original);
+  const worst = Math.max(...extremesOf(maps.error).map(Math.abs)) || 1;
+
+  const [rows, cols] = field.shape.slice(-2);
+  const panelWidth = (WIDTH - MARGIN.l - MARGIN.r) * PANELS[0][1];
+  const panelHeight = Math.round(panelWidth * Math.min(Math.max(rows / cols, 0.6), 1.6));
+  const colorbar = (name: string, from: number, to: number): object => ({
+    title: { text: escapeHtml(unit ? `${name} (${unit})` : name), side: "top" },
+    ...{ orientation: "h", thickness: 10, outlinewidth: 0, exponentformat: "power" },
+    ...{ x: from, xanchor: "left", len: to - from, y: -48 / panelHeight, yanchor: "top" },
+  });
+  const panels = Object.entries({
+    Original: maps.original,
+    Decoded: maps.decoded,
+    Error: maps.error,
+  });
+  const data = panels.map(([name, values], index) => ({
+    type: "heatmap",
+    name,
+    z: packed(values, maps.shape, field.data instanceof Float64Array),
+    ...{ dy: maps.steps[0], y0: (maps.steps[0] - 1) / 2 },
+    ...{ dx: maps.steps[1], x0: (maps.steps[1] - 1) / 2 },
+    xaxis: `x${index === 0 ? "" : index + 1}`,
+    coloraxis: name === "Error" ? "coloraxis2" : "coloraxis",
+    hoverongaps: false,
+  }));
+  const columnAxes = PANELS.map((domain) => axis("Column", { domain, showgrid: false }));
+  const layout = {
+    height: 72 + panelHeight + FOOT,
+    margin: { ...MARGIN, t: 72, b: FOOT },
+    plot_bgcolor: "#d9d9d9",
+    ...{ xaxis: columnAxes[0], xaxis2: columnAxes[1], xaxis3: columnAxes[2] },
+    yaxis: axis("Row", { showgrid: false }),
+    coloraxis: {
+      cmin: low,
+      cmax: high,
+      colorscale: "Viridis",
+      colorbar: colorbar("Value", 0, 0.66),
+    },
+    coloraxis2: {
+      ...{ cmin: -worst, cmax: worst, colorscale: DIVERGING_SCALE },
+      colorbar: colorbar("Error", 0.68, 1),
+    },
+    annotations: panels.map(([text], index) => ({
+      ...{ text, showarrow: false, xref: "paper", yref: "paper" },
+      ...{
+        x: (PANELS[index][0] + PANELS[index][1]) / 2,
+        xanchor: "center",
+        y: 1,
+        yanchor: "bottom",
+      },
+    })),
+  };
+  return new Chart({ data, layout }, { title });
+}
+
+/** Where the slice starts among a field's values. */
+function startOf(shape: readonly number[], given?: readonly number[]): number {
+  if (shape.length < 2 || countOf(shape) === 0) {
+    throw new RangeError(`Cannot ${ACTION}: shape ${show(shape)} has no rows and columns to map`);
+  }
+  const leading = shape.slice(0, -2);
+  const slice = given ?? leading.map((length) => Math.floor(length / 2));
+  const isInside = slice.length === leading.length &&
+    slice.every((index, i) => Number.isInteger(index) && index >= 0 && index < leading[i]);
+  if (!isInside) {
+    throw new RangeError(
+      `Cannot ${ACTION}: slice must be an index into ${show(leading)}, not ${
+        JSON.stringify(slice)
+      }`,
+    );
+  }
+  return slice.reduce((flat, index, i) => flat * leading[i] + index, 0) * countOf(shape.slice(-2));
+}
+
+function mapsOf(field: Field, decoded: Field, { slice, resolution = 200 }: FieldOptions): Maps {
+  if (show(field.shape) !== show(decoded.shape)) {
+    throw new RangeError(
+      `Cannot ${ACTION}: the shapes ${show(field.shape)} and ${show(decoded.shape)} differ`,
+    );
+  }
+  if (!Number.isInteger(resolution) || resolution < 1) {
+    throw new RangeError(`Cannot ${ACTION}: resolution must be 1 or more cells, not ${resolution}`);
+  }
+  const start = startOf(field.shape, slice);
+  const [rows, cols] = field.shape.slice(-2);
+  const steps = [rows, cols].map((length) => Math.ceil(length / resolution));
+  const shape = [Math.ceil(rows / steps[0]), Math.ceil(cols / steps[1])];
+  const blank = (): Float64Array => new Float64Array(countOf(shape)).fill(NaN);
+  const maps = { shape, steps, original: blank(), decoded: blank(), error: blank() };
+  for (let row = 0; row < rows; row++) {
+    for (let col = 0; col < cols; col++) {
+      const at = start + row * cols + col;
+      const cell = Math.floor(row / steps[0]) * shape[1] + Math.floor(col / steps[1]);
+      const error = decoded.data[at] - field.data[at];
+      if (!isValid(field, field.data[at]) || Math.abs(error) <= Math.abs(maps.error[cell])) {
+        continue;
+      }
+      maps.original[cell] = field.data[at];
+      maps.decoded[cell] = decoded.data[at];
+      maps.error[cell] = error;
+    }
+  }
+  return maps;
+}
+
+function extremesOf(values: Float64Array): [low: number, high: number] {
+  const sorted = values.filter(Number.isFinite).sort();
+  return [sorted[0] ?? 0, sorted.at(-1) ?? 0];
+}
+
+/** plotly's binary form of an array, which is a third the size of its JSON. */
+function packed(values: Float64Array, shape: number[], isDouble: boolean): object {
+  const { buffer } = isDouble ? values : new Float32Array(values);
+  const bdata = new Uint8Array(buffer).toBase64();
+  return { dtype: isDouble ? "f8" : "f4", shape: shape.join(","), bdata };
+}

@@ -1,0 +1,22 @@
+// The text of plotly.js, which charts run inside Deno and carry into pages.
+
+import { gzipSync } from "node:zlib";
+
+let source: Promise<string> | undefined;
+let packed: string | undefined;
+
+async function readSource(): Promise<string> {
+  // The script cannot be imported where there is no window. Importing its manifest installs it.
+  await import("plotly.js-cartesian-dist-min/package.json", { with: { type: "json" } });
+  return await Deno.readTextFile(new URL(import.meta.resolve("plotly.js-cartesian-dist-min")));
+}
+
+/** The body of a function of `module` that sets `module.exports` to plotly.js. */
+export function plotlySource(): Promise<string> {
+  return source ??= readSource();
+}
+
+/** {@link plotlySource}, gzipped and in base64. */
+export async function packedPlotlySource(): Promise<string> {
+  return packed ??= gzipSync(await plotlySource()).toString("base64");
+}

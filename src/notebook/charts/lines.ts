@@ -1,0 +1,123 @@
+// Charts of one column against another, with a line per series.
+
+import { escapeHtml } from "../jupyter.ts";
+import { OUTLIERS_AT } from "../studies/sweep_bounds.ts";
+import { Chart, type ChartOptions } from "./chart.ts";
+import { hoverOf, numbersOf, type Rows, rowsOf, titleOf } from "./columns.ts";
+import { axis, lineStyles } from "./style.ts";
+
+/** Options of {@link plotLines}. */
+export interface LinesOptions extends ChartOptions {
+  /** The column along the bottom. */
+  x: string;
+  /** The column up the side. */
+  y: string;
+  /** The column whose values name the lines. Default: one line. */
+  series?: string;
+  /** The axis's name and unit. Default: those of a study's column, or else the column's name. */
+  xTitle?: string;
+  /** The same for `y`. */
+  yTitle?: string;
+  /** Which axes are logarithmic. Default: neither. */
+  log?: "x" | "y" | "xy";
+}
+
+/**
+ * Draws any table as lines. A series whose rows share a `family` has that family's colour.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { plotLines } from "@fewbits/fewbits/notebook";
+ *
+ * const rows = [{ blockSize: 64, sqnr: 20 }, { blockSize: 32, sqnr: 21 }];
+ * const { figure } = plotLines(rows, { x: "blockSize", y: "sqnr", log: "x" });
+ * assert.deepEqual(figure.data[0].y, [21, 20]);
+ * ```
+ */
+export function plotLines(table: Rows, options: LinesOptions): Chart {
+  const { x, y, series, xTitle = titleOf(x), yTitle = titleOf(y), log = "" } = options;
+  const rows = rowsOf("plot lines", table, series ? [x, y, series] : [x, y])
+    .sort((a, b) => Number(a[x]) - Number(b[x]));
+  const lines = [...Map.groupBy(rows, (row) => series ? String(row[series]) : y)];
+  const styles = lineStyles(
+    lines.map(([, [{ family }, ...rest]]) => rest.every((row) => row.family === family) && family),
+  );
+  const data = lines.map(([name, points], index) => ({
+    name: escapeHtml(name),
+    x: numbersOf(points, x),
+    y: numbersOf(points, y),
+    mode: "lines+markers",
+    marker: { size: 8, ...styles[index].marker },
+    line: styles[index].line,
+    ...hoverOf(points),
+  }));
+  const layout = {
+    xaxis: axis(xTitle, log.includes("x") ? logScale(numbersOf(rows, x)) : {}),
+    yaxis: axis(yTitle, log.includes("y") ? logScale(numbersOf(rows, y)) : {}),
+    showlegend: series !== undefined,
+  };
+  return new Chart({ data, layout }, options);
+}
+
+/** Ticks at the values themselves if they are a few whole numbers, as block sizes are. */
+function logScale(values: number[]): object {
+  const distinct = [...new Set(values)].filter((value) => value > 0 && value < Infinity);
+  if (distinct.length <= 12 && distinct.every(Number.isInteger)) {
+    return { type: "log", tickvals: distinct };
+  }
+  const isWide = Math.max(...distinct) > 100 * Math.min(...distinct);
+  return { type: "log", ...isWide ? { dtick: 1 } : { minorloglabels: "complete" } };
+}
+
+/**
+ * Draws a table from `sweepBounds`: PSNR against bits per value, with a line per mode.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { plotRateDistortion } from "@fewbits/fewbits/notebook";
+ *
+ * const { figure } = plotRateDistortion([{ mode: "fast", bitsPerValue: 6, psnr: 65 }]);
+ * assert.equal(figure.data[0].name, "fast");
+ * ```
+ */
+export function plotRateDistortion(
+  table: Rows,
+  { title = "Rate and distortion" }: ChartOptions = {},
+): Chart {
+  const rows = rowsOf("plot rate and distortion", table, ["bitsPerValue", "psnr", "mode"]);
+  return plotLines(rows, { x: "bitsPerValue", y: "psnr", series: "mode", title });
+}
+
+/**
+ * Draws a table from `sweepBounds`: the share of outliers against the radius, with a line per bound.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { plotOutliers } from "@fewbits/fewbits/notebook";
+ *
+ * const { figure } = plotOutliers([{ kind: "abs", bound: 1, outliersAt8: 0.5, outliersAt64: 0 }]);
+ * assert.deepEqual([figure.data[0].x, figure.data[0].y], [[8, 64], [50, 0]]);
+ * ```
+ */
+export function plotOutliers(
+  table: Rows,
+  { title = "Outliers against the radius" }: ChartOptions = {},
+): Chart {
+  const rows = rowsOf("plot outliers", table, ["kind", "bound"]);
+  const points = [...Map.groupBy(rows, (row) => `${row.kind} ${row.bound}`)].flatMap((
+    [bound, [row]],
+  ) =>
+    Object.keys(row).filter((column) => column.startsWith(OUTLIERS_AT)).map((column) => (
+      {
+        bound,
+        radius: Number(column.slice(OUTLIERS_AT.length)),
+        percent: 100 * Number(row[column]),
+      }
+    ))
+  );
+  const titles = { title, xTitle: "Radius (grid steps)", yTitle: "Outliers (% of valid values)" };
+  return plotLines(points, { x: "radius", y: "percent", series: "bound", log: "x", ...titles });
+}

@@ -1,0 +1,88 @@
+// The look that all charts share. The colours are Okabe and Ito's, which colour-blind readers can
+// tell apart, and each has a symbol of its own.
+
+import type { FormatFamily } from "../../formats/types.ts";
+import { escapeHtml } from "../jupyter.ts";
+
+/** How a series is told from the others. */
+export interface Mark {
+  color: string;
+  symbol: string;
+}
+
+export const WIDTH = 780;
+export const HEIGHT = 420;
+export const MARGIN = { l: 64, r: 24, t: 48, b: 56 };
+export const INK = "#222222";
+export const FAINT_INK = "#8a8a8a";
+
+export const FAMILY_MARKS: Readonly<Record<FormatFamily, Mark>> = {
+  "ggml": { color: "#0072b2", symbol: "circle" },
+  "k-quant": { color: "#d55e00", symbol: "diamond" },
+  "codebook": { color: "#009e73", symbol: "square" },
+  "integer": { color: "#e69f00", symbol: "triangle-up" },
+  "ggml-table": { color: "#cc79a7", symbol: "cross" },
+  "float": { color: "#56b4e9", symbol: "star" },
+};
+
+const MARKS = Object.values(FAMILY_MARKS);
+const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"];
+
+/** A line's style for each series. One of a family has its colour; those alike differ in dash. */
+export function lineStyles(families: readonly unknown[]): { marker: Mark; line: object }[] {
+  const taken = families.map((family) => FAMILY_MARKS[family as FormatFamily]);
+  const free = [{ color: INK, symbol: "x" }, ...MARKS].filter((mark) => !taken.includes(mark));
+  const others = taken.some(Boolean) ? free : MARKS;
+  let next = 0;
+  const marks = taken.map((mark) => mark ?? others[next++ % others.length]);
+  return marks.map((marker, index) => {
+    const alike = marks.slice(0, index).filter((mark) => mark === marker).length;
+    return { marker, line: { color: marker.color, dash: DASHES[alike % DASHES.length] } };
+  });
+}
+
+/** From blue through white to red, for values on both sides of zero. */
+export const DIVERGING_SCALE = [[0, "#0072b2"], [0.5, "#f7f7f7"], [1, "#d55e00"]];
+
+const AXIS = {
+  automargin: true,
+  gridcolor: "#ebebeb",
+  linecolor: FAINT_INK,
+  showline: true,
+  ticks: "outside",
+  tickcolor: FAINT_INK,
+  zeroline: false,
+  exponentformat: "power",
+  title: { standoff: 10 },
+};
+
+export const TEMPLATE = {
+  layout: {
+    font: { family: "Helvetica, Arial, sans-serif", size: 12, color: INK },
+    title: { x: 0.01, xanchor: "left", font: { size: 15 } },
+    margin: MARGIN,
+    paper_bgcolor: "white",
+    plot_bgcolor: "white",
+    colorway: MARKS.map(({ color }) => color),
+    hovermode: "closest",
+    xaxis: AXIS,
+    yaxis: AXIS,
+  },
+};
+
+export const CONFIG = { displaylogo: false, showSendToCloud: false, typesetMath: false };
+
+/** An axis with a name in plain text. */
+export function axis(name: string, settings: object = {}): object {
+  return { title: { text: escapeHtml(name) }, ...settings };
+}
+
+/** About how many pixels a text takes in the charts' font. */
+export function textWidth(text: string, fontSize: number): number {
+  return 0.54 * fontSize * text.length;
+}
+
+/** A number as a hover label or a title shows it. */
+export function shortNumber(value: number): string {
+  return String(Number(value.toPrecision(4)));
+}

@@ -1,0 +1,29 @@
+/**
+ * Studies that return arquero tables, and plotly charts of them, for Jupyter and for scripts.
+ *
+ * @module
+ */
+
+export { type AccuracyOptions, plotAccuracy } from "./charts/accuracy.ts";
+export { plotBandwidth } from "./charts/bandwidth.ts";
+export { Chart, type ChartOptions, type Figure } from "./charts/chart.ts";
+export type { Rows } from "./charts/columns.ts";
+export { type FieldOptions, plotField } from "./charts/field.ts";
+export { type ErrorsOptions, plotCodebooks, plotErrors } from "./charts/histograms.ts";
+export { type LayersOptions, plotLayers } from "./charts/layers.ts";
+export { type LinesOptions, plotLines, plotOutliers, plotRateDistortion } from "./charts/lines.ts";
+export { type StudyOptions, withProgress } from "./progress.ts";
+export type { ByName, Model, ModelOptions } from "./studies/model.ts";
+export {
+  type Budget,
+  type BudgetPlan,
+  planBudget,
+  type PlanBudgetOptions,
+} from "./studies/plan_budget.ts";
+export { sweepBounds, type SweepBoundsOptions } from "./studies/sweep_bounds.ts";
+export {
+  sweepFormats,
+  type SweepFormatsOptions,
+  type SweepModelOptions,
+} from "./studies/sweep_formats.ts";
+export { Table, tableOf } from "./table.ts";

@@ -1,0 +1,73 @@
+// A study's progress: a live bar in a notebook, which ends as a line that names the adapter.
+
+import { defaultDevice, type Device } from "../gpu/backend.ts";
+import type { Progress, ProgressOptions } from "../gpu/progress.ts";
+import type { DeviceOptions } from "../tensors/placement.ts";
+import { escapeHtml, inJupyter, NO_MATH } from "./jupyter.ts";
+
+/** The options of every study. */
+export interface StudyOptions extends DeviceOptions, ProgressOptions {}
+
+const REDRAW_MS = 200;
+
+/**
+ * Runs `work`, whose reports go to `onProgress` and, in a notebook, to a bar under the cell.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { quantize } from "@fewbits/fewbits";
+ * import { withProgress } from "@fewbits/fewbits/notebook";
+ *
+ * const q = await withProgress(
+ *   "Quantizing",
+ *   (onProgress) => quantize(new Float32Array(64), "q4_0", { onProgress }),
+ * );
+ * assert.equal(q.data.length, 36);
+ * ```
+ */
+export async function withProgress<Result>(
+  title: string,
+  work: (report: (progress: Progress) => void) => Promise<Result>,
+  { device, onProgress }: Pick<StudyOptions, "device" | "onProgress"> = {},
+): Promise<Result> {
+  if (!inJupyter()) return await work((progress) => onProgress?.(progress));
+
+  const adapter = adapterName(device ?? await defaultDevice());
+  const draw = liveLine();
+  const start = performance.now();
+  let drawnAt = start;
+  let outcome = "stopped after ";
+  await draw(title, 0);
+  try {
+    const result = await work((progress) => {
+      onProgress?.(progress);
+      if (performance.now() - drawnAt < REDRAW_MS) return;
+      drawnAt = performance.now();
+      draw(title, progress.done / progress.total);
+    });
+    outcome = "";
+    return result;
+  } finally {
+    const seconds = ((performance.now() - start) / 1000).toFixed(1);
+    await draw(`${title}: ${outcome}${seconds} s on ${adapter}`);
+  }
+}
+
+function adapterName(device: Device): string {
+  return device === "cpu" ? "the CPU" : device.adapterInfo.description;
+}
+
+/** A function that redraws one output: a text, and a bar if it is given a share. */
+function liveLine(): (text: string, share?: number) => Promise<void> {
+  const transient = { display_id: crypto.randomUUID() };
+  let last: Promise<void> | undefined;
+  return (text, share) => {
+    const bar = share === undefined ? "" : `<progress value="${share}"></progress> `;
+    const html = `<small class="${NO_MATH}">${bar}${escapeHtml(text)}</small>`;
+    const content = { data: { "text/plain": text, "text/html": html }, metadata: {}, transient };
+    return last = last
+      ? last.then(() => Deno.jupyter.broadcast("update_display_data", content))
+      : Deno.jupyter.broadcast("display_data", content);
+  };
+}

@@ -1,0 +1,96 @@
+// Chooses the tensors of a model that a study measures, and sweeps them one at a time.
+
+import type { Progress } from "../../gpu/progress.ts";
+import { assertUnmasked } from "../../io/conventions.ts";
+import { openTensors } from "../../io/open_tensors.ts";
+import type { TensorFile, TensorInfo } from "../../io/types.ts";
+import { weightMatrices } from "../../io/weight_matrices.ts";
+import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
+import { countOf } from "../../tensors/shape.ts";
+import type { StudyOptions } from "../progress.ts";
+
+/** An opened file, or anything that `openTensors` opens. */
+export type Model = TensorFile | string | URL;
+
+/** One tensor for each of a model's tensors, by name. */
+export type ByName = Readonly<Record<string, AnyTensor>>;
+
+/** The options of a study of a model. */
+export interface ModelOptions extends StudyOptions {
+  /** Narrows the weight matrices to those that match, or names any tensors. Default: all matrices. */
+  tensors?: RegExp | readonly string[];
+}
+
+/** Whether `source` is a model and not a tensor. */
+export function isModel(source: Model | AnyTensor): source is Model {
+  return typeof source === "string" || source instanceof URL || "read" in Object(source);
+}
+
+/** Opens a model, and lists the tensors that the options choose. */
+export async function openModel(
+  action: string,
+  model: Model,
+  { tensors: wanted, signal }: ModelOptions,
+): Promise<{ file: TensorFile; chosen: TensorInfo[] }> {
+  const file = typeof model === "string" || model instanceof URL
+    ? await openTensors(model, { signal })
+    : model;
+  const chosen = wanted === undefined || wanted instanceof RegExp
+    ? weightMatrices(file.kind, file.tensors).filter(({ name }) => name.search(wanted ?? "") >= 0)
+    : [...new Set(wanted)].map((name) => infoOf(action, file, name));
+  if (chosen.length === 0) {
+    const matching = wanted instanceof RegExp ? ` that matches ${wanted}` : "";
+    throw new RangeError(
+      `Cannot ${action}: the model has no weight matrix${matching}. List the names in tensors`,
+    );
+  }
+  return { file, chosen };
+}
+
+function infoOf(action: string, file: TensorFile, name: string): TensorInfo {
+  const info = file.tensors.find((tensor) => tensor.name === name);
+  if (!info) throw new RangeError(`Cannot ${action}: the model has no tensor "${name}"`);
+  return info;
+}
+
+/** Throws unless the option `name` has an entry for each chosen tensor, if it is given at all. */
+export function assertCovers(
+  action: string,
+  name: string,
+  option: object | undefined,
+  chosen: readonly TensorInfo[],
+): void {
+  const missing = option && chosen.find((tensor) => !Object.hasOwn(option, tensor.name));
+  if (!missing) return;
+  throw new RangeError(
+    `Cannot ${action}: ${name} has no entry for "${missing.name}". Give one for each tensor, ` +
+      "by name, or choose fewer with the tensors option",
+  );
+}
+
+/** Reads and studies one tensor after another. Progress counts values. */
+export async function mapTensors<Result>(
+  file: TensorFile,
+  chosen: readonly TensorInfo[],
+  report: (progress: Progress) => void,
+  study: (tensor: AnyTensor, info: TensorInfo, report: (step: Progress) => void) => Promise<Result>,
+): Promise<Result[]> {
+  const total = chosen.reduce((sum, { shape }) => sum + countOf(shape), 0);
+  const results: Result[] = [];
+  let done = 0;
+  for (const info of chosen) {
+    const count = countOf(info.shape);
+    const tensor = await file.read(info.name);
+    assertUnmasked(`measure "${info.name}"`, tensor);
+    const reportStep = (step: Progress): void =>
+      report({ done: done + Math.floor(count * step.done / step.total), total });
+    try {
+      results.push(await study(tensor, info, reportStep));
+    } catch (error) {
+      if (error instanceof RangeError) error.message += ` (tensor "${info.name}")`;
+      throw error;
+    }
+    done += count;
+  }
+  return results;
+}
