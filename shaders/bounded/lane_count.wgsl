@@ -1,32 +1,38 @@
-// Counts tokens by context. The common ones are counted in workgroup memory first.
+// Counts tokens by context. Chunks take turns at several tallies, so that fewer wait for one word.
 
 // include bounded/sweep
 
 const DECODES = false;
-const KEPT_ROWS = 1u;
-const COMMON_TOKENS = 22u;
 
-@group(0) @binding(5) var<storage, read_write> counts: array<atomic<u32>>;
+@group(0) @binding(5) var<storage, read_write> tallies: array<array<atomic<u32>, CONTEXTS * TOKENS>>;
 
-var<workgroup> commonCounts: array<atomic<u32>, CONTEXTS * COMMON_TOKENS>;
+var<private> tally: u32;
+// The tokens that tell of holes come in long runs, which are counted in one go.
+var<private> runSlot: u32;
+var<private> runLength: u32;
 
-fn startLane(chunk: u32, box: Box, lane: u32) -> bool { return true; }
+fn startLane(chunk: u32, box: Box, lane: u32) -> bool {
+  tally = chunk % arrayLength(&tallies);
+  return true;
+}
 
 fn passToken(context: u32, token: u32) -> u32 {
-  if (token < COMMON_TOKENS) {
-    atomicAdd(&commonCounts[context * COMMON_TOKENS + token], 1u);
+  let slot = context * TOKENS + token;
+  if (context < RESIDUAL_CONTEXTS) {
+    atomicAdd(&tallies[tally][slot], 1u);
   } else {
-    atomicAdd(&counts[context * TOKENS + token], 1u);
+    if (slot != runSlot) { endRun(); }
+    runSlot = slot;
+    runLength++;
   }
   return token;
 }
 
+fn endRun() {
+  atomicAdd(&tallies[tally][runSlot], runLength);
+  runLength = 0u;
+}
+
 fn passBits(count: u32, value: u32) -> u32 { return value; }
 
-fn endLane(chunk: u32, box: Box, lane: u32) {
-  workgroupBarrier();
-  for (var i = lane; i < CONTEXTS * COMMON_TOKENS; i += THREADS) {
-    let count = atomicLoad(&commonCounts[i]);
-    if (count > 0u) { atomicAdd(&counts[i / COMMON_TOKENS * TOKENS + i % COMMON_TOKENS], count); }
-  }
-}
+fn endLane(chunk: u32, box: Box, lane: u32) { endRun(); }

@@ -3,7 +3,6 @@
 // include bounded/sweep
 
 const DECODES = true;
-const KEPT_ROWS = 4u;
 
 @group(0) @binding(5) var<storage, read> payload: array<u32>;
 @group(0) @binding(6) var<storage, read> offsets: array<u32>;
@@ -65,9 +64,9 @@ fn lastAtMost(starts: vec4<u32>, slot: u32) -> u32 {
 fn passToken(context: u32, ignored: u32) -> u32 {
   let share = range >> FREQUENCY_BITS;
   let slot = min(code / share, (1u << FREQUENCY_BITS) - 1u);
-  let eighths = startsOf(context, 0u);
+  let eighths = model.starts[context][0];
   let row = lastAtMost(eighths, slot);
-  let starts = startsOf(context, 1u + row);
+  let starts = model.starts[context][1u + row];
   let token = 8u * row + lastAtMost(starts, slot);
   let interval = intervalOf(token, eighths, starts);
   narrow(interval.x, interval.y - interval.x, share);

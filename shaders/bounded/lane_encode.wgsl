@@ -4,7 +4,6 @@
 // include bounded/sweep
 
 const DECODES = false;
-const KEPT_ROWS = 4u;
 
 @group(0) @binding(5) var<storage, read_write> codes: array<u32>;
 @group(0) @binding(6) var<storage, read_write> lengths: array<u32>;
@@ -63,7 +62,7 @@ fn narrow(start: u32, size: u32, bits: u32) {
 }
 
 fn passToken(context: u32, token: u32) -> u32 {
-  let interval = intervalOf(token, startsOf(context, 0u), startsOf(context, 1u + token / 8u));
+  let interval = intervalOf(token, model.starts[context][0], model.starts[context][1u + token / 8u]);
   narrow(interval.x, interval.y - interval.x, FREQUENCY_BITS);
   return token;
 }

@@ -14,9 +14,9 @@ struct Params {
   skew: u32,
   // Whether each value starts with a token that says if it is a hole.
   holes: u32,
-  // Powers of two: the words that the history has for one step, and for all the steps that it keeps.
-  stepWords: u32,
-  ringWords: u32,
+  // Powers of two: the slots that a chunk's history has for one step, and for all that it keeps.
+  stepSlots: u32,
+  ringSlots: u32,
   // The words that a lane may write.
   capacity: u32,
 }

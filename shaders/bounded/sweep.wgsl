@@ -1,8 +1,12 @@
 // The walk of src/bounded/small/sweep.ts, as a wavefront. Lane l takes rows l, l + lanes, …, one
-// value a step, `skew` values behind the lane before it. Neighbours are read from a ring that is
-// laid out by step and then by lane, so every tap is one coalesced load at a fixed distance.
+// value a step, `skew` values behind the lane before it.
 //
-// A lane_*.wgsl file supplies DECODES, KEPT_ROWS, startLane, passToken, passBits and endLane.
+// The stencil slides through registers: FOLLOWS names, for each tap, the tap whose value it takes
+// over at the next step. Only the foremost tap of each row is FETCHED, from rings that are laid out by
+// step and then by lane. The last few steps are in workgroup memory. Older ones are in `history`, and
+// are asked for a step early, so that only every seventh step waits for a barrier on storage.
+//
+// A lane_*.wgsl file supplies DECODES, startLane, passToken, passBits and endLane.
 
 // include bounded/small
 
@@ -18,8 +22,17 @@ const CONTEXTS = 130u;
 const FREQUENCY_BITS = 15u;
 const FIRST_ROUGHNESS = 256u;
 const LARGEST_MISS = 0xfffff;
+const RECENT_STEPS = 8u;
+// In FOLLOWS: the tap lies in another row, or it is the lane's own last value.
+const FETCHED = TAPS;
+const OWN = TAPS + 1u;
 
-struct Rules {
+// An index and its roughness.
+alias Past = vec2<u32>;
+
+struct Model {
+  // The steps in z, y and x to each tap.
+  stencil: array<vec3<i32>, TAPS>,
   // One more row than there are predictors, all zeros, for when none applies.
   weights: array<array<vec4<i32>, TAPS / 4u>, PREDICTORS + 1u>,
   // The taps that each predictor needs.
@@ -27,48 +40,22 @@ struct Rules {
   // By position, for z, y and x, the taps that stay inside with so many values behind, or ahead.
   behind: array<vec3<u32>, REACH>,
   ahead: array<vec3<u32>, REACH>,
-}
-
-struct Model {
-  // The steps in z, y and x to each tap.
-  stencil: array<vec3<i32>, TAPS>,
-  rules: Rules,
   // By context, where the intervals start, in 16 bits: of every eighth token, then of each token.
   starts: array<array<vec4<u32>, 9>, CONTEXTS>,
 }
 
 @group(0) @binding(3) var<storage, read> model: Model;
-// For each chunk a ring of indexes, then a ring of roughness.
-@group(0) @binding(4) var<storage, read_write> history: array<u32>;
+@group(0) @binding(4) var<storage, read_write> history: array<Past>;
 
-// A barrier on storage empties the nearest cache, so what every step looks up is kept here.
-var<workgroup> rules: Rules;
-var<workgroup> commonStarts: array<array<vec4<u32>, KEPT_ROWS>, CONTEXTS>;
+// Tuned: with more workgroup memory than this, an H100 runs fewer chunks at once.
+var<workgroup> recent: array<Past, RECENT_STEPS * THREADS>;
 
-var<private> tapOffsets: array<u32, TAPS>;
+var<private> neighbours: array<Past, TAPS>;
 var<private> lastIndex: u32;
 var<private> lastRoughness: u32;
 
 fn tapsInside(axis: u32, at: u32, extent: u32) -> u32 {
-  return rules.behind[min(at, REACH - 1u)][axis] & rules.ahead[min(extent - 1u - at, REACH - 1u)][axis];
-}
-
-fn keepTables(lane: u32) {
-  if (lane == 0u) { rules.needs = model.rules.needs; }
-  if (lane <= PREDICTORS) { rules.weights[lane] = model.rules.weights[lane]; }
-  if (lane < REACH) {
-    rules.behind[lane] = model.rules.behind[lane];
-    rules.ahead[lane] = model.rules.ahead[lane];
-  }
-  for (var i = lane; i < CONTEXTS * KEPT_ROWS; i += THREADS) {
-    commonStarts[i / KEPT_ROWS][i % KEPT_ROWS] = model.starts[i / KEPT_ROWS][i % KEPT_ROWS];
-  }
-  workgroupBarrier();
-}
-
-fn startsOf(context: u32, row: u32) -> vec4<u32> {
-  if (row < KEPT_ROWS) { return commonStarts[context][row]; }
-  return model.starts[context][row];
+  return model.behind[min(at, REACH - 1u)][axis] & model.ahead[min(extent - 1u - at, REACH - 1u)][axis];
 }
 
 // Entry `i` of eight 16-bit starts, or `end` after them.
@@ -108,25 +95,17 @@ fn passNumber(context: u32, number: u32) -> u32 {
   return passed;
 }
 
-// Passes one index through the lane. `ring` is where the chunk's history starts, `now` the slot in it.
-fn visit(own: u32, inside: u32, ring: u32, now: u32) -> u32 {
-  let wrap = params.ringWords - 1u;
-  var neighbours: array<u32, TAPS>;
-  var lowest = 0;
-  for (var tap = 0u; tap < TAPS; tap++) { // unrolled
-    neighbours[tap] = history[ring + ((now + tapOffsets[tap]) & wrap)];
-    lowest = min(lowest, i32(neighbours[tap]));
-  }
-  var nearRoughness: array<u32, NEAR_TAPS>;
-  for (var tap = 0u; tap < NEAR_TAPS; tap++) { // unrolled
-    nearRoughness[tap] = history[ring + params.ringWords + ((now + tapOffsets[tap]) & wrap)];
-  }
-
+// Passes one index through the lane.
+fn visit(own: u32, inside: u32) -> u32 {
   var usable = inside;
   if (params.holes == 1u) {
-    if (lowest < bitcast<i32>(coded.firstHole + 5u)) {
+    var lowest = 0;
+    for (var tap = 0u; tap < TAPS; tap++) { // unrolled
+      lowest = min(lowest, i32(neighbours[tap].x));
+    }
+    if (lowest < i32(coded.firstHole + 5u)) {
       for (var tap = 0u; tap < TAPS; tap++) { // unrolled
-        if (holeKind(neighbours[tap]) != 0u) { usable &= ~(1u << tap); }
+        usable &= ~(u32(holeKind(neighbours[tap].x) != 0u) << tap);
       }
     }
     let kind = passToken(holeContext(inside, usable), holeKind(own));
@@ -136,14 +115,15 @@ fn visit(own: u32, inside: u32, ring: u32, now: u32) -> u32 {
   var predictor = PREDICTORS;
   for (var i = 0u; i < PREDICTORS; i++) { // unrolled
     let candidate = PREDICTORS - 1u - i;
-    if ((rules.needs[candidate / 4u][candidate % 4u] & ~usable) == 0u) { predictor = candidate; }
+    let fits = (model.needs[candidate / 4u][candidate % 4u] & ~usable) == 0u;
+    predictor = select(predictor, candidate, fits);
   }
   var exact = 0;
   var coarse = 0;
   for (var quad = 0u; quad < 6; quad++) { // unrolled
-    let weights = rules.weights[predictor][quad];
+    let weights = model.weights[predictor][quad];
     for (var i = 0u; i < 4; i++) { // unrolled
-      let difference = i32(neighbours[4u * quad + i] - lastIndex);
+      let difference = i32(neighbours[4u * quad + i].x - lastIndex);
       exact += weights[i] * difference;
       coarse += weights[i] * (difference >> WEIGHT_BITS);
     }
@@ -156,7 +136,7 @@ fn visit(own: u32, inside: u32, ring: u32, now: u32) -> u32 {
 
   var sum = 0u;
   for (var tap = 0u; tap < NEAR_TAPS; tap++) { // unrolled
-    sum += select(lastRoughness, nearRoughness[tap], (usable & (1u << tap)) != 0u) << u32(tap < 2u);
+    sum += select(lastRoughness, neighbours[tap].y, (usable & (1u << tap)) != 0u) << u32(tap < 2u);
   }
   let expected = sum >> 3u;
 
@@ -169,59 +149,110 @@ fn visit(own: u32, inside: u32, ring: u32, now: u32) -> u32 {
   return lastIndex;
 }
 
+// A chunk in the order of the walk, and where a lane is in it.
+struct Walk {
+  extents: vec3<u32>,
+  strides: vec3<u32>,
+  start: u32,
+  // The steps from the start of a lane's row to the start of its next.
+  period: u32,
+  row: u32,
+  x: u32,
+  rowStart: u32,
+  rowTaps: u32,
+}
+
+// What a lane does at one step. In the encoder, `index` is the value there.
+struct Stop { busy: bool, at: u32, inside: u32, index: u32 }
+
+var<private> walk: Walk;
+
+fn nextStop() -> Stop {
+  let height = walk.extents[1];
+  if (walk.x == 0u) {
+    let z = walk.row / height;
+    let y = walk.row - z * height;
+    walk.rowStart = walk.start + z * walk.strides[0] + y * walk.strides[1];
+    walk.rowTaps = tapsInside(0u, z, walk.extents[0]) & tapsInside(1u, y, height);
+  }
+  var stop = Stop(
+    walk.x < walk.extents[2] && walk.row < walk.extents[0] * height,
+    walk.rowStart + walk.x * walk.strides[2],
+    walk.rowTaps & tapsInside(2u, walk.x, walk.extents[2]),
+    0u,
+  );
+  if (!DECODES && stop.busy) { stop.index = indexes[stop.at]; }
+  walk.x++;
+  if (walk.x == walk.period) {
+    walk.x = 0u;
+    walk.row += params.lanes;
+  }
+  return stop;
+}
+
+// How many steps ago a tap was visited, and by which lane.
+fn sourceOf(tap: u32, lane: u32) -> vec2<u32> {
+  let back = vec3<u32>(-model.stencil[tap]);
+  let rowsBack = back[0] * walk.extents[1] + back[1];
+  let passesBack = (rowsBack + params.lanes - 1u - lane) / params.lanes;
+  let other = lane + passesBack * params.lanes - rowsBack;
+  return vec2(passesBack * walk.period + params.skew * (lane - other) + back[2], other);
+}
+
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
   let chunk = params.firstWorkgroup + group.x;
   let box = boxes[chunk];
   if (!startLane(chunk, box, lane)) { return; }
-  keepTables(lane);
 
-  let height = box.extents[params.axisY];
-  let width = box.extents[params.axisX];
-  let depth = box.extents[params.axisZ];
+  let extents = vec3(box.extents[params.axisZ], box.extents[params.axisY], box.extents[params.axisX]);
   let strides = vec3(box.strides[params.axisZ], box.strides[params.axisY], box.strides[params.axisX]);
-  let rows = depth * height;
-  let lanes = params.lanes;
-  let period = max(width, params.skew * lanes);
+  let rows = extents[0] * extents[1];
+  let period = max(extents[2], params.skew * params.lanes);
+  let firstRow = select(rows, lane, lane < params.lanes);
+  walk = Walk(extents, strides, box.start, period, firstRow, 0u - params.skew * lane, 0u, 0u);
+  lastRoughness = FIRST_ROUGHNESS;
+
+  var isRecent: array<bool, TAPS>;
+  var distances: array<u32, TAPS>;
   for (var tap = 0u; tap < TAPS; tap++) { // unrolled
-    let step = vec3<u32>(-model.stencil[tap]);
-    let rowsBack = step[0] * height + step[1];
-    let passesBack = (rowsBack + lanes - 1u - lane) / lanes;
-    let other = lane + passesBack * lanes - rowsBack;
-    tapOffsets[tap] = other - (passesBack * period + params.skew * (lane - other) + step[2]) * params.stepWords;
+    if (FOLLOWS[tap] == FETCHED) {
+      let source = sourceOf(tap, lane);
+      isRecent[tap] = source.x < RECENT_STEPS;
+      distances[tap] = source.y - select((source.x - 1u) * params.stepSlots, source.x * THREADS, isRecent[tap]);
+    }
   }
 
-  let ring = 2u * chunk * params.ringWords;
-  lastRoughness = FIRST_ROUGHNESS;
-  var row = select(rows, lane, lane < lanes);
-  var x = 0u - params.skew * lane;
-  var rowStart = 0u;
-  var rowTaps = 0u;
-  let steps = ((rows + lanes - 1u) / lanes) * period + params.skew * (lanes - 1u);
+  let ring = chunk * params.ringSlots;
+  var fetched: array<Past, TAPS>;
+  var own = Past();
+  var next = nextStop();
+  let steps = ((rows + params.lanes - 1u) / params.lanes) * period + params.skew * (params.lanes - 1u);
   for (var step = 0u; step < steps; step++) {
-    if (x == 0u) {
-      let z = row / height;
-      let y = row - z * height;
-      rowStart = box.start + z * strides[0] + y * strides[1];
-      rowTaps = tapsInside(0u, z, depth) & tapsInside(1u, y, height);
+    var before = neighbours;
+    for (var tap = 0u; tap < TAPS; tap++) { // unrolled
+      if (FOLLOWS[tap] == OWN) {
+        neighbours[tap] = own;
+      } else if (FOLLOWS[tap] != FETCHED) {
+        neighbours[tap] = before[FOLLOWS[tap] % TAPS];
+      } else if (isRecent[tap]) {
+        neighbours[tap] = recent[(step * THREADS + distances[tap]) % (RECENT_STEPS * THREADS)];
+      } else {
+        neighbours[tap] = fetched[tap];
+        fetched[tap] = history[ring + ((step * params.stepSlots + distances[tap]) & (params.ringSlots - 1u))];
+      }
     }
-    if (x < width && row < rows) {
-      let at = rowStart + x * strides[2];
-      let now = step * params.stepWords;
-      var index = 0u;
-      if (!DECODES) { index = indexes[at]; }
-      index = visit(index, rowTaps & tapsInside(2u, x, width), ring, now);
-      if (DECODES) { indexes[at] = index; }
-      let slot = ring + ((now + lane) & (params.ringWords - 1u));
-      history[slot] = index;
-      history[slot + params.ringWords] = lastRoughness;
+    let stop = next;
+    next = nextStop();
+    if (stop.busy) {
+      let index = visit(stop.index, stop.inside);
+      if (DECODES) { indexes[stop.at] = index; }
+      own = Past(index, lastRoughness);
+      recent[step % RECENT_STEPS * THREADS + lane] = own;
+      history[ring + ((step * params.stepSlots + lane) & (params.ringSlots - 1u))] = own;
     }
-    x++;
-    if (x == period) {
-      x = 0u;
-      row += lanes;
-    }
-    storageBarrier();
+    workgroupBarrier();
+    if (step % (RECENT_STEPS - 1u) == 0u) { storageBarrier(); }
   }
   endLane(chunk, box, lane);
 }

@@ -35,8 +35,8 @@ export interface Codec {
   readonly mostChunks: number;
   /** The batches that cover the field. */
   batches(): Batch[];
-  /** For each plane, how often each token follows each context. */
-  count(batch: Batch, values: Bytes): Promise<ArrayLike<number>[]>;
+  /** For each plane, one or more tallies, end to end, of how often each token follows each context. */
+  count(batch: Batch, values: Bytes): Promise<(Uint32Array | Float64Array)[]>;
   encode(batch: Batch, values: Bytes, writer: StreamWriter): Promise<void>;
   decode(batch: Batch, stream: Stream, values: Bytes): Promise<void>;
   /** Waits for all results, and throws if a part was corrupt. */

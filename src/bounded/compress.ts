@@ -136,7 +136,7 @@ async function fitModels(
     levels: new Uint8Array(CONTEXTS * TOKENS),
   }));
 
-  const counted: ArrayLike<number>[][] = [];
+  const counted: (Uint32Array | Float64Array)[][] = [];
   await forEachBatch(
     field,
     { grid, layout, small: { walk, models: drafts } },
@@ -146,10 +146,10 @@ async function fitModels(
     },
   );
   const models = drafts.map(({ predictors, levels }, plane) => {
-    const counts = Float64Array.from(
-      levels,
-      (_, i) => counted.reduce((sum, batch) => sum + batch[plane][i], 0),
-    );
+    const counts = new Float64Array(levels.length);
+    for (const batch of counted) {
+      batch[plane].forEach((count, i) => counts[i % counts.length] += count);
+    }
     return { predictors, levels: toLevels(counts) };
   });
   return { grid, layout, small: { walk, models } };

@@ -751,38 +751,44 @@ fn exactValueOf(stored: Word) -> Word {
 }
 `,
 
-"bounded/lane_count": `// Counts tokens by context. The common ones are counted in workgroup memory first.
+"bounded/lane_count": `// Counts tokens by context. Chunks take turns at several tallies, so that fewer wait for one word.
 
 // include bounded/sweep
 
 const DECODES = false;
-const KEPT_ROWS = 1u;
-const COMMON_TOKENS = 22u;
 
-@group(0) @binding(5) var<storage, read_write> counts: array<atomic<u32>>;
+@group(0) @binding(5) var<storage, read_write> tallies: array<array<atomic<u32>, CONTEXTS * TOKENS>>;
 
-var<workgroup> commonCounts: array<atomic<u32>, CONTEXTS * COMMON_TOKENS>;
+var<private> tally: u32;
+// The tokens that tell of holes come in long runs, which are counted in one go.
+var<private> runSlot: u32;
+var<private> runLength: u32;
 
-fn startLane(chunk: u32, box: Box, lane: u32) -> bool { return true; }
+fn startLane(chunk: u32, box: Box, lane: u32) -> bool {
+  tally = chunk % arrayLength(&tallies);
+  return true;
+}
 
 fn passToken(context: u32, token: u32) -> u32 {
-  if (token < COMMON_TOKENS) {
-    atomicAdd(&commonCounts[context * COMMON_TOKENS + token], 1u);
+  let slot = context * TOKENS + token;
+  if (context < RESIDUAL_CONTEXTS) {
+    atomicAdd(&tallies[tally][slot], 1u);
   } else {
-    atomicAdd(&counts[context * TOKENS + token], 1u);
+    if (slot != runSlot) { endRun(); }
+    runSlot = slot;
+    runLength++;
   }
   return token;
 }
 
+fn endRun() {
+  atomicAdd(&tallies[tally][runSlot], runLength);
+  runLength = 0u;
+}
+
 fn passBits(count: u32, value: u32) -> u32 { return value; }
 
-fn endLane(chunk: u32, box: Box, lane: u32) {
-  workgroupBarrier();
-  for (var i = lane; i < CONTEXTS * COMMON_TOKENS; i += THREADS) {
-    let count = atomicLoad(&commonCounts[i]);
-    if (count > 0u) { atomicAdd(&counts[i / COMMON_TOKENS * TOKENS + i % COMMON_TOKENS], count); }
-  }
-}
+fn endLane(chunk: u32, box: Box, lane: u32) { endRun(); }
 `,
 
 "bounded/lane_decode": `// The range decoder of src/bounded/small/range_coder.ts.
@@ -790,7 +796,6 @@ fn endLane(chunk: u32, box: Box, lane: u32) {
 // include bounded/sweep
 
 const DECODES = true;
-const KEPT_ROWS = 4u;
 
 @group(0) @binding(5) var<storage, read> payload: array<u32>;
 @group(0) @binding(6) var<storage, read> offsets: array<u32>;
@@ -852,9 +857,9 @@ fn lastAtMost(starts: vec4<u32>, slot: u32) -> u32 {
 fn passToken(context: u32, ignored: u32) -> u32 {
   let share = range >> FREQUENCY_BITS;
   let slot = min(code / share, (1u << FREQUENCY_BITS) - 1u);
-  let eighths = startsOf(context, 0u);
+  let eighths = model.starts[context][0];
   let row = lastAtMost(eighths, slot);
-  let starts = startsOf(context, 1u + row);
+  let starts = model.starts[context][1u + row];
   let token = 8u * row + lastAtMost(starts, slot);
   let interval = intervalOf(token, eighths, starts);
   narrow(interval.x, interval.y - interval.x, share);
@@ -877,7 +882,6 @@ fn endLane(chunk: u32, box: Box, lane: u32) {}
 // include bounded/sweep
 
 const DECODES = false;
-const KEPT_ROWS = 4u;
 
 @group(0) @binding(5) var<storage, read_write> codes: array<u32>;
 @group(0) @binding(6) var<storage, read_write> lengths: array<u32>;
@@ -936,7 +940,7 @@ fn narrow(start: u32, size: u32, bits: u32) {
 }
 
 fn passToken(context: u32, token: u32) -> u32 {
-  let interval = intervalOf(token, startsOf(context, 0u), startsOf(context, 1u + token / 8u));
+  let interval = intervalOf(token, model.starts[context][0], model.starts[context][1u + token / 8u]);
   narrow(interval.x, interval.y - interval.x, FREQUENCY_BITS);
   return token;
 }
@@ -1140,9 +1144,9 @@ struct Params {
   skew: u32,
   // Whether each value starts with a token that says if it is a hole.
   holes: u32,
-  // Powers of two: the words that the history has for one step, and for all the steps that it keeps.
-  stepWords: u32,
-  ringWords: u32,
+  // Powers of two: the slots that a chunk's history has for one step, and for all that it keeps.
+  stepSlots: u32,
+  ringSlots: u32,
   // The words that a lane may write.
   capacity: u32,
 }
@@ -1248,10 +1252,14 @@ fn storeValue(i: u32, bits: Word) {
 `,
 
 "bounded/sweep": `// The walk of src/bounded/small/sweep.ts, as a wavefront. Lane l takes rows l, l + lanes, …, one
-// value a step, \`skew\` values behind the lane before it. Neighbours are read from a ring that is
-// laid out by step and then by lane, so every tap is one coalesced load at a fixed distance.
+// value a step, \`skew\` values behind the lane before it.
 //
-// A lane_*.wgsl file supplies DECODES, KEPT_ROWS, startLane, passToken, passBits and endLane.
+// The stencil slides through registers: FOLLOWS names, for each tap, the tap whose value it takes
+// over at the next step. Only the foremost tap of each row is FETCHED, from rings that are laid out by
+// step and then by lane. The last few steps are in workgroup memory. Older ones are in \`history\`, and
+// are asked for a step early, so that only every seventh step waits for a barrier on storage.
+//
+// A lane_*.wgsl file supplies DECODES, startLane, passToken, passBits and endLane.
 
 // include bounded/small
 
@@ -1267,8 +1275,17 @@ const CONTEXTS = 130u;
 const FREQUENCY_BITS = 15u;
 const FIRST_ROUGHNESS = 256u;
 const LARGEST_MISS = 0xfffff;
+const RECENT_STEPS = 8u;
+// In FOLLOWS: the tap lies in another row, or it is the lane's own last value.
+const FETCHED = TAPS;
+const OWN = TAPS + 1u;
 
-struct Rules {
+// An index and its roughness.
+alias Past = vec2<u32>;
+
+struct Model {
+  // The steps in z, y and x to each tap.
+  stencil: array<vec3<i32>, TAPS>,
   // One more row than there are predictors, all zeros, for when none applies.
   weights: array<array<vec4<i32>, TAPS / 4u>, PREDICTORS + 1u>,
   // The taps that each predictor needs.
@@ -1276,48 +1293,22 @@ struct Rules {
   // By position, for z, y and x, the taps that stay inside with so many values behind, or ahead.
   behind: array<vec3<u32>, REACH>,
   ahead: array<vec3<u32>, REACH>,
-}
-
-struct Model {
-  // The steps in z, y and x to each tap.
-  stencil: array<vec3<i32>, TAPS>,
-  rules: Rules,
   // By context, where the intervals start, in 16 bits: of every eighth token, then of each token.
   starts: array<array<vec4<u32>, 9>, CONTEXTS>,
 }
 
 @group(0) @binding(3) var<storage, read> model: Model;
-// For each chunk a ring of indexes, then a ring of roughness.
-@group(0) @binding(4) var<storage, read_write> history: array<u32>;
+@group(0) @binding(4) var<storage, read_write> history: array<Past>;
 
-// A barrier on storage empties the nearest cache, so what every step looks up is kept here.
-var<workgroup> rules: Rules;
-var<workgroup> commonStarts: array<array<vec4<u32>, KEPT_ROWS>, CONTEXTS>;
+// Tuned: with more workgroup memory than this, an H100 runs fewer chunks at once.
+var<workgroup> recent: array<Past, RECENT_STEPS * THREADS>;
 
-var<private> tapOffsets: array<u32, TAPS>;
+var<private> neighbours: array<Past, TAPS>;
 var<private> lastIndex: u32;
 var<private> lastRoughness: u32;
 
 fn tapsInside(axis: u32, at: u32, extent: u32) -> u32 {
-  return rules.behind[min(at, REACH - 1u)][axis] & rules.ahead[min(extent - 1u - at, REACH - 1u)][axis];
-}
-
-fn keepTables(lane: u32) {
-  if (lane == 0u) { rules.needs = model.rules.needs; }
-  if (lane <= PREDICTORS) { rules.weights[lane] = model.rules.weights[lane]; }
-  if (lane < REACH) {
-    rules.behind[lane] = model.rules.behind[lane];
-    rules.ahead[lane] = model.rules.ahead[lane];
-  }
-  for (var i = lane; i < CONTEXTS * KEPT_ROWS; i += THREADS) {
-    commonStarts[i / KEPT_ROWS][i % KEPT_ROWS] = model.starts[i / KEPT_ROWS][i % KEPT_ROWS];
-  }
-  workgroupBarrier();
-}
-
-fn startsOf(context: u32, row: u32) -> vec4<u32> {
-  if (row < KEPT_ROWS) { return commonStarts[context][row]; }
-  return model.starts[context][row];
+  return model.behind[min(at, REACH - 1u)][axis] & model.ahead[min(extent - 1u - at, REACH - 1u)][axis];
 }
 
 // Entry \`i\` of eight 16-bit starts, or \`end\` after them.
@@ -1357,25 +1348,17 @@ fn passNumber(context: u32, number: u32) -> u32 {
   return passed;
 }
 
-// Passes one index through the lane. \`ring\` is where the chunk's history starts, \`now\` the slot in it.
-fn visit(own: u32, inside: u32, ring: u32, now: u32) -> u32 {
-  let wrap = params.ringWords - 1u;
-  var neighbours: array<u32, TAPS>;
-  var lowest = 0;
-  for (var tap = 0u; tap < TAPS; tap++) { // unrolled
-    neighbours[tap] = history[ring + ((now + tapOffsets[tap]) & wrap)];
-    lowest = min(lowest, i32(neighbours[tap]));
-  }
-  var nearRoughness: array<u32, NEAR_TAPS>;
-  for (var tap = 0u; tap < NEAR_TAPS; tap++) { // unrolled
-    nearRoughness[tap] = history[ring + params.ringWords + ((now + tapOffsets[tap]) & wrap)];
-  }
-
+// Passes one index through the lane.
+fn visit(own: u32, inside: u32) -> u32 {
   var usable = inside;
   if (params.holes == 1u) {
-    if (lowest < bitcast<i32>(coded.firstHole + 5u)) {
+    var lowest = 0;
+    for (var tap = 0u; tap < TAPS; tap++) { // unrolled
+      lowest = min(lowest, i32(neighbours[tap].x));
+    }
+    if (lowest < i32(coded.firstHole + 5u)) {
       for (var tap = 0u; tap < TAPS; tap++) { // unrolled
-        if (holeKind(neighbours[tap]) != 0u) { usable &= ~(1u << tap); }
+        usable &= ~(u32(holeKind(neighbours[tap].x) != 0u) << tap);
       }
     }
     let kind = passToken(holeContext(inside, usable), holeKind(own));
@@ -1385,14 +1368,15 @@ fn visit(own: u32, inside: u32, ring: u32, now: u32) -> u32 {
   var predictor = PREDICTORS;
   for (var i = 0u; i < PREDICTORS; i++) { // unrolled
     let candidate = PREDICTORS - 1u - i;
-    if ((rules.needs[candidate / 4u][candidate % 4u] & ~usable) == 0u) { predictor = candidate; }
+    let fits = (model.needs[candidate / 4u][candidate % 4u] & ~usable) == 0u;
+    predictor = select(predictor, candidate, fits);
   }
   var exact = 0;
   var coarse = 0;
   for (var quad = 0u; quad < 6; quad++) { // unrolled
-    let weights = rules.weights[predictor][quad];
+    let weights = model.weights[predictor][quad];
     for (var i = 0u; i < 4; i++) { // unrolled
-      let difference = i32(neighbours[4u * quad + i] - lastIndex);
+      let difference = i32(neighbours[4u * quad + i].x - lastIndex);
       exact += weights[i] * difference;
       coarse += weights[i] * (difference >> WEIGHT_BITS);
     }
@@ -1405,7 +1389,7 @@ fn visit(own: u32, inside: u32, ring: u32, now: u32) -> u32 {
 
   var sum = 0u;
   for (var tap = 0u; tap < NEAR_TAPS; tap++) { // unrolled
-    sum += select(lastRoughness, nearRoughness[tap], (usable & (1u << tap)) != 0u) << u32(tap < 2u);
+    sum += select(lastRoughness, neighbours[tap].y, (usable & (1u << tap)) != 0u) << u32(tap < 2u);
   }
   let expected = sum >> 3u;
 
@@ -1418,78 +1402,139 @@ fn visit(own: u32, inside: u32, ring: u32, now: u32) -> u32 {
   return lastIndex;
 }
 
+// A chunk in the order of the walk, and where a lane is in it.
+struct Walk {
+  extents: vec3<u32>,
+  strides: vec3<u32>,
+  start: u32,
+  // The steps from the start of a lane's row to the start of its next.
+  period: u32,
+  row: u32,
+  x: u32,
+  rowStart: u32,
+  rowTaps: u32,
+}
+
+// What a lane does at one step. In the encoder, \`index\` is the value there.
+struct Stop { busy: bool, at: u32, inside: u32, index: u32 }
+
+var<private> walk: Walk;
+
+fn nextStop() -> Stop {
+  let height = walk.extents[1];
+  if (walk.x == 0u) {
+    let z = walk.row / height;
+    let y = walk.row - z * height;
+    walk.rowStart = walk.start + z * walk.strides[0] + y * walk.strides[1];
+    walk.rowTaps = tapsInside(0u, z, walk.extents[0]) & tapsInside(1u, y, height);
+  }
+  var stop = Stop(
+    walk.x < walk.extents[2] && walk.row < walk.extents[0] * height,
+    walk.rowStart + walk.x * walk.strides[2],
+    walk.rowTaps & tapsInside(2u, walk.x, walk.extents[2]),
+    0u,
+  );
+  if (!DECODES && stop.busy) { stop.index = indexes[stop.at]; }
+  walk.x++;
+  if (walk.x == walk.period) {
+    walk.x = 0u;
+    walk.row += params.lanes;
+  }
+  return stop;
+}
+
+// How many steps ago a tap was visited, and by which lane.
+fn sourceOf(tap: u32, lane: u32) -> vec2<u32> {
+  let back = vec3<u32>(-model.stencil[tap]);
+  let rowsBack = back[0] * walk.extents[1] + back[1];
+  let passesBack = (rowsBack + params.lanes - 1u - lane) / params.lanes;
+  let other = lane + passesBack * params.lanes - rowsBack;
+  return vec2(passesBack * walk.period + params.skew * (lane - other) + back[2], other);
+}
+
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
   let chunk = params.firstWorkgroup + group.x;
   let box = boxes[chunk];
   if (!startLane(chunk, box, lane)) { return; }
-  keepTables(lane);
 
-  let height = box.extents[params.axisY];
-  let width = box.extents[params.axisX];
-  let depth = box.extents[params.axisZ];
+  let extents = vec3(box.extents[params.axisZ], box.extents[params.axisY], box.extents[params.axisX]);
   let strides = vec3(box.strides[params.axisZ], box.strides[params.axisY], box.strides[params.axisX]);
-  let rows = depth * height;
-  let lanes = params.lanes;
-  let period = max(width, params.skew * lanes);
+  let rows = extents[0] * extents[1];
+  let period = max(extents[2], params.skew * params.lanes);
+  let firstRow = select(rows, lane, lane < params.lanes);
+  walk = Walk(extents, strides, box.start, period, firstRow, 0u - params.skew * lane, 0u, 0u);
+  lastRoughness = FIRST_ROUGHNESS;
+
+  var isRecent: array<bool, TAPS>;
+  var distances: array<u32, TAPS>;
   for (var tap = 0u; tap < TAPS; tap++) { // unrolled
-    let step = vec3<u32>(-model.stencil[tap]);
-    let rowsBack = step[0] * height + step[1];
-    let passesBack = (rowsBack + lanes - 1u - lane) / lanes;
-    let other = lane + passesBack * lanes - rowsBack;
-    tapOffsets[tap] = other - (passesBack * period + params.skew * (lane - other) + step[2]) * params.stepWords;
+    if (FOLLOWS[tap] == FETCHED) {
+      let source = sourceOf(tap, lane);
+      isRecent[tap] = source.x < RECENT_STEPS;
+      distances[tap] = source.y - select((source.x - 1u) * params.stepSlots, source.x * THREADS, isRecent[tap]);
+    }
   }
 
-  let ring = 2u * chunk * params.ringWords;
-  lastRoughness = FIRST_ROUGHNESS;
-  var row = select(rows, lane, lane < lanes);
-  var x = 0u - params.skew * lane;
-  var rowStart = 0u;
-  var rowTaps = 0u;
-  let steps = ((rows + lanes - 1u) / lanes) * period + params.skew * (lanes - 1u);
+  let ring = chunk * params.ringSlots;
+  var fetched: array<Past, TAPS>;
+  var own = Past();
+  var next = nextStop();
+  let steps = ((rows + params.lanes - 1u) / params.lanes) * period + params.skew * (params.lanes - 1u);
   for (var step = 0u; step < steps; step++) {
-    if (x == 0u) {
-      let z = row / height;
-      let y = row - z * height;
-      rowStart = box.start + z * strides[0] + y * strides[1];
-      rowTaps = tapsInside(0u, z, depth) & tapsInside(1u, y, height);
+    var before = neighbours;
+    for (var tap = 0u; tap < TAPS; tap++) { // unrolled
+      if (FOLLOWS[tap] == OWN) {
+        neighbours[tap] = own;
+      } else if (FOLLOWS[tap] != FETCHED) {
+        neighbours[tap] = before[FOLLOWS[tap] % TAPS];
+      } else if (isRecent[tap]) {
+        neighbours[tap] = recent[(step * THREADS + distances[tap]) % (RECENT_STEPS * THREADS)];
+      } else {
+        neighbours[tap] = fetched[tap];
+        fetched[tap] = history[ring + ((step * params.stepSlots + distances[tap]) & (params.ringSlots - 1u))];
+      }
     }
-    if (x < width && row < rows) {
-      let at = rowStart + x * strides[2];
-      let now = step * params.stepWords;
-      var index = 0u;
-      if (!DECODES) { index = indexes[at]; }
-      index = visit(index, rowTaps & tapsInside(2u, x, width), ring, now);
-      if (DECODES) { indexes[at] = index; }
-      let slot = ring + ((now + lane) & (params.ringWords - 1u));
-      history[slot] = index;
-      history[slot + params.ringWords] = lastRoughness;
+    let stop = next;
+    next = nextStop();
+    if (stop.busy) {
+      let index = visit(stop.index, stop.inside);
+      if (DECODES) { indexes[stop.at] = index; }
+      own = Past(index, lastRoughness);
+      recent[step % RECENT_STEPS * THREADS + lane] = own;
+      history[ring + ((step * params.stepSlots + lane) & (params.ringSlots - 1u))] = own;
     }
-    x++;
-    if (x == period) {
-      x = 0u;
-      row += lanes;
-    }
-    storageBarrier();
+    workgroupBarrier();
+    if (step % (RECENT_STEPS - 1u) == 0u) { storageBarrier(); }
   }
   endLane(chunk, box, lane);
 }
 `,
 
 "bounded/to_plane": `// Writes one plane of the indexes of \`valid\` values, and of the zeros that pad them to \`count\`.
+// A thread owns four in a row.
 
 // include bounded/grid
 // include bounded/load
-// include bounded/flat
 
 struct Params { firstWorkgroup: u32, count: u32, valid: u32, plane: u32 }
 
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read_write> indexes: array<u32>;
+@group(0) @binding(1) var<storage, read_write> indexes: array<vec4<u32>>;
 
-fn visit(i: u32) {
-  let halves = halvesOf(indexOf(select(Word(), loadValue(i), i < params.valid)));
-  indexes[i] = select(halves.y + (halves.x >> 31u), halves.x, params.plane == 0u);
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+  let at = 4u * ((params.firstWorkgroup + group.x) * 256u + thread);
+  if (at >= params.count) { return; }
+  var quad = loadQuad(at);
+  var plane: vec4<u32>;
+  // Turning the quad keeps it in registers, and the exact path in one copy.
+  for (var i = 0u; i < 4u; i++) {
+    let halves = halvesOf(indexOf(select(Word(), quad[0], at + i < params.valid)));
+    plane = vec4(plane.yzw, select(halves.y + (halves.x >> 31u), halves.x, params.plane == 0u));
+    quad = Quad(quad[1], quad[2], quad[3], Word());
+  }
+  indexes[at / 4u] = plane;
 }
 `,
 
@@ -1908,7 +1953,7 @@ fn firstScaling(low: f32, high: f32) -> u32 {
 }
 
 fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
-  return bitcast<u32>(max(-low, high) * factor);
+  return bitcast<u32>(max(-low, high) * select(factor, -factor, variant == 1u));
 }
 `,
 
@@ -1979,11 +2024,11 @@ fn storable(scale: f32) -> f32 {
   return nearestHalf(scale);
 }
 
-// The least positive f16 that is at least \`value\`, which may be infinity.
-fn halfAbove(value: f32) -> f32 {
+// The f32 bits of the least positive f16 that is at least \`value\`, which may be infinity.
+fn halfAbove(value: f32) -> u32 {
   var half = min(toHalf(abs(value)), HALF_INFINITY - 1u);
   half += u32(fromHalf(half) < value || half == 0u);
-  return fromHalf(half);
+  return select(bitcast<u32>(fromHalf(half)), INFINITY, half == HALF_INFINITY);
 }
 
 fn covering(low: f32, high: f32) -> f32 {
@@ -1992,10 +2037,12 @@ fn covering(low: f32, high: f32) -> f32 {
 
 fn firstScaling(low: f32, high: f32) -> u32 {
   if (!HAS_ZEROS) {
-    return bitcast<u32>(halfAbove(covering(low, high)));
+    let upright = halfAbove(covering(low, high));
+    let mirrored = halfAbove(covering(-high, -low));
+    return select(upright, mirrored | SIGN, mirrored < upright);
   }
   let scale = halfAbove(divide(high - low, HIGHEST));
-  return bitcast<u32>(scale) | nearestCodes(vec4(divide(-low, scale))).x;
+  return scale | nearestCodes(vec4(divide(-low, bitcast<f32>(scale)))).x;
 }
 
 fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
@@ -3048,7 +3095,6 @@ fn reportEach(fault: u32, least: u32, greatest: u32) {
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
   thread = local;
-  prepareGrid(thread, THREADS);
   let firstSlot = (part.firstWorkgroup + id.x) * RECORDS;
   place = placeOfSlot(firstSlot + thread / GROUPS);
   column = place.record * RECORD_SIZE + thread % GROUPS * GROUP_SIZE;
@@ -3056,6 +3102,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     values[quad] = quadAt(indexOf(4u * quad), remaining(4u * quad));
   }
+  prepareGrid(thread, THREADS);
   if (peakMagnitude() >= INFINITY) {
     reportEach(INFINITE, INFINITY, INFINITY);
     reportEach(NOT_A_NUMBER, INFINITY + 1u, MAGNITUDE);
@@ -3296,8 +3343,8 @@ fn liftIfTiny() -> f32 {
 
 // include quantize/search
 
-const WIDE_TRIALS = 12u;
-const COARSENING = 0.012;
+const WIDE_TRIALS = 24u;
+const COARSENING = 0.006;
 
 // One group's share of a choice.
 struct Assignment {
@@ -3334,6 +3381,12 @@ fn blockSum(value: f32) -> f32 {
   return sum;
 }
 
+// Rounds up what would be a subnormal f16, so that small weights neither clip nor vanish.
+fn unclipped(ideal: vec2f) -> vec2f {
+  let steps = abs(ideal) * 0x1p24f;
+  return select(ideal, sign(ideal) * ceil(steps) * 0x1p-24f, steps < vec2(1024.0));
+}
+
 // For given block scales, the group's best integers next to those that its fit asks for.
 fn assign(fit: Fit, units: vec2f) -> Assignment {
   let wanted = vec2(fit.scale * inverseOf(units.x), -fit.offset * inverseOf(units.y));
@@ -3364,8 +3417,8 @@ fn encodeNested(scaleAt: u32) -> vec2i {
     let ideal = blockPeak(vec2(fit.scale, fit.offset)) / ends;
     overflow |= !wide && (overflowsHalf(ideal.x) || overflowsHalf(ideal.y));
     for (var trial = 0u; trial < select(1u, WIDE_TRIALS, wide); trial++) {
-      let steps = select(vec2f(), vec2f(vec2(trial, 5u * trial % WIDE_TRIALS)) - 2.0, wide);
-      let coarser = ideal * (1.0 + COARSENING * steps);
+      let steps = vec2f(vec2(trial, 5u * trial % WIDE_TRIALS)) - 6.0;
+      let coarser = select(unclipped(ideal), ideal * (1.0 + COARSENING * steps), wide);
       let units = vec2(nearestHalf(coarser.x), nearestHalf(coarser.y));
       let rival = assign(fit, units);
       let error = blockSum(rival.error);
@@ -3469,7 +3522,7 @@ fn encodeByRule(scaling: vec2f) {
     let miss = values[quad] - stored.y - stored.x * levels;
     error += weights[quad] * miss * miss;
   }
-  putScaling(improve(Fit(stored.x, stored.y, total(error)), u32(!WEIGHTED)));
+  putScaling(improve(Fit(stored.x, stored.y, total(error)), 1u));
 }
 `,
 
@@ -3599,7 +3652,8 @@ fn affineStart(i: u32, count: u32, wide: bool, range: vec2f, highestOffset: f32)
 // The best scale and offset found, not yet rounded for storage.
 fn fitGroup(wide: bool, highestOffset: f32) -> Fit {
   let range = extremes();
-  let count = select(select(8u, 48u, wide), select(3u, 10u, wide), HAS_OFFSET);
+  let wideCount = select(min(32u + 2u * u32(highestLevel()), 160u), 48u, IS_TABLE);
+  let count = select(select(8u, wideCount, wide), select(3u, 12u, wide), HAS_OFFSET);
   let starts = count * select(2u, count, HAS_OFFSET);
   var best = Fit(0.0, 0.0, NO_FIT);
   for (var i = 0u; i < starts + POLISHING_STEPS; i++) {
@@ -3811,18 +3865,18 @@ fn scramble(input: vec4u) -> vec4u {
 
 fn divideEach(values: vec4f, scales: vec4f) -> vec4f {
   var quotients = vec4f();
-  for (var lane = 0u; lane < 4u; lane++) { // unrolled
+  for (var lane = 0u; lane < 4u; lane++) {
     quotients[lane] = divide(values[lane], scales[lane]);
   }
   return quotients;
 }
 
-// The scales are known already. A loop that is not unrolled cannot index \`values\` in registers,
-// so this reads them again.
+// The scales have been chosen already.
 fn encode() {
-  for (var i = 0u; i < GROUP_SIZE && remaining(i) > 0; i += 4u) {
-    let words = scaleWordsAt(first + i);
-    var positions = quadAt(indexOf(i), remaining(i));
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
+    let i = 4u * quad;
+    let words = scaleWordsAt(first + select(i, 0u, SCALE_SPAN >= GROUP_SIZE));
+    var positions = values[quad];
     if (HAS_SCALES) {
       positions = opaque(opaque(normalise(positions, scalesIn(words))) + zerosIn(words));
     }

@@ -16,6 +16,8 @@ import { type GpuGrid, planeParams } from "./values.ts";
 
 /** No tap reaches as far as this along any axis. */
 const REACH = 32;
+/** Enough that chunks seldom count in the same word at once. */
+const MOST_TALLIES = 64;
 
 /** Counts, encodes and decodes batches. */
 export class GpuSmallCoder implements GpuCoder {
@@ -33,8 +35,8 @@ export class GpuSmallCoder implements GpuCoder {
   ) {
     const { axes: [axisZ, axisY, axisX], lanes, rank } = this.#walk = small.walk;
     this.#models = small.models;
-    const stepWords = ceilPowerOfTwo(lanes);
-    const ringWords = stepWords * ceilPowerOfTwo(stepsRemembered(layout.chunk, small.walk));
+    const stepSlots = ceilPowerOfTwo(lanes);
+    const ringSlots = stepSlots * ceilPowerOfTwo(stepsRemembered(layout.chunk, small.walk));
     const capacity = laneCapacity(layout.chunk, small.walk);
     this.#params = {
       axisZ,
@@ -42,25 +44,26 @@ export class GpuSmallCoder implements GpuCoder {
       axisX,
       lanes,
       skew: skewOf(rank),
-      stepWords,
-      ringWords,
+      stepSlots,
+      ringSlots,
       capacity,
     };
-    this.#historyBytes = 8 * ringWords;
+    this.#historyBytes = 8 * ringSlots;
     this.#codeBytes = 4 * lanes * (capacity + 1);
     this.scratchBytes = Math.max(this.#historyBytes, this.#codeBytes);
   }
 
-  /** For each plane, how often each token follows each context, once the job has settled. */
+  /** For each plane, tallies of how often each token follows each context, once the job settles. */
   async count(batch: Batch, values: Span): Promise<Uint32Array[]> {
     const { job } = this.grid;
-    const all = this.#models.map(({ levels }) => new Uint32Array(levels.length));
+    const length = Math.min(batch.chunks.length, MOST_TALLIES) * CONTEXTS * TOKENS;
+    const all = this.#models.map(() => new Uint32Array(length));
     for (const [plane, into] of all.entries()) {
       const indexes = await this.grid.toPlane(values, plane, batch.length);
-      const counts = await job.zeros(into.byteLength);
-      await this.#sweep("lane_count", batch, plane, { indexes, counts });
-      await job.startRead(counts, into);
-      job.free(counts);
+      const tallies = await job.zeros(into.byteLength);
+      await this.#sweep("lane_count", batch, plane, { indexes, tallies });
+      await job.startRead(tallies, into);
+      job.free(tallies);
       job.free(indexes);
     }
     return all;
@@ -111,11 +114,17 @@ export class GpuSmallCoder implements GpuCoder {
     const boxes = placementsOf(this.layout, batch)
       .flatMap(({ box, start, strides }) => [...box.extents, start, ...strides, 0]);
     const holes = name === "lane_count" || hasHoles(this.#models[plane]);
-    return this.grid.job.dispatch(kernel(`bounded/${name}`), {
-      buffers: { ...buffers, boxes: bytesOf(Uint32Array.from(boxes)) },
-      params: { ...this.#params, ...planeParams(this.grid.type, plane), holes: Number(holes) },
-      workgroups: batch.chunks.length,
-    });
+    return this.grid.job.dispatch(
+      kernel(
+        `bounded/${name}`,
+        name === "small_gather" ? {} : { FOLLOWS: followsOf(stencilOf(this.#walk.rank)) },
+      ),
+      {
+        buffers: { ...buffers, boxes: bytesOf(Uint32Array.from(boxes)) },
+        params: { ...this.#params, ...planeParams(this.grid.type, plane), holes: Number(holes) },
+        workgroups: batch.chunks.length,
+      },
+    );
   }
 }
 
@@ -126,6 +135,15 @@ function stepsRemembered(chunk: Triple, { axes, rank, lanes }: Walk): number {
   const period = Math.max(extents[2], skewOf(rank) * lanes);
   return Math.min(ceilDiv(rowsBack, lanes), laneValues(extents, lanes) / extents[2]) * period +
     REACH;
+}
+
+/** FOLLOWS of shaders/bounded/sweep.wgsl: for each tap, the one to its right, or how else to get it. */
+function followsOf(stencil: readonly Triple[]): string {
+  const follows = stencil.map(([z, y, x]) => {
+    const right = stencil.findIndex((step) => step[0] === z && step[1] === y && step[2] === x + 1);
+    return right >= 0 ? `${right}u` : z === 0 && y === 0 ? "OWN" : "FETCHED";
+  });
+  return `array(${follows.join(", ")})`;
 }
 
 /** The struct `Model` of shaders/bounded/sweep.wgsl. */

@@ -24,6 +24,8 @@ export const MOST_PREDICTORS = 12;
 const SAMPLE_POINTS = 16384;
 /** How often the points are weighed anew. Tuned. */
 const ROUNDS = 3;
+/** The rounds before the last only find the weighing, and need fewer points. */
+const DRAFT_POINTS = 4096;
 
 /** The numbers that one sampled point has: each tap, then the point itself. */
 const ROW = TAPS + 1;
@@ -105,10 +107,12 @@ export function fitPredictors(
 /** As many taps, nearest first, as a fair share of the points have all of. */
 function commonTaps(usable: number[]): number {
   let common = 0;
+  let complete = usable;
   for (let tap = 0; tap < TAPS; tap++) {
-    const wanted = common | 1 << tap;
-    const complete = usable.filter((taps) => (taps & wanted) === wanted).length;
-    if (complete > usable.length / 5 + 2 * tap) common = wanted;
+    const left = complete.filter((taps) => taps >> tap & 1);
+    if (left.length <= usable.length / 5 + 2 * tap) continue;
+    common |= 1 << tap;
+    complete = left;
   }
   return common;
 }
@@ -129,7 +133,11 @@ function robustMoments(rows: Int32Array[], taps: number): Float64Array {
     importance[n] = 1 / (1 + squares / used.length);
   });
   for (let round = 1;; round++) {
-    const moments = weightedMoments(differences, importance);
+    const moments = weightedMoments(
+      differences,
+      importance,
+      round < ROUNDS ? Math.ceil(rows.length / DRAFT_POINTS) : 1,
+    );
     if (round === ROUNDS) return moments;
     const { weights } = solve(moments, taps);
     const squares = importance.map((_, n) => {
@@ -142,10 +150,14 @@ function robustMoments(rows: Int32Array[], taps: number): Float64Array {
   }
 }
 
-function weightedMoments(rows: Float64Array, importance: Float64Array): Float64Array {
+function weightedMoments(
+  rows: Float64Array,
+  importance: Float64Array,
+  every: number,
+): Float64Array {
   const moments = new Float64Array(ROW * ROW);
   const total = importance.reduce((sum, each) => sum + each, 0);
-  for (let n = 0; n < importance.length; n++) {
+  for (let n = 0; n < importance.length; n += every) {
     const [row, share] = [n * ROW, importance[n] / total];
     for (let i = 0; i < ROW; i++) {
       const scaled = rows[row + i] * share;
