@@ -31,3 +31,4 @@ export type { Comparison } from "./src/metrics/comparison.ts";
 export { estimateQuantiles } from "./src/quantize/estimate_quantiles.ts";
 export { fitCodebook } from "./src/quantize/fit_codebook.ts";
 export type { CodebookOptions } from "./src/quantize/fitting/make_table.ts";
+export * from "./src/bounded/mod.ts";

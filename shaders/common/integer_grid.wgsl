@@ -16,7 +16,8 @@ fn integersOf(codes: Codes, zero: vec4f) -> vec4f {
   let at = codes.at % 16u;
   let base = (150u - at) << vec4(23u);
   let masked = halves & (vec4((1u << codes.bits) - 1u) << at);
-  return bitcast<vec4f>(masked | base) - (bitcast<vec4f>(base) + zero);
+  // With only one constant in it, masking and merging is one instruction on NVIDIA's GPUs.
+  return bitcast<vec4f>(masked | (base + part.zero)) - (bitcast<vec4f>(base) + zero);
 }
 
 fn signedBytes(word: u32) -> vec4f {

@@ -35,5 +35,5 @@ fn firstScaling(low: f32, high: f32) -> u32 {
 }
 
 fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
-  return bitcast<u32>(max(-low, high) * factor);
+  return bitcast<u32>(max(-low, high) * select(factor, -factor, variant == 1u));
 }

@@ -19,11 +19,11 @@ fn storable(scale: f32) -> f32 {
   return nearestHalf(scale);
 }
 
-// The least positive f16 that is at least `value`, which may be infinity.
-fn halfAbove(value: f32) -> f32 {
+// The f32 bits of the least positive f16 that is at least `value`, which may be infinity.
+fn halfAbove(value: f32) -> u32 {
   var half = min(toHalf(abs(value)), HALF_INFINITY - 1u);
   half += u32(fromHalf(half) < value || half == 0u);
-  return fromHalf(half);
+  return select(bitcast<u32>(fromHalf(half)), INFINITY, half == HALF_INFINITY);
 }
 
 fn covering(low: f32, high: f32) -> f32 {
@@ -32,10 +32,12 @@ fn covering(low: f32, high: f32) -> f32 {
 
 fn firstScaling(low: f32, high: f32) -> u32 {
   if (!HAS_ZEROS) {
-    return bitcast<u32>(halfAbove(covering(low, high)));
+    let upright = halfAbove(covering(low, high));
+    let mirrored = halfAbove(covering(-high, -low));
+    return select(upright, mirrored | SIGN, mirrored < upright);
   }
   let scale = halfAbove(divide(high - low, HIGHEST));
-  return bitcast<u32>(scale) | nearestCodes(vec4(divide(-low, scale))).x;
+  return scale | nearestCodes(vec4(divide(-low, bitcast<f32>(scale)))).x;
 }
 
 fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {

@@ -39,16 +39,14 @@ fn addQuad(quad: u32, row: u32, sample: u32) {
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
   prepareGrid(thread, THREADS);
-  let batches = (params.samples + SIDE - 1u) / SIDE;
-  let workgroup = part.firstWorkgroup + id.x;
-  let firstSample = workgroup % batches * SIDE;
-  let split = workgroup / batches % params.splits;
-  let firstRow = workgroup / batches / params.splits * SIDE;
+  let share = shareOf(part.firstWorkgroup + id.x, SIDE, SIDE);
+  let firstRow = share.firstRow;
+  let firstSample = share.firstSample;
   let line = thread % SIDE;
   let firstQuad = thread / SIDE * FETCHES;
 
-  let start = split * params.splitRecords * RECORD_SIZE;
-  let end = min(start + params.splitRecords * RECORD_SIZE, part.cols);
+  let start = share.firstRecord * RECORD_SIZE;
+  let end = min(share.endRecord * RECORD_SIZE, part.cols);
   fetch(firstRow + line, firstSample + line, start + 4u * firstQuad);
   for (var col = start; col < end; col += 4u * STEP_QUADS) {
     workgroupBarrier();
@@ -58,14 +56,16 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
     }
     workgroupBarrier();
     fetch(firstRow + line, firstSample + line, col + 4u * (STEP_QUADS + firstQuad));
-    for (var quad = 0u; quad < STEP_QUADS; quad++) {
+    for (var quad = 0u; quad < STEP_QUADS; quad++) { // unrolled if ON_HARDWARE
       addQuad(quad, thread % 16u, thread / 16u);
     }
   }
 
-  for (var j = 0u; j < 8; j++) { // unrolled
-    for (var i = 0u; i < 8; i++) { // unrolled
-      storeSum(split, firstSample + thread / 16u + 16u * j, firstRow + thread % 16u + 16u * i, sums[j][i]);
+  var finished = sums; // A copy, so that `sums` stays in registers even if these loops stay loops.
+  for (var j = 0u; j < 8; j++) { // unrolled if ON_HARDWARE
+    for (var i = 0u; i < 8; i++) { // unrolled if ON_HARDWARE
+      let sample = firstSample + thread / 16u + 16u * j;
+      storeSum(share.split, sample, firstRow + thread % 16u + 16u * i, finished[j][i]);
     }
   }
 }

@@ -36,6 +36,27 @@ fn storeResult(sample: u32, row: u32, sum: f32) {
 // include common/floats
 // include matmul/products#output
 
+// What one workgroup multiplies.
+struct Share {
+  firstRow: u32,
+  firstSample: u32,
+  split: u32,
+  firstRecord: u32,
+  endRecord: u32,
+}
+
+// Workgroups with the same weights are neighbours, so that all but one find them in the cache.
+fn shareOf(workgroup: u32, rows: u32, samples: u32) -> Share {
+  if (params.samples <= samples && params.splits == 1u) {
+    return Share(workgroup * rows, 0u, 0u, 0u, part.records); // Spares a short kernel the divisions.
+  }
+  let batches = (params.samples + samples - 1u) / samples;
+  let split = workgroup / batches % params.splits;
+  let first = split * params.splitRecords;
+  let end = min(first + params.splitRecords, part.records);
+  return Share(workgroup / batches / params.splits * rows, workgroup % batches * samples, split, first, end);
+}
+
 // Four activations. Those past the edges are zero, which cancels whatever pads the weights.
 fn activationsAt(sample: u32, col: u32) -> vec4f {
   let remaining = select(0, i32(part.cols) - i32(col), sample < params.samples);

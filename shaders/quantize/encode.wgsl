@@ -104,7 +104,6 @@ fn reportEach(fault: u32, least: u32, greatest: u32) {
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
   thread = local;
-  prepareGrid(thread, THREADS);
   let firstSlot = (part.firstWorkgroup + id.x) * RECORDS;
   place = placeOfSlot(firstSlot + thread / GROUPS);
   column = place.record * RECORD_SIZE + thread % GROUPS * GROUP_SIZE;
@@ -112,6 +111,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     values[quad] = quadAt(indexOf(4u * quad), remaining(4u * quad));
   }
+  prepareGrid(thread, THREADS);
   if (peakMagnitude() >= INFINITY) {
     reportEach(INFINITE, INFINITY, INFINITY);
     reportEach(NOT_A_NUMBER, INFINITY + 1u, MAGNITUDE);

@@ -3,8 +3,8 @@
 
 // include quantize/search
 
-const WIDE_TRIALS = 12u;
-const COARSENING = 0.012;
+const WIDE_TRIALS = 24u;
+const COARSENING = 0.006;
 
 // One group's share of a choice.
 struct Assignment {
@@ -41,6 +41,12 @@ fn blockSum(value: f32) -> f32 {
   return sum;
 }
 
+// Rounds up what would be a subnormal f16, so that small weights neither clip nor vanish.
+fn unclipped(ideal: vec2f) -> vec2f {
+  let steps = abs(ideal) * 0x1p24f;
+  return select(ideal, sign(ideal) * ceil(steps) * 0x1p-24f, steps < vec2(1024.0));
+}
+
 // For given block scales, the group's best integers next to those that its fit asks for.
 fn assign(fit: Fit, units: vec2f) -> Assignment {
   let wanted = vec2(fit.scale * inverseOf(units.x), -fit.offset * inverseOf(units.y));
@@ -71,8 +77,8 @@ fn encodeNested(scaleAt: u32) -> vec2i {
     let ideal = blockPeak(vec2(fit.scale, fit.offset)) / ends;
     overflow |= !wide && (overflowsHalf(ideal.x) || overflowsHalf(ideal.y));
     for (var trial = 0u; trial < select(1u, WIDE_TRIALS, wide); trial++) {
-      let steps = select(vec2f(), vec2f(vec2(trial, 5u * trial % WIDE_TRIALS)) - 2.0, wide);
-      let coarser = ideal * (1.0 + COARSENING * steps);
+      let steps = vec2f(vec2(trial, 5u * trial % WIDE_TRIALS)) - 6.0;
+      let coarser = select(unclipped(ideal), ideal * (1.0 + COARSENING * steps), wide);
       let units = vec2(nearestHalf(coarser.x), nearestHalf(coarser.y));
       let rival = assign(fit, units);
       let error = blockSum(rival.error);

@@ -80,5 +80,5 @@ fn encodeByRule(scaling: vec2f) {
     let miss = values[quad] - stored.y - stored.x * levels;
     error += weights[quad] * miss * miss;
   }
-  putScaling(improve(Fit(stored.x, stored.y, total(error)), u32(!WEIGHTED)));
+  putScaling(improve(Fit(stored.x, stored.y, total(error)), 1u));
 }

@@ -124,7 +124,8 @@ fn affineStart(i: u32, count: u32, wide: bool, range: vec2f, highestOffset: f32)
 // The best scale and offset found, not yet rounded for storage.
 fn fitGroup(wide: bool, highestOffset: f32) -> Fit {
   let range = extremes();
-  let count = select(select(8u, 48u, wide), select(3u, 10u, wide), HAS_OFFSET);
+  let wideCount = select(min(32u + 2u * u32(highestLevel()), 160u), 48u, IS_TABLE);
+  let count = select(select(8u, wideCount, wide), select(3u, 12u, wide), HAS_OFFSET);
   let starts = count * select(2u, count, HAS_OFFSET);
   var best = Fit(0.0, 0.0, NO_FIT);
   for (var i = 0u; i < starts + POLISHING_STEPS; i++) {

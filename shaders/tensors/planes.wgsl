@@ -77,18 +77,18 @@ fn scramble(input: vec4u) -> vec4u {
 
 fn divideEach(values: vec4f, scales: vec4f) -> vec4f {
   var quotients = vec4f();
-  for (var lane = 0u; lane < 4u; lane++) { // unrolled
+  for (var lane = 0u; lane < 4u; lane++) {
     quotients[lane] = divide(values[lane], scales[lane]);
   }
   return quotients;
 }
 
-// The scales are known already. A loop that is not unrolled cannot index `values` in registers,
-// so this reads them again.
+// The scales have been chosen already.
 fn encode() {
-  for (var i = 0u; i < GROUP_SIZE && remaining(i) > 0; i += 4u) {
-    let words = scaleWordsAt(first + i);
-    var positions = quadAt(indexOf(i), remaining(i));
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
+    let i = 4u * quad;
+    let words = scaleWordsAt(first + select(i, 0u, SCALE_SPAN >= GROUP_SIZE));
+    var positions = values[quad];
     if (HAS_SCALES) {
       positions = opaque(opaque(normalise(positions, scalesIn(words))) + zerosIn(words));
     }

@@ -10,7 +10,7 @@ import type { FormatFamily, ResolvedFormat } from "./types.ts";
 export interface Goal {
   /** Whether to run the long search after the default one. */
   readonly best: boolean;
-  /** A positive weight for each value's squared error. Without it they count alike. */
+  /** With `best`, a positive weight for each value's squared error. Otherwise they count alike. */
   readonly importance?: Float32Array;
 }
 

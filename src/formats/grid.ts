@@ -57,8 +57,14 @@ function floorToFloat(value: number): number {
   return float[0];
 }
 
-/** The levels `values[code]`, in any order. Of equal levels, the first is the one chosen. */
-export function tableGrid(values: ArrayLike<number>): Grid {
+/**
+ * The levels `values[code]`, in any order. Of equal levels the first is chosen, and at a tie the
+ * lower. `roundBound` turns the point halfway between two levels into an f32.
+ */
+export function tableGrid(
+  values: ArrayLike<number>,
+  roundBound: (midpoint: number) => number = floorToFloat,
+): Grid {
   const size = ceilPowerOfTwo(values.length);
   const table = new Float32Array(4 * size);
   const [byCode, sorted, bounds, codes] = [0, 1, 2, 3]
@@ -70,7 +76,7 @@ export function tableGrid(values: ArrayLike<number>): Grid {
     sorted[rank] = distinct[Math.min(rank, last)];
     codes[rank] = byCode.indexOf(sorted[rank]);
     // Past the last level any bound will do, since the ranks there all mean that level.
-    bounds[rank] = floorToFloat((sorted[rank] + distinct[Math.min(rank + 1, last)]) / 2);
+    bounds[rank] = roundBound((sorted[rank] + distinct[Math.min(rank + 1, last)]) / 2);
   }
   const rankOf = (value: number): number => {
     let rank = 0;

@@ -32,8 +32,6 @@ const REQUESTS: readonly GPURequestAdapterOptions[] = [
 const RAISED_LIMITS = [
   "maxBufferSize",
   "maxStorageBufferBindingSize",
-  "maxComputeInvocationsPerWorkgroup",
-  "maxComputeWorkgroupSizeX",
   "maxComputeWorkgroupStorageSize",
 ] as const;
 

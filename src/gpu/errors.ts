@@ -19,6 +19,6 @@ export async function guarded<T>(device: GPUDevice, work: () => T): Promise<T> {
   }
   const [invalid, outOfMemory] = await reports;
   if (outOfMemory) throw new OutOfGpuMemory("the GPU is out of memory");
-  if (invalid) throw new GpuFailure(`the GPU refused the work: ${invalid.message}`);
+  if (invalid) throw new GpuFailure(`the GPU refused the work: ${invalid.message.trim()}`);
   return result;
 }

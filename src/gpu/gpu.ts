@@ -15,10 +15,10 @@ export interface Limits {
   readonly bindingAlignment: number;
   /** The most workgroups in one dispatch. */
   readonly workgroups: number;
-  /** The most threads in one workgroup. */
-  readonly threads: number;
   /** The most bytes of workgroup memory. */
   readonly workgroupBytes: number;
+  /** False for a software adapter, which takes seconds to compile a long kernel. */
+  readonly hardware: boolean;
 }
 
 /** The most staging memory that one wait for the GPU reads back. */
@@ -50,8 +50,8 @@ export class Gpu {
       bindingBytes: roundDown(largest, 256),
       bindingAlignment: limits.minStorageBufferOffsetAlignment,
       workgroups: limits.maxComputeWorkgroupsPerDimension,
-      threads: Math.min(limits.maxComputeInvocationsPerWorkgroup, limits.maxComputeWorkgroupSizeX),
       workgroupBytes: limits.maxComputeWorkgroupStorageSize,
+      hardware: !device.adapterInfo.isFallbackAdapter,
       ...lowered,
     };
     const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;

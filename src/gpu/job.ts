@@ -50,6 +50,8 @@ export async function runJob<T>(
     return result;
   } catch (error) {
     job.close(false);
+    // News of a lost device comes a moment after the failures that it causes.
+    if (error instanceof GpuFailure) await new Promise((resume) => setTimeout(resume));
     const failure = gpu.lost ?? error;
     if (!(failure instanceof GpuFailure)) throw error;
     const Kind = failure instanceof OutOfGpuMemory ? RangeError : Error;
@@ -111,18 +113,15 @@ export class Job {
 
   /** Lets `memories` outlive the job if it succeeds. Returns the verdicts that they must carry. */
   keep(...memories: Memory[]): Verdict[] {
-    const open = [...this.#verdicts].filter((verdict) => !verdict.cleared);
     for (const memory of memories) this.#kept.add(memory);
-    // Many results may share a flag, so it is left to the garbage collector.
-    for (const { flag } of open) if (flag) this.#owned.delete(flag.memory);
-    return open;
+    return this.verdictsFor(memories[0]);
   }
 
-  /** Hands `memory` over to be freed with `owner`. Returns the verdicts that it must carry. */
-  entrust(memory: Memory, owner: Memory): Verdict[] {
-    this.#owned.delete(memory);
-    owner.dependents.push(memory);
-    return this.keep();
+  /** The open verdicts, which stay readable for as long as `owner` lives. */
+  verdictsFor(owner: Memory): Verdict[] {
+    const open = [...this.#verdicts].filter((verdict) => !verdict.cleared);
+    for (const { flag } of open) flag?.memory.shareWith(owner);
+    return open;
   }
 
   /** Makes the job answer for the work behind one of its inputs. */

@@ -34,9 +34,10 @@ const abandoned = new FinalizationRegistry<{ pool: Pool; slabs: Slab[] }>(({ poo
 export class Memory implements Span {
   readonly memory: Memory = this;
   readonly offset = 0;
-  /** Memory that is freed when this is. */
-  readonly dependents: Memory[] = [];
   #slabs?: Slab[];
+  #freed = false;
+  #holders = 1;
+  readonly #shares: Memory[] = [];
 
   private constructor(
     private readonly pool: Pool,
@@ -77,11 +78,23 @@ export class Memory implements Span {
     return windows;
   }
 
-  /** Gives the buffers back. Work already queued on them is unaffected. */
+  /** Keeps this memory for as long as `owner` lives, even once it has been freed itself. */
+  shareWith(owner: Memory): void {
+    this.#holders++;
+    owner.#shares.push(this);
+  }
+
+  /** Gives the buffers back, unless they are shared. Work already queued on them is unaffected. */
   free(): void {
-    for (const slab of this.#slabs ?? []) this.pool.give(slab);
+    if (!this.#freed) this.#release();
+    this.#freed = true;
+  }
+
+  #release(): void {
+    if (--this.#holders > 0 || !this.#slabs) return;
+    for (const slab of this.#slabs) this.pool.give(slab);
     this.#slabs = undefined;
     abandoned.unregister(this);
-    for (const dependent of this.dependents) dependent.free();
+    for (const shared of this.#shares.splice(0)) shared.#release();
   }
 }

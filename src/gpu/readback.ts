@@ -1,6 +1,7 @@
 // Brings bytes to the host. Deno sleeps 10 ms in every wait for a mapping, but many mappings share
 // one sleep, so copies are gathered in staging buffers and then mapped all at once.
 
+import { GpuFailure } from "./errors.ts";
 import { type Gpu, STAGING_BYTES } from "./gpu.ts";
 import { roundUp, runs } from "./integers.ts";
 import type { Span } from "./memory.ts";
@@ -48,7 +49,8 @@ export class Readback {
       }),
     );
     this.discard();
-    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+    const failure = outcomes.find((outcome) => outcome.status === "rejected");
+    if (failure) throw new GpuFailure(`the GPU could not be read: ${failure.reason.message}`);
   }
 
   /** Gives up the reads under way. */

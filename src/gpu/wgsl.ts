@@ -4,6 +4,7 @@
 //   // include common/exact                                 adds that file, once
 //   // part decode                                          starts what "file#decode" adds alone
 //   for (var i = 0u; i < COUNT; i++) { // unrolled          repeats the body, since naga never does
+// The last may end in `if FLAG`, and then leaves the loop alone where that constant is false.
 
 import { SHADERS } from "./shaders.generated.ts";
 
@@ -48,13 +49,14 @@ function textOf(name: string): string {
 
 // A loop ends at the first closing brace that is indented as its `for` is.
 const UNROLLED_LOOP =
-  /^( *)for \(var (\w+) = 0u; \2 < (\w+); \2\+\+\) \{ \/\/ unrolled\n([^]*?)^\1\}/gm;
+  /^( *)for \(var (\w+) = 0u; \2 < (\w+); \2\+\+\) \{ \/\/ unrolled(?: if (\w+))?\n([^]*?)^\1\}/gm;
 
 function unroll(text: string, source: string): string {
-  return text.replace(UNROLLED_LOOP, (_, indent, counter, bound, body) => {
+  return text.replace(UNROLLED_LOOP, (loop, indent, counter, bound, condition, body) => {
+    const inner = unroll(body, source);
+    if (source.includes(`const ${condition} = false;`)) return loop.replace(body, () => inner);
     const count = parseInt(source.match(`const ${bound} = (\\d+)u;`)?.[1] ?? bound);
     if (Number.isNaN(count)) throw new Error(`Cannot unroll a loop: ${bound} is no plain constant`);
-    const inner = unroll(body, source);
     const copy = (i: number): string => `${indent}{ let ${counter} = ${i}u;\n${inner}${indent}}`;
     return Array.from({ length: count }, (_, i) => copy(i)).join("\n");
   });

@@ -1,10 +1,11 @@
-// The rule that chooses a multiplication's kernel and launch shape.
+// The rule that chooses a multiplication's kernel and launch shape. Its constants were tuned on an
+// H100. They err towards many threads, which costs a smaller GPU little.
 
 import type { Limits } from "../gpu/gpu.ts";
 import { ceilDiv, ceilPowerOfTwo, roundUp } from "../gpu/integers.ts";
 import type { Kernel } from "../gpu/kernel.ts";
 import { formatKernel } from "../tensors/tiled.ts";
-import { type Patch, type Tiling, TUNE } from "../tensors/tiling.ts";
+import type { Patch, Tiling } from "../tensors/tiling.ts";
 
 /** How to multiply one patch. */
 export interface Plan {
@@ -17,55 +18,90 @@ export interface Plan {
   readonly splitRecords: number;
 }
 
-const MOST_STREAMED_SAMPLES = 32;
-const MOST_SUMMED_COLUMNS = 8192;
+type Splitting = Pick<Plan, "splits" | "splitRecords">;
 
-function split(
-  records: number,
-  wanted: number,
-  step: number,
-): Pick<Plan, "splits" | "splitRecords"> {
+/** Up to this many samples, streaming the weights past them beats the tiled kernel. */
+const MOST_STREAMED_SAMPLES = 32;
+/** The samples that one thread of the streaming kernel holds sums for. */
+const LARGEST_BATCH = 4;
+/** Enough threads to hide the latency of memory. */
+const THREADS_WANTED = 2 ** 18;
+/** With fewer workgroups than this, rows are split among more. */
+const WORKGROUPS_WANTED = 128;
+/** A short list, so that trying many shapes compiles few kernels. */
+const SLICE_COUNTS = [1, 2, 3, 4, 6, 8, 12, 16, 32];
+/** The longest sum that one thread makes, which bounds both its rounding error and its loop. */
+const LONGEST_SUM = 8192;
+/** The workgroup memory set aside for a table of levels. */
+const TABLE_BYTES = 1024;
+
+function splitting(records: number, wanted: number, step: number): Splitting {
   const splitRecords = roundUp(ceilDiv(records, wanted), step);
   return { splits: ceilDiv(records, splitRecords), splitRecords };
 }
 
+/** Neighbouring threads want neighbouring rows, but a workgroup stays within 256 threads. */
+function rowsFor(slices: number): number {
+  return slices === 1 ? 64 : Math.min(256 / ceilPowerOfTwo(slices), 32);
+}
+
+/** shaders/matmul/gemv.wgsl */
 function streamingPlan(tiling: Tiling, patch: Patch, samples: number, limits: Limits): Plan {
-  const { recordSize, codec } = tiling;
+  const { recordSize } = tiling;
   const records = ceilDiv(patch.cols, recordSize);
-  const batch = Math.min(ceilPowerOfTwo(samples), TUNE.batch ?? 8);
-  const rows = TUNE.rows ?? 32;
-  const sliceBytes = batch * recordSize / codec.groupSize * (4 * codec.groupSize + 16) + 4 * rows;
-  const most = Math.min(
-    limits.threads / rows,
-    Math.floor((limits.workgroupBytes - 1024) / sliceBytes),
+  const batch = Math.min(ceilPowerOfTwo(samples), LARGEST_BATCH);
+  const fitting = SLICE_COUNTS.filter((slices) =>
+    slices * batch * (4.5 * recordSize + 4 * rowsFor(slices)) + TABLE_BYTES <= limits.workgroupBytes
   );
-  const slices = Math.min(TUNE.slices ?? 4, most, records);
-  const constants = { ROWS: rows, SLICES: slices, BATCH: batch };
-  const wanted = Math.max(TUNE.splits ?? 1, ceilDiv(records, 256 * slices));
+  // Too few slices leave the GPU short of threads, and any that do not divide the row leave some idle.
+  const wanted = Math.min(ceilDiv(THREADS_WANTED, patch.rows), records);
+  const cost = (slices: number): number =>
+    Math.max(wanted / slices, 1) ** 0.25 * roundUp(records, slices) / records;
+  const slices = fitting.reduce((best, each) => cost(each) < cost(best) ? each : best);
+  const rows = rowsFor(slices);
+
+  // A split takes a second launch, which pays only if it saves a thread several records.
+  const workgroups = ceilDiv(patch.rows, rows) * ceilDiv(samples, batch);
+  const turns = ceilDiv(records, slices);
+  const splits = Math.max(
+    turns > 2 ? Math.min(Math.floor(WORKGROUPS_WANTED / workgroups), turns) : 1,
+    ceilDiv(turns * recordSize, 8 * LONGEST_SUM), // A thread sums each group apart.
+  );
   return {
-    kernel: formatKernel(tiling, "decode", "matmul/gemv", constants),
+    kernel: formatKernel(tiling, "decode", "matmul/gemv", {
+      ROWS: rows,
+      SLICES: slices,
+      BATCH: batch,
+      FETCHES: ceilDiv(batch * recordSize / 8, rows),
+    }),
     rows,
     samples: batch,
-    ...split(records, wanted, slices),
+    ...splitting(records, splits, slices),
   };
 }
 
-function tiledPlan(tiling: Tiling, patch: Patch, limits: Limits): Plan {
-  const fetches = TUNE.fetches ?? (limits.workgroupBytes > 17408 ? 2 : 1);
+/** shaders/matmul/gemm.wgsl */
+function tiledPlan(tiling: Tiling, patch: Patch, samples: number, limits: Limits): Plan {
+  const side = 128;
+  const fetches = limits.hardware && limits.workgroupBytes >= 16384 + TABLE_BYTES ? 2 : 1;
+  const workgroups = ceilDiv(patch.rows, side) * ceilDiv(samples, side);
+  const splits = Math.max(
+    Math.floor(2 * WORKGROUPS_WANTED / workgroups),
+    ceilDiv(patch.cols, LONGEST_SUM),
+  );
   return {
     kernel: formatKernel(tiling, "decode", "matmul/gemm", {
       FETCHES: fetches,
       STEP_QUADS: 2 * fetches,
     }),
-    rows: 128,
-    samples: 128,
-    ...split(ceilDiv(patch.cols, tiling.recordSize), ceilDiv(patch.cols, MOST_SUMMED_COLUMNS), 1),
+    rows: side,
+    samples: side,
+    ...splitting(ceilDiv(patch.cols, tiling.recordSize), splits, 1),
   };
 }
 
 /** The plan for multiplying a patch by so many samples. */
 export function planFor(tiling: Tiling, patch: Patch, samples: number, limits: Limits): Plan {
-  return samples <= MOST_STREAMED_SAMPLES
-    ? streamingPlan(tiling, patch, samples, limits)
-    : tiledPlan(tiling, patch, limits);
+  const plan = samples <= MOST_STREAMED_SAMPLES ? streamingPlan : tiledPlan;
+  return plan(tiling, patch, samples, limits);
 }

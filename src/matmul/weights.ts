@@ -33,7 +33,8 @@ export async function tiledWeights(job: Job, action: string, weights: Operand): 
   const values = await float32Of(job, weights);
   const matrix = await job.silently(() => quantizeOnGpu(job, values, recipe));
   if (!(body.bytes instanceof Uint8Array)) {
-    copies.set(body, { matrix, verdicts: job.entrust(matrix.tiles, body.bytes.memory) });
+    matrix.tiles.shareWith(body.bytes.memory);
+    copies.set(body, { matrix, verdicts: job.verdictsFor(matrix.tiles) });
   }
   return matrix;
 }

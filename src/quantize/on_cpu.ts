@@ -11,7 +11,7 @@ import { roundDown, roundUp } from "../gpu/integers.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
 import { requireFinite } from "./faults.ts";
 import { noiseAt } from "./noise.ts";
-import { type Recipe, searches } from "./recipe.ts";
+import type { Recipe } from "./recipe.ts";
 import { nestScales } from "./scale_search.ts";
 import { cpuScaleFinder } from "./scales_on_cpu.ts";
 
@@ -58,7 +58,7 @@ async function chooseScales(
   if (!blocks) return {};
   const finder = cpuScaleFinder(values, recipe, options);
   if (codec.format.doubleQuant) return await nestScales(recipe, finder);
-  const scales = await finder.fit(searches(recipe));
+  const scales = await finder.fit(recipe.best);
   return { scales, rounding: scales };
 }
 

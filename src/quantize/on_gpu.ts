@@ -7,7 +7,7 @@ import { allocateTiled, bindPatch, formatKernel, patchBytesFor } from "../tensor
 import type { Tiled } from "../tensors/tiled.ts";
 import { denseExtent, patches } from "../tensors/tiling.ts";
 import { explainFaults } from "./faults.ts";
-import { type Recipe, searches } from "./recipe.ts";
+import type { Recipe } from "./recipe.ts";
 import { nestScales } from "./scale_search.ts";
 import { type Encoding, fitScales, gpuScaleFinder } from "./scales_on_gpu.ts";
 
@@ -22,7 +22,7 @@ async function encodeTiles(encoding: Encoding): Promise<void> {
     "encode",
     "quantize/encode",
     codec.kind === "blocks"
-      ? { SEARCH: searches(recipe), WEIGHTED: importance !== undefined }
+      ? { SEARCH: recipe.best, WEIGHTED: importance !== undefined }
       : { STOCHASTIC: recipe.seed !== undefined },
   );
   for (const patch of patches(tiling, patchBytesFor(job, values), 4)) {
@@ -55,7 +55,7 @@ export async function quantizeOnGpu(job: Job, source: Bytes, recipe: Recipe): Pr
   const encoding = { job, recipe, values, matrix, faults, importance };
 
   if (!layout.codec.format.doubleQuant) {
-    if (layout.blocks) await fitScales(encoding, searches(recipe));
+    if (layout.blocks) await fitScales(encoding, recipe.best);
     await encodeTiles(encoding);
     return matrix;
   }

@@ -17,7 +17,7 @@ import { seedWord } from "./noise.ts";
 export interface QuantizeOptions extends PlacementOptions, ProgressOptions {
   /** `"best"` searches longer for each block's scale, and is never worse. Default `"default"`. */
   effort?: "default" | "best";
-  /** One weight for each column, none negative. The squared errors are weighted by them. */
+  /** A weight for each column's squared error, none negative. It implies the best effort. */
   importance?: AnyTensor;
   /** `"stochastic"` is unbiased, for codebooks and the integer formats. Default `"nearest"`. */
   rounding?: "nearest" | "stochastic";
@@ -100,16 +100,8 @@ export async function recipeOf(
     );
   }
   const rounding = chosen("rounding", options.rounding, ["nearest", "stochastic"]);
-  return {
-    layout,
-    blame,
-    best: chosen("effort", options.effort, ["default", "best"]) === "best",
-    seed: rounding === "stochastic" ? seedOf(layout.codec, options) : undefined,
-    importance: options.importance && await importanceOf(options.importance, layout.cols),
-  };
-}
-
-/** Whether scales are to be searched for, in a format that has a rule for them. */
-export function searches({ best, importance }: Goal): boolean {
-  return best || importance !== undefined;
+  const effort = chosen("effort", options.effort, ["default", "best"]);
+  const seed = rounding === "stochastic" ? seedOf(layout.codec, options) : undefined;
+  const importance = options.importance && await importanceOf(options.importance, layout.cols);
+  return { layout, blame, seed, importance, best: effort === "best" || importance !== undefined };
 }

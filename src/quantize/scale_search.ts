@@ -2,7 +2,7 @@
 
 import type { PlanarCodec, ScalePlanes } from "../formats/codec.ts";
 import { nestedCodes } from "../formats/planar/nested_scales.ts";
-import { type Recipe, searches } from "./recipe.ts";
+import type { Recipe } from "./recipe.ts";
 
 /** How many multiples of the first scale the search tries, for each of a format's variants. */
 export const FACTORS = 48;
@@ -40,7 +40,7 @@ export async function nestScales(recipe: Recipe, finder: ScaleFinder): Promise<N
   const nested = codec.writeScales(exact, blocks);
   const scales = codec.readScales(nested, blocks);
   // bitsandbytes rounds against the exact scales, which stochastic rounding would show as bias.
-  if (!searches(recipe)) {
+  if (!recipe.best) {
     return { nested, scales, rounding: recipe.seed === undefined ? exact : scales };
   }
 

@@ -34,6 +34,7 @@ export async function fitScales(encoding: Encoding, search: boolean, rivals?: Sp
   }
   const team = Math.min(ceilPowerOfTwo(size / 32), THREADS);
   const fitter = formatKernel(tiling, "fit", "quantize/fit_scales", {
+    ALIGNED: cols % 4 === 0 && (size % 4 === 0 || size >= cols),
     TEAM: team,
     TEAM_BITS: Math.log2(team),
     SEARCH: search,

@@ -38,7 +38,6 @@ export async function download(
   if (!(value instanceof Resident)) return copyOnHost(operandOf("download", value));
   const holding = holdingOf("download", value);
   await placeOf("download", [{ home: holding.backend }], options);
-  options.signal?.throwIfAborted();
   if (holding.backend === "cpu") return structuredClone(holding.host);
   return runJob(holding.backend, "download", options, async (job) => {
     job.inherit(holding.verdicts);

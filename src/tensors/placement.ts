@@ -1,6 +1,7 @@
 // Where a call runs, and where its result lives.
 
 import { type Backend, backendFor, type Device } from "../gpu/backend.ts";
+import type { ProgressOptions } from "../gpu/progress.ts";
 import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
 
 /** The option that every function takes. */
@@ -32,8 +33,9 @@ export interface Place {
 export async function placeOf(
   action: string,
   operands: readonly ({ readonly home?: Backend } | undefined)[],
-  { device, resident }: PlacementOptions,
+  { device, resident, signal }: PlacementOptions & ProgressOptions,
 ): Promise<Place> {
+  signal?.throwIfAborted();
   const home = operands.find((operand) => operand?.home)?.home;
   const backend = home && device === undefined ? home : await backendFor(action, device);
   if (operands.some((operand) => operand?.home && operand.home !== backend)) {

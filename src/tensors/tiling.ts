@@ -19,6 +19,8 @@ export interface Tiling extends Layout {
   readonly pieces: number;
   /** The bytes that one row takes on the GPU. */
   readonly tiledRowBytes: number;
+  /** Whether kernels should unroll their longest loops. */
+  readonly hardware: boolean;
 }
 
 /** Whole tiles, or part of one row: either way contiguous in every array that describes it. */
@@ -30,19 +32,17 @@ export interface Patch {
 }
 
 const TILE_ROWS = 32;
-export const TUNE: Record<string, number> = {};
 
 /** The tiling of a layout on a device. */
-export function tilingOf(layout: Layout, { bindingBytes }: Limits): Tiling {
+export function tilingOf(layout: Layout, { bindingBytes, hardware }: Limits): Tiling {
   const { codec, rows, cols } = layout;
-  const recordSize = codec.family === "float"
-    ? 64
-    : Math.max(codec.kind === "blocks" ? codec.blockSize : 0, TUNE.record ?? 256);
+  // A thread holds a record in registers, so wide values come in shorter records.
+  const recordSize = codec.family === "float" ? 256 / bytesFor(codec, 1) : 256;
   const pieces = ceilDiv(bytesFor(codec, recordSize), 16);
   const tiledRowBytes = ceilDiv(cols, recordSize) * pieces * 16;
   const tileFits = TILE_ROWS * Math.max(4 * cols, tiledRowBytes) <= bindingBytes;
   const tileRows = rows >= TILE_ROWS / 2 && tileFits ? TILE_ROWS : 1;
-  return { ...layout, tileRows, recordSize, pieces, tiledRowBytes };
+  return { ...layout, tileRows, recordSize, pieces, tiledRowBytes, hardware };
 }
 
 /** The most rows in a patch, if `bytes` is the size to aim for and each value takes `valueBytes`. */
@@ -118,6 +118,8 @@ export function constantsOf(tiling: Tiling): Constants {
   // What the WGSL calls a block is the unit that a decoder addresses.
   const blockSize = codec.kind === "blocks" ? Math.max(codec.blockSize, groupSize) : recordSize;
   const shared = {
+    ON_HARDWARE: tiling.hardware,
+    ALIGNED: cols % 4 === 0,
     TILE_ROWS: tileRows,
     RECORD_SIZE: recordSize,
     PIECES: pieces,

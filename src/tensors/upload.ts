@@ -66,7 +66,6 @@ export async function upload(tensor: AnyTensor, options: UploadOptions = {}): Pr
   const operand = operandOf("upload", tensor);
   const { body, shape, verdicts } = operand;
   const { backend } = await placeOf("upload", [operand], options);
-  options.signal?.throwIfAborted();
   if (backend === "cpu") return residentOnCpu(copyOnHost(operand));
   return runJob(backend, "upload", options, async (job) => {
     job.inherit(verdicts);

@@ -35,8 +35,14 @@ interface Choice {
 }
 
 // Tuned: how many block scales the long search tries, and how much coarser each is than the last.
-const WIDE_TRIALS = 12;
-const COARSENING = 0.012;
+const WIDE_TRIALS = 24;
+const COARSENING = 0.006;
+
+/** The nearest f16. A subnormal one is rounded up, so that small weights neither clip nor vanish. */
+function firstUnit(ideal: number): number {
+  const steps = Math.abs(ideal) * 2 ** 24;
+  return Math.f16round(steps < 1024 ? Math.sign(ideal) * Math.ceil(steps) / 2 ** 24 : ideal);
+}
 
 /** For given block scales, each group's best integers next to those that its fit asks for. */
 function assign(
@@ -74,11 +80,11 @@ function choose(groups: Group[], scaleGrid: Grid, goal: Goal): Choice {
       (scaleGrid.lowest || scaleGrid.highest);
     const minScale = -peakOf(fits.map((fit) => fit.offset)) / scaleGrid.highest;
     if (!wide) {
-      best = assign(groups, fits, scaleGrid, Math.f16round(blockScale), Math.f16round(minScale));
+      best = assign(groups, fits, scaleGrid, firstUnit(blockScale), firstUnit(minScale));
       continue;
     }
     for (let trial = 0; trial < WIDE_TRIALS; trial++) {
-      const coarser = (step: number): number => 1 + COARSENING * (step - 2);
+      const coarser = (step: number): number => 1 + COARSENING * (step - 6);
       const rival = assign(
         groups,
         fits,

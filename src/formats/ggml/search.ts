@@ -84,7 +84,8 @@ export function peakOf(values: ArrayLike<number>): number {
 /** Without an offset: the peak lands near one end of the grid or the other. Tuned. */
 function* scaleStarts({ values, grid }: Group, wide: boolean): Generator<[number, number]> {
   const peak = peakOf(values);
-  const count = wide ? 48 : 8;
+  // The finer the grid, the less of a change in scale moves values to other levels.
+  const count = wide ? (grid.table ? 48 : Math.min(32 + 2 * grid.highest, 160)) : 8;
   const beyond = grid.table ? 0.15 : 1 / grid.highest;
   const [from, to] = wide ? [0.75, 1 + 1.2 * beyond] : [0.88, 1 + 0.6 * beyond];
   for (let i = 0; i < count; i++) {
@@ -98,7 +99,7 @@ function* scaleStarts({ values, grid }: Group, wide: boolean): Generator<[number
 function* affineStarts(group: Group, wide: boolean): Generator<[number, number]> {
   const low = Math.min(...group.values, group.highestOffset!);
   const high = Math.max(...group.values);
-  const count = wide ? 10 : 3;
+  const count = wide ? 12 : 3;
   const levels = group.grid.highest;
   const [from, to] = wide ? [-0.05 * levels - 0.2, 0.8] : [-0.3, 0.5];
   for (let i = 0; i < count * count; i++) {

@@ -31,20 +31,15 @@ function choose(group: Group, rule: Rule | undefined, goal: Goal): Rounded {
   const { values, importance, grid } = group;
   const first = rule?.(values, grid) ?? fitGroup(group, false);
   const [scale, offset] = [Math.f16round(first.scale), Math.f16round(first.offset)];
-  let chosen = "codes" in first ? first : withNearestCodes(group, scale, offset);
-  const searches = [...rule && importance ? [false] : [], ...goal.best ? [true] : []];
-  if (searches.length === 0 || !Number.isFinite(scale + offset)) return chosen;
-  let least = values.reduce((sum, value, i) => {
-    const miss = value - (scale * grid.levelOf(chosen.codes[i]) + offset);
+  const usual = "codes" in first ? first : withNearestCodes(group, scale, offset);
+  if (!goal.best || !Number.isFinite(scale + offset)) return usual;
+  const error = values.reduce((sum, value, i) => {
+    const miss = value - (scale * grid.levelOf(usual.codes[i]) + offset);
     return sum + (importance?.[i] ?? 1) * miss * miss;
   }, 0);
-  for (const wide of searches) {
-    const fit = fitGroup(group, wide);
-    const rival = [nearestHalf(fit.scale), nearestHalf(fit.offset)] as const;
-    const error = errorOf(group, ...rival);
-    if (error < MARGIN * least) [chosen, least] = [withNearestCodes(group, ...rival), error];
-  }
-  return chosen;
+  const fit = fitGroup(group, true);
+  const rival = [nearestHalf(fit.scale), nearestHalf(fit.offset)] as const;
+  return errorOf(group, ...rival) < MARGIN * error ? withNearestCodes(group, ...rival) : usual;
 }
 
 /** The codec for such a format. */

@@ -22,15 +22,19 @@ export function codebookCodec(
     shader: "codebook",
     groupSize: 32,
     hasOffset: false,
-    grid: tableGrid(table),
+    // Scaled values are rounded already, and break near-ties as bitsandbytes does.
+    grid: format.blockSize === undefined ? tableGrid(table) : tableGrid(table, f32),
     bits: Math.ceil(Math.log2(table.length)),
     blockSize: format.blockSize,
     crossesRows: true,
     highNibbleFirst: false,
     hasZeros: false,
-    variants: 1,
+    // The second variant's scale is negative, which mirrors the table. Nested scales cannot be.
+    variants: format.doubleQuant ? 1 : 2,
     firstScaling: (low, high) => ({ scale: peak(low, high), zero: 0 }),
-    candidate: (low, high, _, factor) => ({ scale: f32(peak(low, high) * factor), zero: 0 }),
+    candidate: (low, high, variant, factor) => (
+      { scale: f32(peak(low, high) * (variant === 0 ? factor : -factor)), zero: 0 }
+    ),
     // bitsandbytes multiplies by the inverse. Far from 1, that could leave the normal floats.
     normalise: (value, scale) =>
       f32(scale >= 2 ** -60 && scale < 2 ** 60 ? value * f32(1 / scale) : value / scale),

@@ -28,8 +28,11 @@ function symmetricScalings(bits: number): Pick<PlanarCodec, "grid" | "firstScali
     Math.max(f32(low / grid.lowest), f32(high / grid.highest));
   return {
     grid,
-    firstScaling: (low, high) => ({ scale: halfAbove(covering(low, high)), zero: 0 }),
     // A negative scale turns the grid's longer side towards the positive values.
+    firstScaling(low, high) {
+      const [upright, mirrored] = [covering(low, high), covering(-high, -low)].map(halfAbove);
+      return { scale: mirrored < upright ? -mirrored : upright, zero: 0 };
+    },
     candidate(low, high, variant, factor) {
       const scale = variant === 0 ? covering(low, high) : -covering(-high, -low);
       return { scale: nearestHalf(scale * factor), zero: 0 };
