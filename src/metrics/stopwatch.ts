@@ -1,0 +1,121 @@
+// Times GPU work so that the figures repeat.
+//
+// A GPU's clock follows its load, and sags whenever the GPU waits for the host. So a measurement
+// warms up first, its passes are long, and while the host records one the GPU is kept busy reading.
+
+import { backendFor } from "../gpu/backend.ts";
+import type { Gpu } from "../gpu/gpu.ts";
+import { runs } from "../gpu/integers.ts";
+import { type Job, runJob } from "../gpu/job.ts";
+import { kernel } from "../gpu/kernel.ts";
+import { type Memory, slice, type Span } from "../gpu/memory.ts";
+import { gpuSeconds } from "../gpu/timer.ts";
+import type { DeviceOptions } from "../tensors/placement.ts";
+
+/** How long to measure. */
+export interface Schedule extends DeviceOptions {
+  /** Milliseconds of load before the first timed pass. Default 3,000, or 0 on a software adapter. */
+  warmUpMs?: number;
+  /** The least length of a pass, in milliseconds. Default 100. */
+  passMs?: number;
+  /** How many passes to take the median of. Default 5. */
+  passes?: number;
+}
+
+/** One repetition of the work. It should queue, not wait. */
+export type Step = (index: number) => Promise<unknown>;
+
+const READ = kernel("metrics/read");
+const WORKGROUP_BYTES = 256 * 8 * 16;
+const MOST_STEPS = 20_000;
+
+/** How many bytes of input keep this device's caches from helping. */
+export function uncachedBytes({ limits }: Gpu): number {
+  return (limits.hardware ? 512 : 32) << 20;
+}
+
+/** `size` bytes that repeat `pattern`. */
+export async function repeated(job: Job, pattern: ArrayBufferView, size: number): Promise<Memory> {
+  const [once, memory] = [await job.upload(pattern), await job.allocate(size)];
+  for (const [start, length] of runs(size, once.size)) {
+    job.copy(slice<Span>(once, 0, length), slice<Span>(memory, start, length));
+  }
+  job.free(once);
+  return memory;
+}
+
+/** The middle one. */
+export function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
+/** Times work on one device. */
+export class Stopwatch {
+  #readSeconds?: number;
+
+  private constructor(
+    readonly job: Job,
+    private readonly schedule: Schedule,
+    private readonly source: Memory,
+    private readonly sink: Memory,
+  ) {}
+
+  /** Lends a stopwatch to `measure`. */
+  static async run<T>(schedule: Schedule, measure: (watch: Stopwatch) => Promise<T>): Promise<T> {
+    const action = "measure speed";
+    const gpu = await backendFor(action, schedule.device);
+    if (gpu === "cpu") throw new Error(`Cannot ${action}: it takes a GPU, and there is none`);
+    return runJob(gpu, action, {}, async (job) => {
+      const noise = crypto.getRandomValues(new Uint8Array(65536));
+      const source = await repeated(job, noise, uncachedBytes(gpu));
+      return measure(new Stopwatch(job, schedule, source, await job.allocate(4)));
+    });
+  }
+
+  /** Queues one read of more memory than any cache holds. */
+  async read(): Promise<void> {
+    for (const [start, size] of runs(this.source.size, this.job.gpu.limits.bindingBytes)) {
+      await this.job.dispatch(READ, {
+        buffers: { source: slice<Span>(this.source, start, size), sink: this.sink },
+        workgroups: size / WORKGROUP_BYTES,
+      });
+    }
+  }
+
+  /** The GPU's seconds for each step, from timestamp queries. Steps come in whole `laps`. */
+  async gpuTime(step: Step, lap: number = 1): Promise<number> {
+    const { gpu } = this.job;
+    const { warmUpMs = gpu.limits.hardware ? 3000 : 0, passMs = 100, passes = 5 } = this.schedule;
+    await step(0); // Compiles.
+    let count = lap;
+    let hostSeconds = 0; // For each step.
+    const pass = async (): Promise<number> => {
+      if (gpu.limits.hardware) await this.#keepBusy(1.2 * hostSeconds * count);
+      const seconds = await gpuSeconds(gpu, async () => {
+        const start = performance.now();
+        for (let index = 0; index < count; index++) await step(index);
+        hostSeconds = (performance.now() - start) / 1000 / count;
+      }) / count;
+      count = Math.ceil(Math.min(passMs / 1000 / seconds, MOST_STEPS) / lap) * lap;
+      return seconds;
+    };
+    const warmAt = performance.now() + warmUpMs;
+    do await pass(); while (performance.now() < warmAt);
+    const times: number[] = [];
+    while (times.length < passes) times.push(await pass());
+    return median(times);
+  }
+
+  /** The caller's seconds for each of `count` steps, until the GPU has finished them all. */
+  async wallTime(step: Step, count: number): Promise<number> {
+    const start = performance.now();
+    for (let index = 0; index < count; index++) await step(index);
+    await this.job.gpu.queue.drain();
+    return (performance.now() - start) / 1000 / count;
+  }
+
+  async #keepBusy(seconds: number): Promise<void> {
+    this.#readSeconds ??= await gpuSeconds(this.job.gpu, () => this.read());
+    for (let busy = 0; busy < seconds; busy += this.#readSeconds) await this.read();
+  }
+}
