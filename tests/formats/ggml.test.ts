@@ -1,0 +1,86 @@
+import assert from "node:assert/strict";
+import { dequantize, describeFormat, formatNames, quantize } from "../../mod.ts";
+import { testOnBoth, testOnGpu } from "../support/backends.ts";
+import { assertSame, decibels, roundTrip, sqnr } from "../support/checks.ts";
+import { edgeCases, gaussian, uniformStream } from "../support/inputs.ts";
+import { loadGgmlVectors, loadSamples, sha256, squaredError } from "../support/vectors.ts";
+
+const vectors = loadGgmlVectors();
+const samples = await loadSamples();
+const FORMATS = formatNames.filter((name) => describeFormat(name).ggml);
+const QUANTIZED = FORMATS.filter((name) => describeFormat(name).family !== "float");
+const BY_RULE = FORMATS.filter((name) => ["float", "ggml"].includes(describeFormat(name).family));
+const SQNR_BUDGET_DB = 0.02;
+
+for (const format of FORMATS) {
+  testOnBoth(`${format} decodes ggml's bytes to ggml's values`, async (device) => {
+    for (
+      const { shape, data, valuesSha256 } of [vectors[format].edgeCases, vectors[format].random]
+    ) {
+      const back = await dequantize({ format, shape, data }, { device });
+      assert.equal(sha256(back.data), valuesSha256);
+    }
+  });
+}
+
+for (const format of BY_RULE) {
+  testOnBoth(`${format} writes ggml's bytes`, async (device) => {
+    assertSame(
+      (await quantize(edgeCases(), format, { device })).data,
+      vectors[format].edgeCases.data,
+    );
+  });
+
+  testOnGpu(`${format} writes the CPU's bytes at every magnitude and amid ties`, async (device) => {
+    const random = uniformStream(5);
+    const data = gaussian(64 * 2048, 9);
+    for (let at = 0; at < data.length; at += 32) {
+      const scale = 2 ** Math.floor(-149 + 160 * random() ** 0.5),
+        steps = 2 ** Math.floor(12 * random());
+      for (let i = at; i < at + 32; i++) data[i] = scale * Math.round(data[i] * steps) / steps;
+    }
+    const tensor = { data, shape: [64, 2048] };
+    const expected = await quantize(tensor, format, { device: "cpu" });
+    assertSame((await quantize(tensor, format, { device })).data, expected.data);
+  });
+}
+
+for (const format of QUANTIZED) {
+  testOnBoth(`${format} is no less accurate than ggml's quantizer`, async (device) => {
+    for (const { name, tensor } of samples) {
+      const error = squaredError(tensor.data, await roundTrip(tensor, format, { device }));
+      const loss = decibels(error / vectors[format].squaredError[name]);
+      assert(loss < SQNR_BUDGET_DB, `${name}: ${loss} dB worse`);
+    }
+  });
+
+  testOnBoth(`${format} with importance is no less accurate than ggml with it`, async (device) => {
+    for (const { name, tensor, importance } of samples) {
+      const back = await roundTrip(tensor, format, { device, importance });
+      const error = squaredError(tensor.data, back, importance);
+      assert(error <= vectors[format].weightedError[name], name);
+    }
+  });
+}
+
+testOnBoth("best effort beats ggml everywhere, and the default by 0.3 dB", async (device) => {
+  for (const { name, tensor } of samples) {
+    let gain = 0;
+    for (const format of QUANTIZED) {
+      const usual = squaredError(tensor.data, await roundTrip(tensor, format, { device }));
+      const best = squaredError(
+        tensor.data,
+        await roundTrip(tensor, format, { device, effort: "best" }),
+      );
+      assert(best <= vectors[format].squaredError[name], `${format} on ${name}`);
+      gain += decibels(usual / best) / QUANTIZED.length;
+    }
+    assert(gain >= 0.3, `${name}: ${gain} dB`);
+  }
+});
+
+testOnBoth("weights too small for a normal f16 block scale do not vanish", async (device) => {
+  const data = gaussian(16 * 256).map((value) => value * 1e-5);
+  const back = await roundTrip({ data, shape: [16, 256] }, "q6_k", { device });
+  assert(sqnr(data, back) > 34);
+});

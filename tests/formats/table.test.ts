@@ -1,0 +1,96 @@
+// What holds for every row of the format table.
+
+import assert from "node:assert/strict";
+import { bitsPerWeight, byteLength, dequantize, describeFormat, download } from "../../mod.ts";
+import { formatNames, quantize, upload } from "../../mod.ts";
+import { testOnBoth, testOnGpu } from "../support/backends.ts";
+import { assertSame, assertSameTensor, matrix, roundTrip, sqnr } from "../support/checks.ts";
+import { edgeCases, heavyTailed } from "../support/inputs.ts";
+import { squaredError } from "../support/vectors.ts";
+
+const weights = matrix(20, 512, 2, heavyTailed);
+const VARIANTS = [{ name: "nf4", doubleQuant: true }, { name: "int4", symmetric: false }];
+
+for (const format of [...formatNames, ...VARIANTS]) {
+  const name = typeof format === "string" ? format : Object.values(format).join(" ");
+  const { family, blockSize, ggml } = describeFormat(format);
+
+  testOnGpu(`${name} agrees with its plain definition`, async (device) => {
+    const expected = await quantize(weights, format, { device: "cpu" });
+    const values = (await dequantize(expected, { device: "cpu" })).data;
+    using resident = await upload(expected, { device });
+    assertSameTensor(await download(resident), expected, "download");
+    assertSame((await dequantize(resident, { resident: false })).data, values, "dequantize");
+    if (!ggml) assertSameTensor(await quantize(weights, format, { device }), expected, "quantize");
+    else if (family !== "float") {
+      const found = sqnr(weights.data, await roundTrip(weights, format, { device }));
+      assert(Math.abs(found - sqnr(weights.data, values)) < 0.02);
+    }
+  });
+
+  testOnBoth(`${name} keeps zeros, and holds constants and awkward blocks`, async (device) => {
+    const constants = [0, 1, -3, 0.4];
+    const data = Float32Array.from({ length: 16 * 512 }, (_, i) => constants[(i >> 9) % 4]);
+    // Double quantization shifts every scale by their mean, so there no block stands alone.
+    const tolerance = format.doubleQuant
+      ? () => 0.03
+      : (x) => (name === "mxfp4" ? 0.1 : 0.01) * Math.abs(x);
+    (await roundTrip(
+      { data, shape: [16, 512] },
+      name === "dynamic8" ? { name, blockSize: 512 } : format,
+      { device },
+    ))
+      .forEach((value, i) =>
+        assert(Math.abs(value - data[i]) <= tolerance(data[i]), `${value} at ${i}`)
+      );
+    assert((await roundTrip(edgeCases(), format, { device })).every(Number.isFinite));
+  });
+
+  if (family === "float") continue;
+  testOnBoth(`${name} at best effort is worse on no block`, async (device) => {
+    for (const tensor of [weights, edgeCases()]) {
+      const usual = await roundTrip(tensor, format, { device });
+      const best = await roundTrip(tensor, format, { device, effort: "best" });
+      for (let at = 0; at < usual.length; at += blockSize) {
+        const [x, a, b] = [tensor.data, usual, best].map((all) => all.subarray(at, at + blockSize));
+        assert(squaredError(x, b) <= squaredError(x, a), `block at ${at}`);
+      }
+    }
+  });
+}
+
+Deno.test("the stated sizes are those of the arrays, padding included", async () => {
+  for (const format of [...formatNames, ...VARIANTS]) {
+    const q = await quantize(matrix(3, 301), format, { device: "cpu" });
+    const arrays = Object.values(q).filter(ArrayBuffer.isView);
+    assert.equal(byteLength(q), arrays.reduce((sum, array) => sum + array.byteLength, 0));
+    assert(bitsPerWeight(q) >= describeFormat(format).bitsPerWeight);
+    assertSameTensor(structuredClone(q), q);
+  }
+});
+
+Deno.test("a name in any case resolves with every parameter filled in", () => {
+  assert.deepEqual(describeFormat("NF4").format, {
+    name: "nf4",
+    blockSize: 64,
+    doubleQuant: false,
+  });
+  assert.deepEqual(describeFormat("Dynamic8").format, { name: "dynamic8", blockSize: 4096 });
+  assert.deepEqual(describeFormat({ name: "Q4_K", blockSize: 256 }).format, { name: "q4_k" });
+});
+
+Deno.test("an unknown format or a wrong parameter is refused with the choices", () => {
+  assert.throws(
+    () => describeFormat("q9"),
+    /unknown format "q9". The formats are f32, .*q4_k, .*nf4/,
+  );
+  assert.throws(
+    () => describeFormat({ name: "q4_0", blockSize: 64 }),
+    /always has a blockSize of 32/,
+  );
+  assert.throws(() => describeFormat({ name: "nf4", blockSize: 48 }), /32, 64, .* not 48/);
+  assert.throws(() => describeFormat({ name: "int4", groupSize: 64 }), /no parameter groupSize/);
+  assert.throws(() => describeFormat({ name: "int4", blockSize: 0 }), /or "row", not 0/);
+  assert.throws(() => describeFormat({ name: "int4", symmetric: "no" }), /true or false/);
+  assert.throws(() => describeFormat(undefined), TypeError);
+});

@@ -1,0 +1,62 @@
+// Measures and assertions that several test files share.
+
+import assert from "node:assert/strict";
+import { dequantize, quantize } from "../../mod.ts";
+import { gaussian } from "./inputs.ts";
+import { squaredError } from "./vectors.ts";
+
+/** One of each kind: self-contained blocks, blocks that cross rows, and zero points. */
+export const REPRESENTATIVES = ["q4_0", "nf4", { name: "int3", symmetric: false, blockSize: 32 }];
+
+export const nameOf = (format) => format.name ?? format;
+
+export function matrix(rows, cols, seed = 1, generate = gaussian) {
+  return { data: generate(rows * cols, seed), shape: [rows, cols] };
+}
+
+export const decibels = (ratio) => 10 * Math.log10(ratio);
+
+export function sqnr(original, restored) {
+  const signal = squaredError(original, new Float32Array(original.length));
+  return decibels(signal / squaredError(original, restored));
+}
+
+/** The values that come back from a format. */
+export async function roundTrip(tensor, format, options) {
+  const { device } = options;
+  return (await dequantize(await quantize(tensor, format, options), { device })).data;
+}
+
+/** Bit for bit, and with a message short enough to read. */
+export function assertSame(actual, expected, what = "") {
+  assert.equal(actual.constructor, expected.constructor, `${what}: type`);
+  assert.equal(actual.length, expected.length, `${what}: length`);
+  const at = actual.findIndex((value, i) => !Object.is(value, expected[i]));
+  assert(at < 0, `${what}: ${actual[at]} is not ${expected[at]} at ${at}`);
+}
+
+export function assertSameTensor(actual, expected, what = "") {
+  assert.deepEqual(Object.keys(actual).sort(), Object.keys(expected).sort(), what);
+  for (const [key, value] of Object.entries(expected)) {
+    if (ArrayBuffer.isView(value)) assertSame(actual[key], value, `${what} ${key}`);
+    else assert.deepEqual(actual[key], value, `${what} ${key}`);
+  }
+}
+
+/** The relative L2 error that every product must stay within. */
+export const PRODUCT_BUDGET = 1e-4;
+
+/** Checks a product against f64 arithmetic on the dequantized weights. */
+export async function assertProduct(result, weights, x, { alpha = 1, bias } = {}, what = "") {
+  const w = (await dequantize(weights, { device: "cpu" })).data;
+  const cols = weights.shape.at(-1), rows = w.length / cols;
+  const exact = Float64Array.from({ length: x.length / cols * rows }, (_, at) => {
+    const row = at % rows, first = (at - row) / rows * cols;
+    let sum = 0;
+    for (let col = 0; col < cols; col++) sum += w[row * cols + col] * x[first + col];
+    return alpha * sum + (bias?.[row] ?? 0);
+  });
+  assert.equal(result.data.length, exact.length, what);
+  const error = 10 ** (-sqnr(exact, result.data) / 20);
+  assert(error < PRODUCT_BUDGET, `${what}: relative error ${error}`);
+}
