@@ -1,5 +1,7 @@
 // Finds the machine's adapters, and opens devices on them.
 
+import { Gpu, type Limits } from "./gpu.ts";
+
 /** An adapter that WebGPU offers. */
 export interface AdapterDescription {
   /** Its place in {@link listAdapters}. */
@@ -48,12 +50,26 @@ async function findAdapters(): Promise<GPUAdapter[]> {
   return [...found.values()];
 }
 
-function requestDevice(adapter: GPUAdapter): Promise<GPUDevice> {
-  return adapter.requestDevice({
+// Reading `device.adapterInfo` kills Deno once the adapter has been garbage collected. So fewbits
+// keeps the adapters of the devices that it opens, and never reads that of anyone else's device.
+const adapterOf = new WeakMap<GPUDevice, GPUAdapter>();
+
+async function requestDevice(adapter: GPUAdapter): Promise<GPUDevice> {
+  const device = await adapter.requestDevice({
     label: "fewbits",
     requiredFeatures: adapter.features.has("timestamp-query") ? ["timestamp-query"] : [],
     requiredLimits: Object.fromEntries(RAISED_LIMITS.map((name) => [name, adapter.limits[name]])),
   });
+  adapterOf.set(device, adapter);
+  Gpu.of(device, { hardware: !adapter.info.isFallbackAdapter });
+  return device;
+}
+
+/** The state for any device. A caller's own is taken to be on the fastest adapter. */
+export async function adopt(device: GPUDevice, lowered: Partial<Limits> = {}): Promise<Gpu> {
+  if (Gpu.knows(device)) return Gpu.of(device);
+  const fastest = await navigator.gpu.requestAdapter(REQUESTS[0]);
+  return Gpu.of(device, { hardware: !fastest?.info.isFallbackAdapter, ...lowered });
 }
 
 /** A device on the fastest adapter, if there is any adapter. */

@@ -1,6 +1,6 @@
 // Decides where a call runs.
 
-import { ADAPTER_REMEDY, openFastestDevice } from "./adapters.ts";
+import { ADAPTER_REMEDY, adopt, openFastestDevice } from "./adapters.ts";
 import { Gpu } from "./gpu.ts";
 
 /** Where work runs: on a WebGPU device, or in plain TypeScript. */
@@ -33,7 +33,7 @@ async function sharedBackend(): Promise<Backend> {
 export async function backendFor(action: string, device?: Device): Promise<Backend> {
   if (device === undefined) return await sharedBackend();
   if (device === "cpu") return device;
-  if (typeof device?.createBuffer === "function") return Gpu.of(device);
+  if (typeof device?.createBuffer === "function") return await adopt(device);
   throw new TypeError(`Cannot ${action}: device must be a GPUDevice or "cpu", not ${device}`);
 }
 

@@ -4,7 +4,11 @@
 export class GpuFailure extends Error {}
 
 /** The GPU has no room for an allocation. */
-export class OutOfGpuMemory extends GpuFailure {}
+export class OutOfGpuMemory extends GpuFailure {
+  constructor(message: string = "the GPU is out of memory") {
+    super(message);
+  }
+}
 
 /** Runs `work` at once, and rejects if the device objects to anything that it did. */
 export async function guarded<T>(device: GPUDevice, work: () => T): Promise<T> {
@@ -18,7 +22,7 @@ export async function guarded<T>(device: GPUDevice, work: () => T): Promise<T> {
     reports = Promise.all([device.popErrorScope(), device.popErrorScope()]);
   }
   const [invalid, outOfMemory] = await reports;
-  if (outOfMemory) throw new OutOfGpuMemory("the GPU is out of memory");
+  if (outOfMemory) throw new OutOfGpuMemory();
   if (invalid) throw new GpuFailure(`the GPU refused the work: ${invalid.message.trim()}`);
   return result;
 }

@@ -17,6 +17,8 @@ export interface Limits {
   readonly workgroups: number;
   /** The most bytes of workgroup memory. */
   readonly workgroupBytes: number;
+  /** The most bytes of storage in all. WebGPU has no such limit, but tests lower it. */
+  readonly memoryBytes: number;
   /** False for a software adapter, which takes seconds to compile a long kernel. */
   readonly hardware: boolean;
 }
@@ -24,56 +26,114 @@ export interface Limits {
 /** The most staging memory that one wait for the GPU reads back. */
 export const STAGING_BYTES = 256 << 20;
 
+// When a call is short of memory it goes on with bindings of the first size, and then of less.
+const SPILLING_BINDING_BYTES = 64 << 20;
+const LEAST_BINDING_BYTES = 64 << 10;
+
+/** What all views of one device have in common. */
+interface State {
+  readonly queue: Queue;
+  readonly storage: Pool;
+  readonly staging: Pool;
+  readonly pipelines: Map<string, Promise<Pipeline>>;
+  unused?: Memory;
+  lost?: GpuFailure;
+}
+
+function limitsOf({ limits }: GPUDevice): Limits {
+  const largest = Math.min(limits.maxStorageBufferBindingSize, limits.maxBufferSize, 2 ** 31);
+  return {
+    bindingBytes: roundDown(largest, 256),
+    bindingAlignment: limits.minStorageBufferOffsetAlignment,
+    workgroups: limits.maxComputeWorkgroupsPerDimension,
+    workgroupBytes: limits.maxComputeWorkgroupStorageSize,
+    memoryBytes: Infinity,
+    hardware: true,
+  };
+}
+
+function stateFor(device: GPUDevice, limits: Limits): State {
+  const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
+  const queue = new Queue(device, limits.workgroups);
+  const usage = STORAGE | COPY_SRC | COPY_DST;
+  const state: State = {
+    queue,
+    storage: new Pool(queue, "fewbits storage", usage, limits.bindingBytes, limits.memoryBytes),
+    staging: new Pool(queue, "fewbits readback", MAP_READ | COPY_DST, STAGING_BYTES),
+    pipelines: new Map(),
+  };
+  device.lost.then(({ reason }) => {
+    const cause = reason === "destroyed" ? "destroyed" : "lost";
+    state.lost = new GpuFailure(`the GPU device was ${cause}, and its tensors with it`);
+  });
+  return state;
+}
+
 const known = new WeakMap<GPUDevice, Gpu>();
 
 /** A device with its queue, buffers and pipelines. */
 export class Gpu {
-  readonly limits: Limits;
   readonly queue: Queue;
   readonly storage: Pool;
   readonly staging: Pool;
-  /** Why the device no longer works, once it does not. */
-  lost?: GpuFailure;
-  #unused?: Promise<Memory>;
-  readonly #pipelines = new Map<string, Promise<Pipeline>>();
 
-  /** The state for `device`, made on first use. Tests pass `lowered` then, to force splitting. */
+  /** Whether `device` has been used. */
+  static knows(device: GPUDevice): boolean {
+    return known.has(device);
+  }
+
+  /** The state for `device`. On first use, `lowered` replaces some of its own limits. */
   static of(device: GPUDevice, lowered: Partial<Limits> = {}): Gpu {
-    if (!known.has(device)) known.set(device, new Gpu(device, lowered));
+    if (!known.has(device)) {
+      const limits = { ...limitsOf(device), ...lowered };
+      known.set(device, new Gpu(device, limits, stateFor(device, limits), "never"));
+    }
     return known.get(device)!;
   }
 
-  private constructor(readonly device: GPUDevice, lowered: Partial<Limits>) {
-    const { limits } = device;
-    const largest = Math.min(limits.maxStorageBufferBindingSize, limits.maxBufferSize, 2 ** 31);
-    this.limits = {
-      bindingBytes: roundDown(largest, 256),
-      bindingAlignment: limits.minStorageBufferOffsetAlignment,
-      workgroups: limits.maxComputeWorkgroupsPerDimension,
-      workgroupBytes: limits.maxComputeWorkgroupStorageSize,
-      hardware: !device.adapterInfo.isFallbackAdapter,
-      ...lowered,
-    };
-    const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
-    const queue = this.queue = new Queue(device, this.limits.workgroups);
-    const usage = STORAGE | COPY_SRC | COPY_DST;
-    this.storage = new Pool(queue, "fewbits storage", usage, this.limits.bindingBytes);
-    this.staging = new Pool(queue, "fewbits readback", MAP_READ | COPY_DST, STAGING_BYTES);
-    device.lost.then(({ reason }) => {
-      const cause = reason === "destroyed" ? "destroyed" : "lost";
-      this.lost = new GpuFailure(`the GPU device was ${cause}, and its tensors with it`);
-    });
+  private constructor(
+    readonly device: GPUDevice,
+    readonly limits: Limits,
+    private readonly state: State,
+    /** When memory that is larger than a binding stays on the host. */
+    readonly spills: "never" | "if short of memory" | "always",
+  ) {
+    ({ queue: this.queue, storage: this.storage, staging: this.staging } = state);
+  }
+
+  /** Why the device no longer works, once it does not. */
+  get lost(): GpuFailure | undefined {
+    return this.state.lost;
+  }
+
+  /** The view for a call from host to host, which can start again with less memory. */
+  forHostCall(): Gpu {
+    return new Gpu(this.device, this.limits, this.state, "if short of memory");
+  }
+
+  /** The view to start again with after running out of memory, if there is one. */
+  thriftier(): Gpu | undefined {
+    const bindingBytes = Math.min(
+      roundDown(this.limits.bindingBytes / 4, 1024),
+      SPILLING_BINDING_BYTES,
+    );
+    if (this.spills === "never" || bindingBytes < LEAST_BINDING_BYTES) return undefined;
+    return new Gpu(this.device, { ...this.limits, bindingBytes }, this.state, "always");
   }
 
   /** Something to bind where a kernel declares a buffer that it will not read. */
-  unused(): Promise<Memory> {
-    return this.#unused ??= Memory.allocate(this.storage, 16, 256);
+  async unused(): Promise<Memory> {
+    return this.state.unused ??= await Memory.allocate(this.storage, 16, 256);
   }
 
   /** The pipeline for `kernel`, compiled once. */
   pipeline(kernel: Kernel): Promise<Pipeline> {
-    let pipeline = this.#pipelines.get(kernel.key);
-    if (!pipeline) this.#pipelines.set(kernel.key, pipeline = compile(this.device, kernel));
+    const { pipelines } = this.state;
+    let pipeline = pipelines.get(kernel.key);
+    if (!pipeline) {
+      pipelines.set(kernel.key, pipeline = compile(this.device, kernel));
+      pipeline.catch(() => pipelines.delete(kernel.key));
+    }
     return pipeline;
   }
 }

@@ -33,6 +33,7 @@ export interface Launch {
 /**
  * Runs `work` as one job. Whatever it allocated and did not keep is freed, however it ends. If it
  * read anything back, it resolves only after all the work behind those bytes was found sound.
+ * A call from host to host that runs out of memory starts again, so `work` must bear repeating.
  */
 export async function runJob<T>(
   gpu: Gpu,
@@ -50,6 +51,8 @@ export async function runJob<T>(
     return result;
   } catch (error) {
     job.close(false);
+    const thriftier = error instanceof OutOfGpuMemory && gpu.thriftier();
+    if (thriftier) return runJob(thriftier, action, options, work);
     // News of a lost device comes a moment after the failures that it causes.
     if (error instanceof GpuFailure) await new Promise((resume) => setTimeout(resume));
     const failure = gpu.lost ?? error;
@@ -81,7 +84,8 @@ export class Job {
    * if it starts a multiple of 256 bytes into it.
    */
   async allocate(size: number, segment: number = this.gpu.limits.bindingBytes): Promise<Memory> {
-    const pool = this.gpu.storage;
+    const { storage: pool, spills, limits } = this.gpu;
+    if (spills === "always" && size > limits.bindingBytes) return Memory.spill(pool, size);
     try {
       const memory = await Memory.allocate(pool, size, segment);
       this.#owned.add(memory);
@@ -90,7 +94,7 @@ export class Job {
       if (!(error instanceof OutOfGpuMemory)) throw error;
       throw new OutOfGpuMemory(
         `the GPU has no room for ${size} more bytes beside the ${pool.lentBytes} that fewbits ` +
-          "holds. Dispose of tensors that are no longer needed",
+          "holds. Dispose of the tensors that are no longer needed, or of all with disposeAll()",
       );
     }
   }
@@ -98,6 +102,7 @@ export class Job {
   /** Memory filled with zeros. */
   async zeros(size: number): Promise<Memory> {
     const memory = await this.allocate(size);
+    if (memory.spilled) return memory;
     const encoder = this.gpu.queue.encoder(this.#verdicts);
     for (const window of memory.windows(0, size)) {
       encoder.clearBuffer(window.slab.buffer, window.offset, window.size);
@@ -145,6 +150,7 @@ export class Job {
 
   /** Copies host bytes to the start of `span`. */
   async write(span: Span, bytes: Uint8Array): Promise<void> {
+    if (span.memory.spilled) return spilledBytes(span).set(bytes);
     for (const [start, length] of runs(bytes.length, TRANSFER_BYTES)) {
       this.options.signal?.throwIfAborted();
       let at = start;
@@ -158,7 +164,10 @@ export class Job {
   }
 
   /** Copies `from` to the start of `to`, which lies in other memory. */
-  copy(from: Span, to: Span): void {
+  async copy(from: Span, to: Span): Promise<void> {
+    if (from.memory.spilled || to.memory.spilled) {
+      return await this.write(to, await this.read(from));
+    }
     const encoder = this.gpu.queue.encoder(this.#verdicts);
     let at = to.offset;
     for (const source of from.memory.windows(from.offset, from.size)) {
@@ -172,8 +181,9 @@ export class Job {
   }
 
   /** Starts filling `into` from `span`. It is complete after `settle`, or when the job resolves. */
-  startRead(span: Span, into: ArrayBufferView): Promise<void> {
-    return this.#readback.add(span, bytesOf(into));
+  async startRead(span: Span, into: ArrayBufferView): Promise<void> {
+    if (!span.memory.spilled) return await this.#readback.add(span, bytesOf(into));
+    bytesOf(into).set(spilledBytes(span).subarray(0, into.byteLength));
   }
 
   /** The bytes of `span`. This waits for the GPU, which takes 11 ms or more. */
@@ -221,7 +231,7 @@ export class Job {
     this.gpu.queue.launch(pipeline, spans.map(bindable), params, workgroups, this.#verdicts);
     for (const { memory, result } of standIns) {
       if (result instanceof Uint8Array) await this.startRead(memory, result);
-      else if (result) this.copy(memory, result);
+      else if (result) await this.copy(memory, result);
       this.free(memory);
     }
   }
@@ -245,11 +255,14 @@ export class Job {
   /** Frees what the job still holds. For `runJob` alone. */
   close(succeeded: boolean): void {
     this.#readback.discard();
-    for (const memory of this.#owned) if (!(succeeded && this.#kept.has(memory))) memory.free();
+    for (const memory of this.#owned) {
+      if (succeeded && this.#kept.has(memory)) memory.outliveJob();
+      else memory.free();
+    }
   }
 
   #binds(bytes: Bytes): bytes is Span {
-    if (bytes instanceof Uint8Array) return false;
+    if (bytes instanceof Uint8Array || bytes.memory.spilled) return false;
     const windows = bytes.memory.windows(bytes.offset, bytes.size);
     return windows.length === 1 && windows[0].offset % this.gpu.limits.bindingAlignment === 0;
   }
@@ -259,7 +272,7 @@ export class Job {
     const size = bytes instanceof Uint8Array ? bytes.length : bytes.size;
     if (size > this.gpu.limits.bindingBytes) throw new GpuFailure(`${size} bytes exceed a binding`);
     const memory = await this.allocate(size);
-    if (!(bytes instanceof Uint8Array)) this.copy(bytes, memory);
+    if (!(bytes instanceof Uint8Array)) await this.copy(bytes, memory);
     else if (!writable) await this.write(memory, bytes);
     return memory;
   }
@@ -270,4 +283,8 @@ function bindable({ memory, offset, size }: Span): Window {
   const [window] = memory.windows(offset, size);
   const room = window.slab.size - window.offset;
   return { ...window, size: Math.min(roundUp(Math.max(size, 1), 16), room) };
+}
+
+function spilledBytes({ memory, offset, size }: Span): Uint8Array {
+  return memory.spilled!.subarray(offset, offset + size);
 }

@@ -1,7 +1,7 @@
 // GPU memory of any size, and the runs of bytes that kernels and transfers address in it.
 
 import { GpuFailure } from "./errors.ts";
-import { roundUp, runs } from "./integers.ts";
+import { roundUp } from "./integers.ts";
 import type { Pool, Slab } from "./pool.ts";
 import type { Window } from "./queue.ts";
 
@@ -26,60 +26,92 @@ export function bytesOf(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
-const abandoned = new FinalizationRegistry<{ pool: Pool; slabs: Slab[] }>(({ pool, slabs }) => {
-  for (const slab of slabs) pool.give(slab);
-});
+/** The buffers of one memory, apart from it so that they can be given back once it is collected. */
+interface Loan {
+  readonly pool: Pool;
+  slabs?: Slab[];
+}
+
+const abandoned = new FinalizationRegistry<Loan>(repay);
+/** The loans of all memory that has outlived its job. */
+const lasting = new Set<Loan>();
+
+function repay(loan: Loan): void {
+  for (const slab of loan.slabs ?? []) loan.pool.give(slab);
+  loan.slabs = undefined;
+  lasting.delete(loan);
+}
+
+/** Frees all memory that has outlived its job, and returns its buffers to the driver. */
+export function freeLastingMemory(): void {
+  const pools = new Set([...lasting].map((loan) => loan.pool));
+  lasting.forEach(repay);
+  for (const pool of pools) pool.trim();
+}
 
 /** One array of bytes, held in as many buffers as it takes. As a span, it covers itself. */
 export class Memory implements Span {
   readonly memory: Memory = this;
   readonly offset = 0;
-  #slabs?: Slab[];
   #freed = false;
   #holders = 1;
   readonly #shares: Memory[] = [];
 
   private constructor(
-    private readonly pool: Pool,
-    slabs: Slab[],
+    private readonly loan: Loan,
     readonly size: number,
     private readonly segment: number,
-  ) {
-    this.#slabs = slabs;
-    abandoned.register(this, { pool, slabs }, this);
-  }
+    /** Where the bytes are instead, if the GPU has no room for them. */
+    readonly spilled?: Uint8Array,
+  ) {}
 
   /** Takes `size` bytes from `pool`, in buffers of `segment` bytes. */
   static async allocate(pool: Pool, size: number, segment: number): Promise<Memory> {
-    const slabs: Slab[] = [];
+    const loan = { pool, slabs: [] as Slab[] };
     try {
       // Even empty memory has a buffer, so that it can be bound.
-      for (const [, bytes] of runs(Math.max(size, 1), segment)) slabs.push(await pool.take(bytes));
+      for (let at = 0; at < size || at === 0; at += segment) {
+        loan.slabs.push(await pool.take(Math.min(segment, size - at)));
+      }
     } catch (error) {
-      for (const slab of slabs) pool.give(slab);
+      repay(loan);
       throw error;
     }
-    return new Memory(pool, slabs, size, segment);
+    return new Memory(loan, size, segment);
+  }
+
+  /** Zeroed memory that stays on the host, and that a job sends to the GPU a binding at a time. */
+  static spill(pool: Pool, size: number): Memory {
+    return new Memory({ pool }, size, size, new Uint8Array(size));
   }
 
   /** The buffers that hold `size` bytes from `offset` on, to the end of the last word. */
   windows(offset: number, size: number): Window[] {
-    if (!this.#slabs) throw new GpuFailure("a tensor was disposed before the call had resolved");
+    const { slabs } = this.loan;
+    if (!slabs) throw new GpuFailure("a tensor was disposed before the call had resolved");
     const windows: Window[] = [];
     const end = offset + roundUp(size, 4);
     let at = offset;
     do {
-      const index = Math.min(Math.floor(at / this.segment), this.#slabs.length - 1);
+      const index = Math.min(Math.floor(at / this.segment), slabs.length - 1);
       const length = Math.min(end, (index + 1) * this.segment) - at;
       if (length === 0 && at < end) throw new RangeError("Cannot address bytes past the end");
-      windows.push({ slab: this.#slabs[index], offset: at - index * this.segment, size: length });
+      windows.push({ slab: slabs[index], offset: at - index * this.segment, size: length });
       at += length;
     } while (at < end);
     return windows;
   }
 
+  /** Notes that no job will free this memory. The garbage collector will, if nobody else does. */
+  outliveJob(): void {
+    if (lasting.has(this.loan)) return;
+    lasting.add(this.loan);
+    abandoned.register(this, this.loan, this);
+  }
+
   /** Keeps this memory for as long as `owner` lives, even once it has been freed itself. */
   shareWith(owner: Memory): void {
+    this.outliveJob();
     this.#holders++;
     owner.#shares.push(this);
   }
@@ -91,10 +123,10 @@ export class Memory implements Span {
   }
 
   #release(): void {
-    if (--this.#holders > 0 || !this.#slabs) return;
-    for (const slab of this.#slabs) this.pool.give(slab);
-    this.#slabs = undefined;
+    if (--this.#holders > 0) return;
+    repay(this.loan);
     abandoned.unregister(this);
-    for (const shared of this.#shares.splice(0)) shared.#release();
+    for (const shared of this.#shares) shared.#release();
+    this.#shares.length = 0;
   }
 }

@@ -27,6 +27,7 @@ export class Pool {
     private readonly label: string,
     private readonly usage: number,
     private readonly capacity: number,
+    private readonly budget: number = Infinity,
   ) {}
 
   /** Lends a buffer of at least `bytes`. */
@@ -62,6 +63,7 @@ export class Pool {
     const { device } = this.queue;
     const descriptor = { label: this.label, size, usage: this.usage };
     try {
+      if (this.lentBytes + this.idleBytes + size > this.budget) throw new OutOfGpuMemory();
       const buffer = await guarded(device, () => device.createBuffer(descriptor));
       return { id: nextId++, buffer, size };
     } catch (error) {

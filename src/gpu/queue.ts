@@ -39,6 +39,7 @@ export class Queue {
   #batch?: Batch;
   readonly #bindGroups = new Map<string, GPUBindGroup>();
   readonly #params = new DataView(new ArrayBuffer(SLOTS * SLOT_BYTES));
+  readonly #offsets = new Uint32Array(8);
   readonly #paramBuffer: GPUBuffer;
 
   constructor(readonly device: GPUDevice, private readonly maxWorkgroups: number) {
@@ -65,11 +66,11 @@ export class Queue {
       if (this.#open().slots + pipeline.uniforms.length > SLOTS) this.flush();
       const batch = this.#open();
       verdicts.add(batch.verdict);
-      const offsets = this.#writeParams(batch, pipeline, params, first);
+      this.#writeParams(batch, pipeline, params, first);
       batch.pass ??= batch.encoder.beginComputePass({ timestampWrites: this.timestamps?.() });
       if (batch.pipeline !== pipeline) batch.pass.setPipeline(pipeline.pipeline);
       batch.pipeline = pipeline;
-      batch.pass.setBindGroup(0, bindGroup, offsets);
+      batch.pass.setBindGroup(0, bindGroup, this.#offsets, 0, pipeline.uniforms.length);
       batch.pass.dispatchWorkgroups(count);
       if (++batch.dispatches >= BATCH_DISPATCHES && !this.timestamps) this.flush();
     }
@@ -133,16 +134,17 @@ export class Queue {
     };
   }
 
-  #writeParams(batch: Batch, pipeline: Pipeline, params: Params, first: number): number[] {
-    return pipeline.uniforms.map(({ fields }) => {
-      const slot = batch.slots++ * SLOT_BYTES;
-      fields.forEach(({ name, float }, i) => {
+  /** Fills a slot for each uniform struct, and notes their offsets. */
+  #writeParams(batch: Batch, pipeline: Pipeline, params: Params, first: number): void {
+    pipeline.uniforms.forEach(({ fields }, uniform) => {
+      let at = this.#offsets[uniform] = batch.slots++ * SLOT_BYTES;
+      for (const { name, float } of fields) {
         const value = name === "firstWorkgroup" ? first : params[name];
         if (value === undefined) throw new Error(`Cannot run ${pipeline.label}: no ${name} given`);
-        if (float) this.#params.setFloat32(slot + 4 * i, value, true);
-        else this.#params.setUint32(slot + 4 * i, value, true);
-      });
-      return slot;
+        if (float) this.#params.setFloat32(at, value, true);
+        else this.#params.setUint32(at, value, true);
+        at += 4;
+      }
     });
   }
 

@@ -57,7 +57,7 @@ async function writeBias(job: Job, bias: Bytes | undefined, results: Span): Prom
     ? await job.upload(bias)
     : bias ?? await job.zeros(results.size);
   for (const [offset, size] of runs(results.size, row.size)) {
-    job.copy(row, slice(results, offset, size));
+    await job.copy(row, slice(results, offset, size));
   }
 }
 

@@ -38,7 +38,7 @@ export function uncachedBytes({ limits }: Gpu): number {
 export async function repeated(job: Job, pattern: ArrayBufferView, size: number): Promise<Memory> {
   const [once, memory] = [await job.upload(pattern), await job.allocate(size)];
   for (const [start, length] of runs(size, once.size)) {
-    job.copy(slice<Span>(once, 0, length), slice<Span>(memory, start, length));
+    await job.copy(slice<Span>(once, 0, length), slice<Span>(memory, start, length));
   }
   job.free(once);
   return memory;

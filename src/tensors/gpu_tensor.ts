@@ -15,6 +15,7 @@ export type Downloaded = Tensor | QuantizedTensor<ResolvedFormat>;
 /** What a tensor on a GPU holds. */
 export type TensorHolding = Extract<Holding<Downloaded>, { memories: unknown }> & {
   readonly body: Dense | Tiled;
+  readonly shape: readonly number[];
 };
 
 /**
@@ -40,7 +41,7 @@ export class GpuTensor<Host extends Downloaded = Downloaded> extends Resident<Ho
   /** @internal */
   constructor(holding: Holding<Host>, shape: readonly number[], format: ResolvedFormat) {
     super(holding);
-    this.shape = Object.freeze([...shape]);
+    this.shape = [...shape];
     this.format = { ...format };
   }
 }
@@ -57,6 +58,7 @@ export function residentDense(
 ): GpuTensor {
   const holding: TensorHolding = {
     backend: job.gpu,
+    shape,
     memories: [memory],
     verdicts: job.keep(memory),
     body: { kind: "dense", type, bytes: memory },
@@ -70,6 +72,7 @@ export function residentTiled(job: Job, shape: readonly number[], matrix: Tiled)
   const memories = memoriesOf(matrix);
   const holding: TensorHolding = {
     backend: job.gpu,
+    shape,
     memories,
     verdicts: job.keep(...memories),
     body: matrix,

@@ -87,8 +87,8 @@ export function operandOf(action: string, tensor: AnyTensor): Operand {
   if (tensor instanceof GpuTensor) {
     const holding = holdingOf(action, tensor);
     if (holding.backend === "cpu") return { ...operandOf(action, holding.host), home: "cpu" };
-    const { body, backend, verdicts } = holding as TensorHolding;
-    return { shape: tensor.shape, body, home: backend, verdicts };
+    const { shape, body, backend, verdicts } = holding as TensorHolding;
+    return { shape, body, home: backend, verdicts };
   }
   if (ArrayBuffer.isView(tensor) || Array.isArray(tensor)) {
     const data = tensor as FloatArray;

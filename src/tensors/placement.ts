@@ -43,5 +43,7 @@ export async function placeOf(
       `Cannot ${action}: a tensor lives on another device. Download it, and upload it to this one`,
     );
   }
-  return { backend, resident: resident ?? operands.at(-1)?.home !== undefined };
+  resident ??= operands.at(-1)?.home !== undefined;
+  const hostCall = backend !== "cpu" && !home && !resident;
+  return { backend: hostCall ? backend.forHostCall() : backend, resident };
 }

@@ -2,7 +2,7 @@
 
 import type { Backend, Device } from "../gpu/backend.ts";
 import type { Job } from "../gpu/job.ts";
-import type { Memory } from "../gpu/memory.ts";
+import { freeLastingMemory, type Memory } from "../gpu/memory.ts";
 import type { Verdict } from "../gpu/verdict.ts";
 
 /** What a resident value owns. Its kind adds whatever operations need to know. */
@@ -18,6 +18,8 @@ export type Holding<Host> =
     toHost(job: Job): Promise<Host>;
   };
 
+/** How often everything has been disposed. A resident value is good for one generation. */
+let generation = 0;
 let peek: <Host>(resident: Resident<Host>) => Holding<Host> | undefined;
 
 /** Something that a device holds until it is disposed. `download` turns it into a `Host`. */
@@ -25,9 +27,10 @@ export class Resident<Host> implements Disposable {
   /** The device that holds it. */
   readonly device: Device;
   #holding?: Holding<Host>;
+  readonly #generation = generation;
 
   static {
-    peek = (resident) => resident.#holding;
+    peek = (resident) => resident.disposed ? undefined : resident.#holding;
   }
 
   /** @internal Made by `upload` and by operations. */
@@ -38,7 +41,7 @@ export class Resident<Host> implements Disposable {
 
   /** Whether it has been disposed. */
   get disposed(): boolean {
-    return this.#holding === undefined;
+    return this.#holding === undefined || this.#generation !== generation;
   }
 
   /** Frees its memory. This is safe once the calls that use it have resolved, and safe to repeat. */
@@ -60,4 +63,23 @@ export function holdingOf<Host>(action: string, resident: Resident<Host>): Holdi
   const holding = peek(resident);
   if (!holding) throw new ReferenceError(`Cannot ${action}: the tensor has been disposed`);
   return holding;
+}
+
+/**
+ * Disposes of every resident tensor, on every device. A tensor that nothing refers to is freed when
+ * it is garbage collected, but a notebook keeps all that its cells have named.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { disposeAll, upload } from "@fewbits/fewbits";
+ *
+ * const forgotten = await upload(new Float32Array(1000));
+ * disposeAll();
+ * assert(forgotten.disposed);
+ * ```
+ */
+export function disposeAll(): void {
+  generation++;
+  freeLastingMemory();
 }

@@ -5,14 +5,16 @@ import type { Matrix } from "../formats/layout.ts";
 /** Positions are 32-bit words on the GPU, one of which means "none". */
 export const MOST_VALUES = 2 ** 32 - 1;
 
-/** How many values a shape holds. */
-export function countOf(shape: readonly number[]): number {
-  return shape.reduce((count, length) => count * length, 1);
+/** How many values a shape holds, or its first `axes` do. */
+export function countOf(shape: readonly number[], axes: number = shape.length): number {
+  let count = 1;
+  for (let axis = 0; axis < axes; axis++) count *= shape[axis];
+  return count;
 }
 
 /** The rows and columns of a shape. A scalar is one row of one value. */
 export function matrixOf(shape: readonly number[]): Matrix {
-  return { rows: countOf(shape.slice(0, -1)), cols: shape.at(-1) ?? 1 };
+  return { rows: countOf(shape, shape.length - 1), cols: shape[shape.length - 1] ?? 1 };
 }
 
 /** The index along each axis of the value at `index` in row-major order. */

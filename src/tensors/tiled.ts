@@ -137,7 +137,7 @@ export async function decodeTiled(job: Job, matrix: Tiled, values: Bytes): Promi
 /** A matrix with the same contents, in memory of its own. */
 export async function copyTiled(job: Job, original: Tiled): Promise<Tiled> {
   const copy = await allocateTiled(job, original.tiling);
-  job.copy(original.tiles, copy.tiles);
-  if (original.scales) job.copy(original.scales, copy.scales!);
+  await job.copy(original.tiles, copy.tiles);
+  if (original.scales) await job.copy(original.scales, copy.scales!);
   return { ...copy, nested: original.nested };
 }

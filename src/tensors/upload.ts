@@ -29,7 +29,7 @@ async function copyToGpu(job: Job, bytes: Bytes): Promise<Memory> {
   for (const [start, length] of runs(memory.size, TRANSFER_BYTES)) {
     const [from, to] = [slice(bytes, start, length), slice<Span>(memory, start, length)];
     if (from instanceof Uint8Array) await job.write(to, from);
-    else job.copy(from, to);
+    else await job.copy(from, to);
     await job.checkpoint(start + length, memory.size);
   }
   return memory;
@@ -65,7 +65,7 @@ export function upload<Input extends AnyTensor>(
 export async function upload(tensor: AnyTensor, options: UploadOptions = {}): Promise<GpuTensor> {
   const operand = operandOf("upload", tensor);
   const { body, shape, verdicts } = operand;
-  const { backend } = await placeOf("upload", [operand], options);
+  const { backend } = await placeOf("upload", [operand], { ...options, resident: true });
   if (backend === "cpu") return residentOnCpu(copyOnHost(operand));
   return runJob(backend, "upload", options, async (job) => {
     job.inherit(verdicts);

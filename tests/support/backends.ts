@@ -1,7 +1,6 @@
 // The back ends that tests run on. Without an adapter the GPU tests are skipped, except in CI.
 
-import { ADAPTER_REMEDY, openFastestDevice } from "../../src/gpu/adapters.ts";
-import { Gpu } from "../../src/gpu/gpu.ts";
+import { ADAPTER_REMEDY, adopt, openFastestDevice } from "../../src/gpu/adapters.ts";
 
 /** A device with its adapter's full limits. */
 export const gpu = await openFastestDevice();
@@ -14,7 +13,7 @@ if (!gpu) {
 /** A new device with WebGPU's default limits and no optional feature, its limits lowered as given. */
 export async function plainDevice(lowered = {}) {
   const device = await (await navigator.gpu.requestAdapter()).requestDevice();
-  Gpu.of(device, lowered);
+  await adopt(device, lowered);
   return device;
 }
 
