@@ -1,0 +1,52 @@
+// `deno task demo`: what each bit width costs on a real weight matrix, and on a real field.
+
+import { bitsPerWeight, compare, defaultDevice, formatNames } from "../mod.ts";
+import { gemv, quantize, upload } from "../mod.ts";
+import { demoField } from "./demo_field.ts";
+import { loadWeights } from "./weights.ts";
+
+const device = await defaultDevice();
+console.log(`Adapter: ${device === "cpu" ? "none, so the CPU" : device.adapterInfo.description}\n`);
+
+const host = await loadWeights();
+using weights = await upload(host);
+const x = Float32Array.from({ length: host.shape[1] }, (_, i) => Math.sin(i * i));
+const exact = await gemv(host, x, { device: "cpu" });
+using activations = await upload(x);
+const REPEATS = device === "cpu" ? 1 : device.adapterInfo.isFallbackAdapter ? 10 : 2000;
+
+async function milliseconds(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
+
+const print = (...cells: string[]): void =>
+  console.log(cells.map((cell) => cell.padStart(13)).join(""));
+
+console.log(`An MLP matrix of all-MiniLM-L6-v2, ${host.shape.join("×")}`);
+print("format", "bits/weight", "SQNR, dB", "GEMV error", "GEMV, µs");
+const bits = (format: string): number => bitsPerWeight({ format, shape: host.shape });
+for (const format of formatNames.toSorted((a, b) => bits(a) - bits(b))) {
+  using quantized = await quantize(weights, format);
+  const { sqnr } = await compare(weights, quantized);
+  const product = await compare(exact, await gemv(quantized, x));
+  // The calls queue without waiting. Only the last one, whose result is on the host, waits.
+  const elapsed = await milliseconds(async () => {
+    for (let i = 1; i < REPEATS; i++) (await gemv(quantized, activations)).dispose();
+    await gemv(quantized, activations, { resident: false });
+  });
+  print(
+    format,
+    bits(format).toFixed(2),
+    sqnr === Infinity ? "exact" : sqnr.toFixed(2),
+    (10 ** (-product.sqnr / 20)).toExponential(1),
+    (1000 * elapsed / REPEATS).toFixed(0),
+  );
+}
+console.log(
+  "GEMV error is relative to the unquantized product. The time is wall time per call, which on\n" +
+    "a matrix this small is mostly overhead: `deno task bench` times the kernels.\n",
+);
+
+await demoField();
