@@ -17,8 +17,9 @@ const REACH = 32u;
 const WEIGHT_BITS = 12u;
 const TOKENS = 64u;
 const FINE_SCALES = 10u;
-const RESIDUAL_CONTEXTS = 82u;
-const CONTEXTS = 130u;
+const FIRST_PLATEAU = 82u;
+const RESIDUAL_CONTEXTS = 94u;
+const CONTEXTS = 142u;
 const FREQUENCY_BITS = 15u;
 const FIRST_ROUGHNESS = 256u;
 const LARGEST_MISS = 0xfffff;
@@ -130,9 +131,8 @@ fn visit(own: u32, inside: u32) -> u32 {
   }
   let half = 1 << (WEIGHT_BITS - 1u);
   let fine = exact - (coarse << WEIGHT_BITS) + half;
-  let predicted = lastIndex + u32(coarse + (fine >> WEIGHT_BITS));
-  let fraction = (fine & (2 * half - 1)) - half;
-  let lean = u32(abs(fraction));
+  var predicted = lastIndex + u32(coarse + (fine >> WEIGHT_BITS));
+  var fraction = (fine & (2 * half - 1)) - half;
 
   var sum = 0u;
   for (var tap = 0u; tap < NEAR_TAPS; tap++) { // unrolled
@@ -140,12 +140,21 @@ fn visit(own: u32, inside: u32) -> u32 {
   }
   let expected = sum >> 3u;
 
+  var context = residualContext(expected, u32(abs(fraction)));
+  let left = neighbours[0].x;
+  let level = (usable & 3u) == 3u && neighbours[1].x == left;
+  if (level && expected >= select(256u, 32u, (usable & 4u) != 0u && neighbours[2].x == left)) {
+    context = FIRST_PLATEAU + 2u * min((firstLeadingBit(expected) - 5u) / 2u, 5u) + u32(predicted == left);
+    fraction = select(-1, 1, i32(predicted - left) > 0);
+    predicted = left;
+  }
+
   let mirror = select(1u, 0xffffffffu, fraction > 0);
-  let residual = unzigzag(passNumber(residualContext(expected, lean), zigzag(mirror * (own - predicted))));
+  let residual = unzigzag(passNumber(context, zigzag(mirror * (own - predicted))));
   lastIndex = predicted + mirror * residual;
 
   let cells = clamp(i32(residual), -LARGEST_MISS, LARGEST_MISS);
-  lastRoughness = (expected + u32(abs(64 * cells + i32(lean >> (WEIGHT_BITS - 6u))))) >> 1u;
+  lastRoughness = (expected + u32(abs(64 * cells + (abs(fraction) >> (WEIGHT_BITS - 6u))))) >> 1u;
   return lastIndex;
 }
 

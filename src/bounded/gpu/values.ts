@@ -186,14 +186,19 @@ export async function pickOnGpu(
   { type, count, bytes }: Values,
   positions: Span,
 ): Promise<Memory> {
-  const picked = positions.size / 4;
-  const results = await job.zeros(picked * type.bytes);
-  for (const { start, length, of } of windowsOf(job, type, count)) {
-    await job.dispatch(kernelFor("pick", type), {
-      buffers: { values: of(bytes), positions, results },
-      params: { count: picked, windowStart: start, windowLength: length },
-      workgroups: flatWorkgroups(picked),
-    });
+  const results = await job.zeros(positions.size / 4 * type.bytes);
+  for (const [first, picked] of runs(positions.size / 4, largestBuffer(job) / 8)) {
+    const buffers = {
+      positions: slice(positions, 4 * first, 4 * picked),
+      results: slice<Span>(results, first * type.bytes, picked * type.bytes),
+    };
+    for (const { start, length, of } of windowsOf(job, type, count)) {
+      await job.dispatch(kernelFor("pick", type), {
+        buffers: { ...buffers, values: of(bytes) },
+        params: { count: picked, windowStart: start, windowLength: length },
+        workgroups: flatWorkgroups(picked),
+      });
+    }
   }
   return results;
 }

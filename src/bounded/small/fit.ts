@@ -85,7 +85,11 @@ export function fitPredictors(
     demand.set(usable & common, (demand.get(usable & common) ?? 0) + total / inside.length);
   }
   const rows = points.filter(({ usable }) => (usable & common) === common).map(({ row }) => row);
-  const moments = robustMoments(rows, common);
+  // Any weights predict a plateau, so it says nothing about them.
+  const moments = robustMoments(
+    rows.filter((row) => row.some((index) => index !== row[0])),
+    common,
+  );
   const stencil = stencilOf(rank);
   const frequent = [...demand].sort((a, b) => b[1] - a[1]).slice(0, 32).map(([taps]) => taps);
   const boxes = [1, 2].flatMap((reach) =>

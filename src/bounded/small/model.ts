@@ -7,7 +7,7 @@ import { listTaps, TAPS } from "./stencil.ts";
 /** The symbols that a context can code. */
 export const TOKENS = 64;
 /** Contexts below this code residuals; the rest say whether a value is a hole. */
-export const RESIDUAL_CONTEXTS = 82;
+export const RESIDUAL_CONTEXTS = 94;
 export const CONTEXTS = RESIDUAL_CONTEXTS + 48;
 /** The frequencies of a context add up to two to this power. */
 export const FREQUENCY_BITS = 15;

@@ -24,6 +24,7 @@ const FIRST_ROUGHNESS = 256;
 const LARGEST_MISS = 2 ** 20 - 1;
 /** Below this scale, misses are so small that the prediction's fraction matters. */
 const FINE_SCALES = 10;
+const FIRST_PLATEAU = 82;
 
 /** Passes every value of a chunk through its lane, and writes what comes back into `indexes`. */
 export function sweep(
@@ -64,9 +65,8 @@ export function sweep(
     }
     const half = 1 << WEIGHT_BITS - 1;
     const fine = exact - (coarse << WEIGHT_BITS) + half | 0;
-    const predicted = base + coarse + (fine >> WEIGHT_BITS) | 0;
-    const fraction = (fine & 2 * half - 1) - half;
-    const lean = Math.abs(fraction);
+    let predicted = base + coarse + (fine >> WEIGHT_BITS) | 0;
+    let fraction = (fine & 2 * half - 1) - half;
 
     let sum = 0;
     for (let tap = 0; tap < NEAR_TAPS; tap++) {
@@ -75,14 +75,24 @@ export function sweep(
     }
     const expected = sum >> 3;
 
+    let context = residualContext(expected, Math.abs(fraction));
+    // Equal neighbours amid rough ones are a plateau, such as open sea or a clear sky.
+    const left = indexes[at + offsets[0]];
+    const level = (usable & 3) === 3 && indexes[at + offsets[1]] === left;
+    if (level && expected >= (usable & 4 && indexes[at + offsets[2]] === left ? 32 : 256)) {
+      context = plateauContext(expected, predicted === left);
+      fraction = (predicted - left | 0) > 0 ? 1 : -1;
+      predicted = left;
+    }
+
     // The residual is mirrored so that the prediction leans towards −1, the second token.
     const mirror = fraction > 0 ? -1 : 1;
     const folded = zigzag(mirror * (indexes[at] - predicted));
-    const residual = unzigzag(passNumber(lanes[lane], residualContext(expected, lean), folded));
+    const residual = unzigzag(passNumber(lanes[lane], context, folded));
     lastIndex[lane] = indexes[at] = predicted + mirror * residual;
 
     const cells = Math.max(Math.min(residual, LARGEST_MISS), -LARGEST_MISS);
-    const miss = Math.abs(64 * cells + (lean >> WEIGHT_BITS - 6));
+    const miss = Math.abs(64 * cells + (Math.abs(fraction) >> WEIGHT_BITS - 6));
     lastRoughness[lane] = roughness[at] = expected + miss >> 1;
   }
 
@@ -108,6 +118,11 @@ function residualContext(expected: number, lean: number): number {
   const scale = 2 * octave + (expected + 2 >> octave & 1);
   if (scale >= FINE_SCALES) return scale + 3 * FINE_SCALES;
   return 4 * scale + Math.min(lean >> WEIGHT_BITS - 3, 3);
+}
+
+/** One scale to two octaves of roughness, by whether the predictor saw the plateau too. */
+function plateauContext(expected: number, agreed: boolean): number {
+  return FIRST_PLATEAU + 2 * Math.min(26 - Math.clz32(expected) >> 1, 5) + Number(agreed);
 }
 
 /** Numbers below 16 are tokens. Larger ones have two tokens to an octave, from 2²⁴ on one. */
