@@ -1,0 +1,95 @@
+// Fields and checks that the tests of error-bounded compression share.
+
+import assert from "node:assert/strict";
+import { compress, decompress, inspect, prequantize } from "../../mod.ts";
+import { bytesOf } from "../../src/gpu/memory.ts";
+import { countOf } from "../../src/tensors/shape.ts";
+import { gaussian, randomBytes } from "../support/inputs.ts";
+
+export const TYPES = [Float16Array, Float32Array, Float64Array];
+export const MODES = ["fast", "small"];
+
+/** Smooth hills with a little noise, from about −1 to 1. It uses only exactly rounded arithmetic. */
+export function hills(shape, { Type = Float32Array, seed = 1, noise = 0.004 } = {}) {
+  const normal = gaussian(countOf(shape), seed);
+  const data = Type.from(normal, (sample, at) => {
+    let phase = 0;
+    for (let axis = shape.length - 1; axis >= 0; axis--) {
+      phase += (at % shape[axis]) / (23 + 14 * axis);
+      at = Math.floor(at / shape[axis]);
+    }
+    const t = phase % 2 - 1;
+    return 4 * t * (1 - Math.abs(t)) + noise * sample;
+  });
+  return { data, shape };
+}
+
+/** `field` with `value` wherever it was above 0.5, which makes continents. */
+export function withLand({ data, shape }, value) {
+  return { data: data.map((x) => x > 0.5 ? value : x), shape };
+}
+
+/** Values of uniformly random bits. */
+export function rawBits(Type, count, seed) {
+  return new Type(randomBytes(count * Type.BYTES_PER_ELEMENT, seed).buffer);
+}
+
+export function assertSameBytes(actual, expected, what = "bytes") {
+  const [a, b] = [bytesOf(actual), bytesOf(expected)];
+  assert.equal(a.length, b.length, `${what}: lengths differ`);
+  assert.equal(a.findIndex((byte, i) => byte !== b[i]), -1, `${what}: the first difference`);
+}
+
+/** The guarantee, judged in f64 with no slack. */
+export function assertKeepsBound(given, back, { abs, pointwiseRel, fillValue }) {
+  assert.equal(back.constructor, given.constructor);
+  assert.equal(back.length, given.length);
+  const fill = fillValue === undefined ? NaN : given.constructor.of(fillValue)[0];
+  const [givenBytes, backBytes, size] = [bytesOf(given), bytesOf(back), given.BYTES_PER_ELEMENT];
+  const untouched = (i) =>
+    givenBytes.subarray(i * size, (i + 1) * size).every((byte, j) =>
+      byte === backBytes[i * size + j]
+    );
+  const kept = (x, y, i) => {
+    if (!Number.isFinite(x) || abs === 0 || pointwiseRel === 0) return untouched(i);
+    if (x === fill || y === fill) return x === y;
+    if (abs !== undefined) return Math.abs(x - y) <= abs;
+    return x === 0
+      ? untouched(i)
+      : Math.sign(x) === Math.sign(y) && Math.abs(x - y) <= pointwiseRel * Math.abs(x);
+  };
+  const at = given.findIndex((x, i) => !kept(x, back[i], i));
+  if (at < 0) return;
+  assert.fail(
+    `${given[at]} came back as ${back[at]} under ${JSON.stringify({ abs, pointwiseRel, fill })}`,
+  );
+}
+
+/**
+ * Compresses and decompresses on `device`, and checks all that is promised: the bound, the size,
+ * the dry run, and that a GPU writes the CPU's bytes. Returns the stream.
+ */
+export async function assertRoundTrip(field, options, device) {
+  const bytes = await compress(field, { ...options, device });
+  const back = await decompress(bytes, { device });
+  assert.deepEqual(back.shape, field.shape);
+  assert(bytes.length <= 1.01 * field.data.byteLength + 256, `${bytes.length} bytes`);
+  assertKeepsBound(field.data, back.data, { ...options, abs: options.abs ?? inspect(bytes).abs });
+  const onCpu = { ...options, device: "cpu" };
+  assertSameBytes(back.data, (await prequantize(field, onCpu)).data, "the dry run");
+  if (device !== "cpu") assertSameBytes(bytes, await compress(field, onCpu), "the CPU's stream");
+  return bytes;
+}
+
+/** What `work` gives `console.warn`. */
+export async function warningsOf(work) {
+  const { warn } = console;
+  const warnings = [];
+  console.warn = (message) => warnings.push(message);
+  try {
+    await work();
+  } finally {
+    console.warn = warn;
+  }
+  return warnings;
+}
