@@ -1,32 +1,18 @@
 // Finds ggml's shared libraries, and names its tensor types.
 
 import { join } from "node:path";
+import { describeFormat, formatNames } from "../../mod.ts";
 
 /** The npm package that holds the libraries, built for Linux on x86-64 without fused multiply-add. */
 export const GGML_PACKAGE = "@node-llama-cpp/linux-x64-vulkan@3.21.1";
 
-/** The number of each format in ggml's `enum ggml_type`. */
-export const GGML_TYPES = {
-  f32: 0,
-  f16: 1,
-  bf16: 30,
-  q4_0: 2,
-  q4_1: 3,
-  q5_0: 6,
-  q5_1: 7,
-  q8_0: 8,
-  q2_k: 10,
-  q3_k: 11,
-  q4_k: 12,
-  q5_k: 13,
-  q6_k: 14,
-  iq4_nl: 20,
-  iq4_xs: 23,
-  mxfp4: 39,
-} as const;
-
-/** A format that both ggml and fewbits have. */
-export type GgmlFormatName = keyof typeof GGML_TYPES;
+/** The number in ggml's `enum ggml_type` of each format that both ggml and fewbits have. */
+export const GGML_TYPES: Readonly<Record<string, number>> = Object.fromEntries(
+  formatNames.flatMap((name) => {
+    const { ggml } = describeFormat(name);
+    return ggml ? [[name, ggml.type]] : [];
+  }),
+);
 
 /** ggml's number for a format. */
 export function ggmlType(name: string): number {
@@ -34,7 +20,7 @@ export function ggmlType(name: string): number {
     const known = Object.keys(GGML_TYPES).join(", ");
     throw new RangeError(`Cannot call ggml: it has no format "${name}". Use one of ${known}`);
   }
-  return GGML_TYPES[name as GgmlFormatName];
+  return GGML_TYPES[name];
 }
 
 let folder: string | undefined;

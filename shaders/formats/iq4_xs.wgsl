@@ -4,7 +4,7 @@
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = i / 32u;
   let code = stripedItem(block + 4u, 1u, 4u, group) | (stripedItem(block + 2u, 1u, 2u, group) << 4u);
-  return vec2(halfAt(block) * (f32(code) - 32.0), 0.0);
+  return vec2(halfAt(block) * floatOf(code, 32.0), 0.0);
 }
 
 fn levels(block: u32, i: u32) -> vec4f {

@@ -3,7 +3,7 @@
 // part decode
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = block + i / 16u;
-  let integers = vec2f(vec2(fieldAt(group, 0u, 4u), fieldAt(group, 4u, 4u)));
+  let integers = vec2(floatOf(fieldAt(group, 0u, 4u), 0.0), floatOf(fieldAt(group, 4u, 4u), 0.0));
   return vec2(halfAt(block + 80u), -halfAt(block + 82u)) * integers;
 }
 

@@ -5,7 +5,7 @@
 fn scaling(block: u32, i: u32) -> vec2f {
   let low = stripedItem(block + 96u, 8u, 4u, i / 16u);
   let high = stripedItem(block + 104u, 4u, 2u, i / 16u);
-  return vec2(halfAt(block + 108u) * (f32(low | (high << 4u)) - 32.0), 0.0);
+  return vec2(halfAt(block + 108u) * floatOf(low | (high << 4u), 32.0), 0.0);
 }
 
 fn levels(block: u32, i: u32) -> vec4f {

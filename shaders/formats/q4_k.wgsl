@@ -22,7 +22,7 @@ fn scaling(block: u32, i: u32) -> vec2f {
   let front = vec2(fieldAt(at, 0u, 8u), fieldAt(at + 4u, 0u, 8u));
   let back = vec2(fieldAt(at + 8u, 0u, 4u), fieldAt(at + 8u, 4u, 4u));
   let integers = select(back | ((front >> vec2(2u)) & vec2(48u)), front & vec2(63u), group < 4u);
-  return vec2(halfAt(block), -halfAt(block + 2u)) * vec2f(integers);
+  return vec2(halfAt(block), -halfAt(block + 2u)) * vec2(floatOf(integers.x, 0.0), floatOf(integers.y, 0.0));
 }
 
 // part write-scales

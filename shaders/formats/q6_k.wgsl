@@ -2,7 +2,7 @@
 
 // part decode
 fn scaling(block: u32, i: u32) -> vec2f {
-  let groupScale = f32(fieldAt(block + 192u + i / 16u, 0u, 8u) ^ 128u) - 128.0;
+  let groupScale = floatOf(fieldAt(block + 192u + i / 16u, 0u, 8u) ^ 128u, 128.0);
   return vec2(halfAt(block + 208u) * groupScale, 0.0);
 }
 

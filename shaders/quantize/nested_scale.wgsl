@@ -2,6 +2,7 @@
 // choose it together. src/formats/ggml/nested_scale.ts is its twin.
 
 // include quantize/search
+// include quantize/across_groups
 
 const WIDE_TRIALS = 24u;
 const COARSENING = 0.006;
@@ -11,34 +12,6 @@ struct Assignment {
   scale: f32,
   min: f32,
   error: f32,
-}
-
-var<workgroup> posted: array<vec2f, THREADS>;
-
-// Shows `value` to the other threads of the block, and returns where the block's values start.
-fn post(value: vec2f) -> u32 {
-  workgroupBarrier();
-  posted[thread] = value;
-  workgroupBarrier();
-  return thread - thread % GROUPS;
-}
-
-fn blockPeak(value: vec2f) -> vec2f {
-  let start = post(value);
-  var peak = vec2f();
-  for (var group = 0u; group < GROUPS; group++) { // unrolled
-    peak = select(peak, posted[start + group], abs(posted[start + group]) > abs(peak));
-  }
-  return peak;
-}
-
-fn blockSum(value: f32) -> f32 {
-  let start = post(vec2(value));
-  var sum = 0.0;
-  for (var group = 0u; group < GROUPS; group++) { // unrolled
-    sum += posted[start + group].x;
-  }
-  return sum;
 }
 
 // Rounds up what would be a subnormal f16, so that small weights neither clip nor vanish.

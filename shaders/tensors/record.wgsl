@@ -38,6 +38,11 @@ fn fieldAt(byte: u32, shift: u32, bits: u32) -> u32 {
   return (recordWord(byte / 4u) >> (byte % 4u * 8u + shift)) & ((1u << bits) - 1u);
 }
 
+// A small integer less `zero`. The GPU's own conversion runs at a fraction of this speed.
+fn floatOf(integer: u32, zero: f32) -> f32 {
+  return bitcast<f32>(integer | (0x4b000000u + part.zero)) - (0x1p23f + zero);
+}
+
 // Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
 fn stripedItem(start: u32, lanes: u32, bits: u32, i: u32) -> u32 {
   let bit = i / lanes * bits;

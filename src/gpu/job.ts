@@ -13,7 +13,7 @@ import { conclude, type Verdict } from "./verdict.ts";
 /** The size in which host data travels, so that copying overlaps the transfer. Tuned. */
 export const TRANSFER_BYTES = 16 << 20;
 /** How far uploads may run ahead of the GPU, since the driver holds a copy of each meanwhile. */
-const BACKLOG_BYTES = 256 << 20;
+const BACKLOG_BYTES = { hardware: 1 << 30, software: 256 << 20 };
 const FLAG_WORDS = 4;
 
 /** One launch of a kernel. */
@@ -157,7 +157,10 @@ export class Job {
       for (const window of span.memory.windows(span.offset + start, length)) {
         await this.gpu.queue.write(window, bytes.subarray(at, at += window.size));
       }
-      if ((this.#backlog += length) < BACKLOG_BYTES) continue;
+      this.#backlog += length;
+      if (this.#backlog < BACKLOG_BYTES[this.gpu.limits.hardware ? "hardware" : "software"]) {
+        continue;
+      }
       await this.gpu.queue.drain();
       this.#backlog = 0;
     }

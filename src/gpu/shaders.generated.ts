@@ -2090,7 +2090,7 @@ fn encode() {
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = i / 32u;
   let code = stripedItem(block + 4u, 1u, 4u, group) | (stripedItem(block + 2u, 1u, 2u, group) << 4u);
-  return vec2(halfAt(block) * (f32(code) - 32.0), 0.0);
+  return vec2(halfAt(block) * floatOf(code, 32.0), 0.0);
 }
 
 fn levels(block: u32, i: u32) -> vec4f {
@@ -2155,7 +2155,7 @@ fn encode() {
 // part decode
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = block + i / 16u;
-  let integers = vec2f(vec2(fieldAt(group, 0u, 4u), fieldAt(group, 4u, 4u)));
+  let integers = vec2(floatOf(fieldAt(group, 0u, 4u), 0.0), floatOf(fieldAt(group, 4u, 4u), 0.0));
   return vec2(halfAt(block + 80u), -halfAt(block + 82u)) * integers;
 }
 
@@ -2180,7 +2180,7 @@ fn encode() {
 fn scaling(block: u32, i: u32) -> vec2f {
   let low = stripedItem(block + 96u, 8u, 4u, i / 16u);
   let high = stripedItem(block + 104u, 4u, 2u, i / 16u);
-  return vec2(halfAt(block + 108u) * (f32(low | (high << 4u)) - 32.0), 0.0);
+  return vec2(halfAt(block + 108u) * floatOf(low | (high << 4u), 32.0), 0.0);
 }
 
 fn levels(block: u32, i: u32) -> vec4f {
@@ -2263,7 +2263,7 @@ fn scaling(block: u32, i: u32) -> vec2f {
   let front = vec2(fieldAt(at, 0u, 8u), fieldAt(at + 4u, 0u, 8u));
   let back = vec2(fieldAt(at + 8u, 0u, 4u), fieldAt(at + 8u, 4u, 4u));
   let integers = select(back | ((front >> vec2(2u)) & vec2(48u)), front & vec2(63u), group < 4u);
-  return vec2(halfAt(block), -halfAt(block + 2u)) * vec2f(integers);
+  return vec2(halfAt(block), -halfAt(block + 2u)) * vec2(floatOf(integers.x, 0.0), floatOf(integers.y, 0.0));
 }
 
 // part write-scales
@@ -2348,7 +2348,7 @@ fn encode() {
 
 // part decode
 fn scaling(block: u32, i: u32) -> vec2f {
-  let groupScale = f32(fieldAt(block + 192u + i / 16u, 0u, 8u) ^ 128u) - 128.0;
+  let groupScale = floatOf(fieldAt(block + 192u + i / 16u, 0u, 8u) ^ 128u, 128.0);
   return vec2(halfAt(block + 208u) * groupScale, 0.0);
 }
 
@@ -2958,6 +2958,37 @@ fn bitsOfValueRank(rank: u32) -> u32 {
 }
 `,
 
+"quantize/across_groups": `// Combines values over the threads of a block that is a whole record. All threads call these together.
+
+var<workgroup> posted: array<vec2f, THREADS>;
+
+// Shows \`value\` to the other threads of the block, and returns where the block's values start.
+fn post(value: vec2f) -> u32 {
+  workgroupBarrier();
+  posted[thread] = value;
+  workgroupBarrier();
+  return thread - thread % GROUPS;
+}
+
+fn blockPeak(value: vec2f) -> vec2f {
+  let start = post(value);
+  var peak = vec2f();
+  for (var group = 0u; group < GROUPS; group++) { // unrolled
+    peak = select(peak, posted[start + group], abs(posted[start + group]) > abs(peak));
+  }
+  return peak;
+}
+
+fn blockSum(value: f32) -> f32 {
+  let start = post(vec2(value));
+  var sum = 0.0;
+  for (var group = 0u; group < GROUPS; group++) { // unrolled
+    sum += posted[start + group].x;
+  }
+  return sum;
+}
+`,
+
 "quantize/dequantize": `// Decodes a patch into row-major f32. One thread owns four neighbouring values.
 
 // include common/exact
@@ -3351,6 +3382,7 @@ fn liftIfTiny() -> f32 {
 // choose it together. src/formats/ggml/nested_scale.ts is its twin.
 
 // include quantize/search
+// include quantize/across_groups
 
 const WIDE_TRIALS = 24u;
 const COARSENING = 0.006;
@@ -3360,34 +3392,6 @@ struct Assignment {
   scale: f32,
   min: f32,
   error: f32,
-}
-
-var<workgroup> posted: array<vec2f, THREADS>;
-
-// Shows \`value\` to the other threads of the block, and returns where the block's values start.
-fn post(value: vec2f) -> u32 {
-  workgroupBarrier();
-  posted[thread] = value;
-  workgroupBarrier();
-  return thread - thread % GROUPS;
-}
-
-fn blockPeak(value: vec2f) -> vec2f {
-  let start = post(value);
-  var peak = vec2f();
-  for (var group = 0u; group < GROUPS; group++) { // unrolled
-    peak = select(peak, posted[start + group], abs(posted[start + group]) > abs(peak));
-  }
-  return peak;
-}
-
-fn blockSum(value: f32) -> f32 {
-  let start = post(vec2(value));
-  var sum = 0.0;
-  for (var group = 0u; group < GROUPS; group++) { // unrolled
-    sum += posted[start + group].x;
-  }
-  return sum;
 }
 
 // Rounds up what would be a subnormal f16, so that small weights neither clip nor vanish.
@@ -3937,6 +3941,11 @@ fn halfAt(byte: u32) -> f32 {
 
 fn fieldAt(byte: u32, shift: u32, bits: u32) -> u32 {
   return (recordWord(byte / 4u) >> (byte % 4u * 8u + shift)) & ((1u << bits) - 1u);
+}
+
+// A small integer less \`zero\`. The GPU's own conversion runs at a fraction of this speed.
+fn floatOf(integer: u32, zero: f32) -> f32 {
+  return bitcast<f32>(integer | (0x4b000000u + part.zero)) - (0x1p23f + zero);
 }
 
 // Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
