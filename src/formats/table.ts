@@ -15,6 +15,7 @@ import { q5_1 } from "./ggml/q5_1.ts";
 import { q5_k } from "./ggml/q5_k.ts";
 import { q6_k } from "./ggml/q6_k.ts";
 import { q8_0 } from "./ggml/q8_0.ts";
+import { tq2_0 } from "./ggml/tq2_0.ts";
 import { BadFormat, type Definition, fixed } from "./parameters.ts";
 import { dynamic8, fp4, nf4 } from "./planar/bitsandbytes.ts";
 import { codebook } from "./planar/codebook.ts";
@@ -39,6 +40,7 @@ const TABLE: readonly Definition[] = [
   fixed(iq4_nl),
   fixed(iq4_xs),
   fixed(mxfp4),
+  fixed(tq2_0),
   nf4,
   fp4,
   dynamic8,
