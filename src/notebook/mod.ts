@@ -26,4 +26,5 @@ export {
   type SweepFormatsOptions,
   type SweepModelOptions,
 } from "./studies/sweep_formats.ts";
+export { sweepSpeed, type SweepSpeedOptions } from "./studies/sweep_speed.ts";
 export { Table, tableOf } from "./table.ts";

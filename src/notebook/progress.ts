@@ -33,7 +33,7 @@ export async function withProgress<Result>(
 ): Promise<Result> {
   if (!inJupyter()) return await work((progress) => onProgress?.(progress));
 
-  const adapter = adapterName(device ?? await defaultDevice());
+  const adapter = await adapterName(device ?? await defaultDevice());
   const draw = liveLine();
   const start = performance.now();
   let drawnAt = start;
@@ -54,8 +54,10 @@ export async function withProgress<Result>(
   }
 }
 
-function adapterName(device: Device): string {
-  return device === "cpu" ? "the CPU" : device.adapterInfo.description;
+async function adapterName(device: Device): Promise<string> {
+  if (device === "cpu") return "the CPU";
+  // Reading `adapterInfo` kills Deno if the device's adapter is gone, as a caller's own may be.
+  return device === await defaultDevice() ? device.adapterInfo.description : "the given device";
 }
 
 /** A function that redraws one output: a text, and a bar if it is given a share. */
@@ -66,8 +68,7 @@ function liveLine(): (text: string, share?: number) => Promise<void> {
     const bar = share === undefined ? "" : `<progress value="${share}"></progress> `;
     const html = `<small class="${NO_MATH}">${bar}${escapeHtml(text)}</small>`;
     const content = { data: { "text/plain": text, "text/html": html }, metadata: {}, transient };
-    return last = last
-      ? last.then(() => Deno.jupyter.broadcast("update_display_data", content))
-      : Deno.jupyter.broadcast("display_data", content);
+    const kind = last ? "update_display_data" : "display_data";
+    return last = Promise.resolve(last).then(() => Deno.jupyter.broadcast(kind, content));
   };
 }

@@ -4,7 +4,7 @@ import { escapeHtml } from "../jupyter.ts";
 import { Chart, type ChartOptions } from "./chart.ts";
 import { hoverOf, numbersOf, type Row, type Rows, rowsOf, titleOf } from "./columns.ts";
 import { LABEL_SIZE, placeLabels } from "./labels.ts";
-import { axis, FAINT_INK, FAMILY_MARKS, INK, MARGIN, WIDTH } from "./style.ts";
+import { axis, INK, MARGIN, markOf, WIDTH } from "./style.ts";
 
 /** Options of {@link plotAccuracy}. */
 export interface AccuracyOptions extends ChartOptions {
@@ -15,7 +15,7 @@ export interface AccuracyOptions extends ChartOptions {
 type Range = [low: number, high: number];
 
 const ACTION = "plot accuracy";
-const HEIGHT = 540;
+const HEIGHT = 600;
 const AREA = { width: WIDTH - MARGIN.l - MARGIN.r, height: HEIGHT - MARGIN.t - MARGIN.b };
 /** The most that one more bit can gain on Gaussian values. */
 const DECIBELS_PER_BIT = 20 * Math.log10(2);
@@ -57,7 +57,7 @@ export function plotAccuracy(table: Rows, options: AccuracyOptions = {}): Chart 
     x: numbersOf(best, x),
     y: numbersOf(best, y),
     mode: "lines",
-    line: { color: "#cccccc", width: 2 },
+    line: { color: "#dcdcdc", width: 2 },
     hoverinfo: "skip",
   };
   const families = [...Map.groupBy(rows, (row) => String(row.family))].map(([family, members]) => ({
@@ -65,7 +65,7 @@ export function plotAccuracy(table: Rows, options: AccuracyOptions = {}): Chart 
     x: numbersOf(members, x),
     y: numbersOf(members, y),
     mode: "markers",
-    marker: { size: 9, ...Reflect.get(FAMILY_MARKS, family) },
+    marker: { size: 9, ...markOf(family) },
     ...hoverOf(members),
   }));
   const layout = {
@@ -73,7 +73,7 @@ export function plotAccuracy(table: Rows, options: AccuracyOptions = {}): Chart 
     xaxis: axis(titleOf(x), { range: xRange }),
     yaxis: axis(titleOf(y), { range: yRange }),
     legend: { x: 0.99, y: 0.02, xanchor: "right", yanchor: "bottom" },
-    annotations: labelsOf(rows, y, xRange, yRange),
+    ...labelsOf(rows, y, xRange, yRange),
   };
   return new Chart({ data: [limit, front, ...families], layout }, { title });
 }
@@ -96,29 +96,33 @@ function paretoFront(rows: readonly Row[], x: string, y: string): Row[] {
   return front;
 }
 
-function labelsOf(rows: Row[], y: string, [left, right]: Range, [bottom, top]: Range): object[] {
+function labelsOf(
+  rows: readonly Row[],
+  y: string,
+  [left, right]: Range,
+  [bottom, top]: Range,
+): { annotations: object[]; shapes: object[] } {
   const points = rows.map((row) => ({
     x: AREA.width * (Number(row.bitsPerWeight) - left) / (right - left),
     y: AREA.height * (top - Number(row[y])) / (top - bottom),
     text: String(row.format),
   }));
-  return placeLabels(points, AREA).flatMap((label, index) => {
-    if (!label) return [];
-    const [ax, ay] = [label.x - points[index].x, label.y - points[index].y];
-    return {
-      x: rows[index].bitsPerWeight,
-      y: rows[index][y],
-      text: escapeHtml(points[index].text),
-      font: { size: LABEL_SIZE },
-      ...{
-        ax,
-        ay,
-        arrowhead: 0,
-        arrowwidth: 0.7,
-        arrowcolor: FAINT_INK,
-        standoff: 4,
-        borderpad: 0,
-      },
-    };
+  const annotations: object[] = [];
+  const shapes: object[] = [];
+  placeLabels(points, AREA).forEach((label, index) => {
+    if (!label) return;
+    // Offsets are in pixels from the point, so that labels follow it through a zoom.
+    const [row, point] = [rows[index], points[index]];
+    annotations.push({
+      ...{ text: escapeHtml(point.text), font: { size: LABEL_SIZE }, showarrow: false },
+      ...{ x: row.bitsPerWeight, xshift: label.x - point.x, y: row[y], yshift: point.y - label.y },
+    });
+    if (!label.tie) return;
+    shapes.push({
+      ...{ type: "line", line: { width: 1, color: markOf(row.family).color } },
+      ...{ xsizemode: "pixel", xanchor: row.bitsPerWeight, x0: 0, x1: label.tie.x - point.x },
+      ...{ ysizemode: "pixel", yanchor: row[y], y0: 0, y1: point.y - label.tie.y },
+    });
   });
+  return { annotations, shapes };
 }

@@ -1,10 +1,9 @@
 // The chart of each format's speed against the memory's.
 
-import type { FormatFamily } from "../../formats/types.ts";
 import { escapeHtml } from "../jupyter.ts";
 import { Chart, type ChartOptions } from "./chart.ts";
 import { hoverOf, numbersOf, type Rows, rowsOf, titleOf } from "./columns.ts";
-import { axis, FAMILY_MARKS, INK, shortNumber } from "./style.ts";
+import { axis, INK, markOf, shortNumber } from "./style.ts";
 
 /**
  * Draws a table from `sweepSpeed`: how fast each format's `gemv` reads its weights, under the speed
@@ -31,7 +30,7 @@ export function plotBandwidth(
     name: escapeHtml(family),
     x: members.map((row) => formats[rows.indexOf(row)]),
     y: numbersOf(members, y),
-    marker: { color: FAMILY_MARKS[family as FormatFamily]?.color },
+    marker: { color: markOf(family).color },
     ...hoverOf(members),
   }));
   const ceiling = Number(rows[0].ceiling);

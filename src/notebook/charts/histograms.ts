@@ -9,7 +9,7 @@ import { type AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
 import { escapeHtml } from "../jupyter.ts";
 import { isValid, onHost } from "../tensors.ts";
 import { Chart, type ChartOptions } from "./chart.ts";
-import { axis, FAMILY_MARKS, lineStyles } from "./style.ts";
+import { axis, lineStyles, markOf } from "./style.ts";
 
 /** Options of {@link plotErrors}. */
 export interface ErrorsOptions extends ChartOptions {
@@ -143,7 +143,7 @@ export async function plotCodebooks(
     y: levels.map(() => name),
     yaxis: "y2",
     mode: "markers",
-    marker: { ...FAMILY_MARKS.codebook, symbol: "line-ns-open", size: 16, line: { width: 2.5 } },
+    marker: { ...markOf("codebook"), symbol: "line-ns-open", size: 16, line: { width: 2.5 } },
     hoverinfo: "x+y",
   }));
   const xTitle = blockSize ? `Weight ÷ largest magnitude in its block of ${blockSize}` : "Weight";

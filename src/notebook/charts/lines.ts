@@ -67,7 +67,10 @@ function logScale(values: number[]): object {
     return { type: "log", tickvals: distinct };
   }
   const isWide = Math.max(...distinct) > 100 * Math.min(...distinct);
-  return { type: "log", ...isWide ? { dtick: 1 } : { minorloglabels: "complete" } };
+  return {
+    type: "log",
+    ...isWide ? { dtick: 1 } : { minorloglabels: "complete", tickformat: "~g" },
+  };
 }
 
 /**

@@ -14,9 +14,9 @@ export const WIDTH = 780;
 export const HEIGHT = 420;
 export const MARGIN = { l: 64, r: 24, t: 48, b: 56 };
 export const INK = "#222222";
-export const FAINT_INK = "#8a8a8a";
+const FAINT_INK = "#8a8a8a";
 
-export const FAMILY_MARKS: Readonly<Record<FormatFamily, Mark>> = {
+const FAMILY_MARKS: Readonly<Record<FormatFamily, Mark>> = {
   "ggml": { color: "#0072b2", symbol: "circle" },
   "k-quant": { color: "#d55e00", symbol: "diamond" },
   "codebook": { color: "#009e73", symbol: "square" },
@@ -26,15 +26,23 @@ export const FAMILY_MARKS: Readonly<Record<FormatFamily, Mark>> = {
 };
 
 const MARKS = Object.values(FAMILY_MARKS);
+const NO_FAMILY: Mark = { color: INK, symbol: "x" };
 const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"];
 
-/** A line's style for each series. One of a family has its colour; those alike differ in dash. */
+/** The mark of a family of formats. */
+export function markOf(family: unknown): Mark {
+  return Object.entries(FAMILY_MARKS).find(([name]) => name === family)?.[1] ?? NO_FAMILY;
+}
+
+/**
+ * A style for each line, given the family of each. Lines of one colour differ in dash. In a chart
+ * with no family at all, the families' colours are free to tell the lines apart.
+ */
 export function lineStyles(families: readonly unknown[]): { marker: Mark; line: object }[] {
-  const taken = families.map((family) => FAMILY_MARKS[family as FormatFamily]);
-  const free = [{ color: INK, symbol: "x" }, ...MARKS].filter((mark) => !taken.includes(mark));
-  const others = taken.some(Boolean) ? free : MARKS;
-  let next = 0;
-  const marks = taken.map((mark) => mark ?? others[next++ % others.length]);
+  const byFamily = families.map(markOf);
+  const marks = byFamily.every((mark) => mark === NO_FAMILY)
+    ? families.map((_, index) => MARKS[index % MARKS.length])
+    : byFamily;
   return marks.map((marker, index) => {
     const alike = marks.slice(0, index).filter((mark) => mark === marker).length;
     return { marker, line: { color: marker.color, dash: DASHES[alike % DASHES.length] } };

@@ -1,0 +1,68 @@
+// The study of how fast each format multiplies.
+
+import { bitsPerWeight, describeFormat } from "../../formats/describe.ts";
+import { formatNames } from "../../formats/table.ts";
+import type { Format } from "../../formats/types.ts";
+import { measureProduct, measureReadCeiling } from "../../metrics/speed.ts";
+import { labelOf } from "../../metrics/sweep.ts";
+import { type StudyOptions, withProgress } from "../progress.ts";
+import { type Table, tableOf } from "../table.ts";
+
+/** Options of {@link sweepSpeed}. */
+export interface SweepSpeedOptions extends StudyOptions {
+  /** Default: every format that its name describes. */
+  formats?: readonly Format[];
+  /** The rows and columns of the weights. Default: `[4096, 4096]`. */
+  shape?: readonly [rows: number, cols: number];
+  /** How long the GPU works before each timing. Default: 3,000, or 0 on a software adapter. */
+  warmUpMs?: number;
+}
+
+const ACTION = "sweep speed";
+
+/**
+ * Times `gemv` on random resident weights in each format. The columns are `format`, `family`,
+ * `bitsPerWeight`, `microseconds` of GPU time, `gigabytesPerSecond`, the `ceiling` in that unit
+ * and `shareOfCeiling`. It needs a GPU with timestamp queries.
+ *
+ * @example
+ * ```ts ignore
+ * import assert from "node:assert/strict";
+ * import { sweepSpeed } from "@fewbits/fewbits/notebook";
+ *
+ * const table = await sweepSpeed({ formats: ["f16", "q4_0"], shape: [256, 256] });
+ * assert.deepEqual(table.array("format"), ["q4_0", "f16"]);
+ * ```
+ */
+export async function sweepSpeed(options: SweepSpeedOptions = {}): Promise<Table> {
+  const { formats = formatNames, shape = [4096, 4096], device, warmUpMs, signal } = options;
+  if (shape.length !== 2 || !shape.every((length) => Number.isInteger(length) && length > 0)) {
+    throw new RangeError(`Cannot ${ACTION}: shape must be [rows, cols], not [${shape}]`);
+  }
+  if (formats.length === 0) throw new RangeError(`Cannot ${ACTION}: formats is empty`);
+  const [rows, cols] = shape;
+  const described = formats.map(describeFormat)
+    .map(({ format, family }) => ({ format, family, bits: bitsPerWeight({ format, shape }) }))
+    .sort((a, b) => a.bits - b.bits);
+  signal?.throwIfAborted();
+
+  return await withProgress("Timing gemv", async (report) => {
+    const ceiling = await measureReadCeiling({ device, warmUpMs });
+    const records: object[] = [];
+    for (const { format, family, bits } of described) {
+      signal?.throwIfAborted();
+      const { seconds, bytes } = await measureProduct({ format, rows, cols }, { device, warmUpMs });
+      records.push({
+        format: labelOf(format),
+        family,
+        bitsPerWeight: bits,
+        microseconds: 1e6 * seconds,
+        gigabytesPerSecond: bytes / seconds / 1e9,
+        ceiling: ceiling / 1e9,
+        shareOfCeiling: bytes / seconds / ceiling,
+      });
+      report({ done: records.length, total: described.length });
+    }
+    return tableOf(records);
+  }, options);
+}
