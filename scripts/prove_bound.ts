@@ -36,26 +36,33 @@ function judge(
 ): void {
   const { abs = 0, pointwiseRel = 0, fillValue = NaN } = bound;
   const [givenBits, backBits] = [new Int32Array(given.buffer), new Int32Array(back.buffer)];
-  let { broken, worst } = findings;
+  let broken = 0;
+  let worst = findings.worst;
   for (let i = 0; i < given.length; i++) {
-    const [x, y] = [given[i], back[i]];
+    const x = given[i], y = back[i];
     if (!Number.isFinite(x)) broken += Number(givenBits[i] !== backBits[i]);
     else if (x === fillValue || y === fillValue) broken += Number(x !== y);
     else {
-      const [error, allowed] = [Math.abs(x - y), abs + pointwiseRel * Math.abs(x)];
+      const error = Math.abs(x - y), allowed = abs + pointwiseRel * Math.abs(x);
       if (!(error <= allowed) || pointwiseRel > 0 && (givenBits[i] ^ backBits[i]) < 0) broken++;
       if (error > worst * allowed) worst = error / allowed;
     }
   }
-  Object.assign(findings, { checked: findings.checked + given.length, broken, worst });
+  findings.checked += given.length;
+  findings.broken += broken;
+  findings.worst = worst;
+}
+
+function countFrom(start: number, patterns: Int32Array): void {
+  for (let i = 0; i < patterns.length; i++) patterns[i] = start + i | 0;
 }
 
 async function prove({ bound, first, stride }: Share): Promise<Findings> {
   const findings = { checked: 0, broken: 0, worst: 0 };
-  const patterns = new Uint32Array(SLICE);
+  const patterns = new Int32Array(SLICE);
   const given = new Float32Array(patterns.buffer);
   for (let start = first * SLICE; start < 2 ** 32; start += stride * SLICE) {
-    for (let i = 0; i < SLICE; i++) patterns[i] = start + i;
+    countFrom(start | 0, patterns);
     const { data } = await decompress(await compress(given, { ...bound, mode: "fast" }));
     judge(given, data as Float32Array, bound, findings);
     (data.buffer as ArrayBuffer).transfer(0); // Fresh pages cost more than the check.

@@ -24,8 +24,8 @@ def measure(field, valid, compression):
         store.create_dataset("field", data=field, chunks=field.shape, **compression)
     with h5py.File(file, "r") as store:
         errors = np.abs(store["field"][...].astype(np.float64) - field)[valid]
-        worst = np.nan_to_num(errors, nan=np.inf).max(initial=0)
-        return {"bytes": store["field"].id.get_storage_size(), "worst": min(worst, sys.float_info.max)}
+        worst = min(np.nan_to_num(errors, nan=np.inf).max(initial=0), sys.float_info.max)
+        return {"bytes": store["field"].id.get_storage_size(), "worst": worst}
 
 
 for case in json.loads(sys.argv[1]):
@@ -35,4 +35,5 @@ for case in json.loads(sys.argv[1]):
     field = field.reshape([-1, *lengths[1:][-3:]]).astype(np.promote_types(field.dtype, np.float32))
     valid = np.isfinite(field) & (field != field.dtype.type(case.get("fillValue", np.nan)))
     field[~np.isfinite(field)] = 1e20
-    print(json.dumps({name: measure(field, valid, peer(case["abs"])) for name, peer in PEERS.items()}))
+    results = {name: measure(field, valid, peer(case["abs"])) for name, peer in PEERS.items()}
+    print(json.dumps(results))

@@ -42,7 +42,9 @@ async function runPeers(python: string, cases: object[]): Promise<PeerResults[]>
   return lines(stdout).filter((line) => line.startsWith("{")).map((line) => JSON.parse(line));
 }
 
-/** One row for each field at one bound. Errors are in units of the bound, so above 1 it is broken. */
+/**
+ * One row for each field at one bound. Errors are in units of the bound, so above 1 it is broken.
+ */
 export async function* ratioRows(
   { paths, device, fillValue, python }: RatioPlan,
   rel: number,

@@ -1,5 +1,5 @@
-// Rebuilds values from their codes. An outlier breaks the running sums, so a thread owns a whole block
-// and goes through it in order. `indexes` comes with the outliers in place.
+// Rebuilds values from their codes. An outlier breaks the running sums, so a thread owns a whole
+// block and goes through it in order. `indexes` comes with the outliers in place.
 
 // include bounded/dual
 // include bounded/store

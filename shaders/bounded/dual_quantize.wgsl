@@ -1,6 +1,7 @@
-// Writes the codes to `results`, and sets a bit in `marks` for each outlier. A thread owns four values
-// of a row and follows them down its block's depth. It takes the difference along z in registers,
-// and finds its neighbours' differences in workgroup memory. A part of dual_codes.wgsl goes with it.
+// Writes the codes to `results`, and sets a bit in `marks` for each outlier. A thread owns four
+// values of a row and follows them down its block's depth. It takes the difference along z in
+// registers, and finds its neighbours' differences in workgroup memory. A part of dual_codes.wgsl
+// goes with it.
 
 // include bounded/dual
 // include bounded/load
@@ -11,8 +12,8 @@ const BLOCKS = 256u / BLOCK_THREADS;
 
 @group(0) @binding(1) var<storage, read_write> marks: array<atomic<u32>>;
 
-// A row's last difference comes first, since one row needs no more. Layers take turns at two copies,
-// which saves a barrier.
+// A row's last difference comes first, since one row needs no more. Layers take turns at two
+// copies, which saves a barrier.
 const POSTED = select(1u, 4u, BLOCK_HEIGHT > 1u);
 var<workgroup> posted: array<array<Word, 256u * min(BLOCK_DEPTH, 2u)>, POSTED>;
 
@@ -32,13 +33,14 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let length = select(0u, min(min(BLOCK_WIDTH - column, params.width - x), 4u), inField);
   let layers = select(0u, params.depth - corner[0], inField && corner[0] < params.depth);
 
-  var at = (corner[0] * params.height + y) * params.width + x;
+  let layerValues = params.height * params.width;
+  var at = corner[0] * layerValues + y * params.width + x;
   var next: Quad;
   if (layers > 0u) { next = loadFour(at); }
   var behind: Quad;
   for (var layer = 0u; layer < BLOCK_DEPTH; layer++) {
     let current = next;
-    if (layer + 1u < min(layers, BLOCK_DEPTH)) { next = loadFour(at + params.height * params.width); }
+    if (layer + 1u < min(layers, BLOCK_DEPTH)) { next = loadFour(at + layerValues); }
     var indexes: Quad;
     var sure = true;
     for (var i = 0u; i < 4; i++) { // unrolled
@@ -83,7 +85,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
       storeCodes(at, codes, length);
       if (any(codes == vec4(0u))) { mark(at, codes, length); }
     }
-    at += params.height * params.width;
+    at += layerValues;
   }
 }
 

@@ -90,7 +90,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   } else {
     for (var i = 0u; i < GROUP; i++) { // unrolled
       let hole = ((holes >> i) & 1u) == 1u;
-      codes[i] = select(0u, select(zigzag(indexes[i] - previous), indexes[i] - coded.firstHole, hole), i < own);
+      let code = select(zigzag(indexes[i] - previous), indexes[i] - coded.firstHole, hole);
+      codes[i] = select(0u, code, i < own);
       previous = select(indexes[i], previous, hole);
       anyBits |= codes[i];
       allBits &= codes[i];
@@ -102,7 +103,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 
   // The upper half of the sum counts the groups that have anything to say.
   let halves = scan(0u, thread, groupHalves(description) + (u32(description != 0u) << 16u));
-  let packed = select(headWords(count) + ((halves.total & 0xffffu) + 1u) / 2u, 1u, halves.total == 0u);
+  let groupWords = ((halves.total & 0xffffu) + 1u) / 2u;
+  let packed = select(headWords(count) + groupWords, 1u, halves.total == 0u);
   let length = min(packed, plainWords(count));
 
   if (length == plainWords(count)) {

@@ -21,7 +21,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let plain = length == plainWords(count);
 
   let described = !plain && length > 1u && thread * GROUP < count;
-  let description = select(0u, (payload[start + 1u + thread / 4u] >> (8u * (thread % 4u))) & 255u, described);
+  let byte = (payload[start + 1u + thread / 4u] >> (8u * (thread % 4u))) & 255u;
+  let description = select(0u, byte, described);
   var position = 32u * headWords(count) + 16u * scan(0u, thread, groupHalves(description)).before;
 
   let width = select(min(description % SOME_HOLES, 32u), 0u, description >= ALL_HOLES);
@@ -88,8 +89,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   }
   for (var quad = 0u; quad < 4; quad++) { // unrolled
     let i = 4u * quad;
-    if (thread * GROUP + i < count) {
-      field[(chunk * CHUNK + thread * GROUP + i) / 4u] = vec4(results[i], results[i + 1u], results[i + 2u], results[i + 3u]);
-    }
+    let stored = vec4(results[i], results[i + 1u], results[i + 2u], results[i + 3u]);
+    if (thread * GROUP + i < count) { field[(chunk * CHUNK + thread * GROUP + i) / 4u] = stored; }
   }
 }

@@ -4,7 +4,9 @@
 
 const DECODES = false;
 
-@group(0) @binding(5) var<storage, read_write> tallies: array<array<atomic<u32>, CONTEXTS * TOKENS>>;
+alias Tally = array<atomic<u32>, CONTEXTS * TOKENS>;
+
+@group(0) @binding(5) var<storage, read_write> tallies: array<Tally>;
 
 var<private> tally: u32;
 // The tokens that tell of holes come in long runs, which are counted in one go.

@@ -18,7 +18,7 @@ var<private> bitsWritten: u32;
 var<private> pending: u32;
 
 fn startLane(chunk: u32, box: Box, lane: u32) -> bool {
-  codeStart = (chunk * params.lanes + lane) * (params.capacity + 1u) + 1u;
+  codeStart = runOf(chunk, lane) + 1u;
   range = 0xffffffffu;
   return true;
 }
@@ -62,7 +62,8 @@ fn narrow(start: u32, size: u32, bits: u32) {
 }
 
 fn passToken(context: u32, token: u32) -> u32 {
-  let interval = intervalOf(token, model.starts[context][0], model.starts[context][1u + token / 8u]);
+  let eighths = model.starts[context][0];
+  let interval = intervalOf(token, eighths, model.starts[context][1u + token / 8u]);
   narrow(interval.x, interval.y - interval.x, FREQUENCY_BITS);
   return token;
 }
@@ -89,5 +90,7 @@ fn endLane(chunk: u32, box: Box, lane: u32) {
   }
   workgroupBarrier();
   let words = atomicLoad(&chunkWords);
-  if (lane == 0u) { lengths[partOf(chunk)] = select(min(headWords() + words, plain), 0u, words == 0u); }
+  if (lane == 0u) {
+    lengths[partOf(chunk)] = select(min(headWords() + words, plain), 0u, words == 0u);
+  }
 }

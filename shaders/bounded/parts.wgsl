@@ -1,4 +1,5 @@
-// What both coders know of the parts of a stream. A dispatch handles one plane of a batch of chunks.
+// What both coders know of the parts of a stream. A dispatch handles one plane of a batch of
+// chunks.
 
 struct Plane {
   plane: u32,

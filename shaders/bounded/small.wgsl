@@ -37,7 +37,13 @@ fn volumeOf(box: Box) -> u32 { return box.extents.x * box.extents.y * box.extent
 // Where the value lies that is number `i` of its box, in row-major order.
 fn placeOf(box: Box, i: u32) -> u32 {
   let row = i / box.extents[2];
-  return box.start + dot(vec3(row / box.extents[1], row % box.extents[1], i % box.extents[2]), box.strides);
+  let place = vec3(row / box.extents[1], row % box.extents[1], i % box.extents[2]);
+  return box.start + dot(place, box.strides);
+}
+
+// Where the encoder keeps a lane's length, and after it the lane's code.
+fn runOf(chunk: u32, lane: u32) -> u32 {
+  return (chunk * params.lanes + lane) * (params.capacity + 1u);
 }
 
 // The words before the codes, which hold the length of each in 16 bits.

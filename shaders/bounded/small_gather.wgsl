@@ -6,8 +6,6 @@
 @group(0) @binding(4) var<storage, read> offsets: array<u32>;
 @group(0) @binding(5) var<storage, read_write> payload: array<u32>;
 
-fn runOf(chunk: u32, lane: u32) -> u32 { return (chunk * params.lanes + lane) * (params.capacity + 1u); }
-
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   let chunk = params.firstWorkgroup + group.x;
@@ -25,7 +23,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
   } else if (length > 0u) {
     if (thread < headWords()) {
-      let second = select(0u, codes[runOf(chunk, 2u * thread + 1u)], 2u * thread + 1u < params.lanes);
+      let odd = 2u * thread + 1u;
+      let second = select(0u, codes[runOf(chunk, odd)], odd < params.lanes);
       payload[at + thread] = codes[runOf(chunk, 2u * thread)] | (second << 16u);
     }
     at += headWords();

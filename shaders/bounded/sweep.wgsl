@@ -2,9 +2,10 @@
 // value a step, `skew` values behind the lane before it.
 //
 // The stencil slides through registers: FOLLOWS names, for each tap, the tap whose value it takes
-// over at the next step. Only the foremost tap of each row is FETCHED, from rings that are laid out by
-// step and then by lane. The last few steps are in workgroup memory. Older ones are in `history`, and
-// are asked for a step early, so that only every seventh step waits for a barrier on storage.
+// over at the next step. Only the foremost tap of each row is FETCHED, from rings that are laid out
+// by step and then by lane. The last few steps are in workgroup memory. Older ones are in
+// `history`, and are asked for a step early, so that only every seventh step waits for a barrier on
+// storage.
 //
 // A lane_*.wgsl file supplies DECODES, startLane, passToken, passBits and endLane.
 
@@ -56,13 +57,15 @@ var<private> lastIndex: u32;
 var<private> lastRoughness: u32;
 
 fn tapsInside(axis: u32, at: u32, extent: u32) -> u32 {
-  return model.behind[min(at, REACH - 1u)][axis] & model.ahead[min(extent - 1u - at, REACH - 1u)][axis];
+  let behind = model.behind[min(at, REACH - 1u)][axis];
+  return behind & model.ahead[min(extent - 1u - at, REACH - 1u)][axis];
 }
 
 // Entry `i` of eight 16-bit starts, or `end` after them.
 fn startAt(starts: vec4<u32>, i: u32, end: u32) -> u32 {
   let pair = select(starts.xy, starts.zw, i >= 4u);
-  return select((select(pair.x, pair.y, (i & 2u) != 0u) >> (16u * (i % 2u))) & 0xffffu, end, i == 8u);
+  let halves = select(pair.x, pair.y, (i & 2u) != 0u);
+  return select((halves >> (16u * (i % 2u))) & 0xffffu, end, i == 8u);
 }
 
 // Where a token's interval starts and ends, given the first row of its context and its own row.
@@ -83,9 +86,14 @@ fn residualContext(expected: u32, lean: u32) -> u32 {
   return select(fine, scale + 3u * FINE_SCALES, scale >= FINE_SCALES);
 }
 
+fn plateauContext(expected: u32, agreed: bool) -> u32 {
+  return FIRST_PLATEAU + 2u * min((firstLeadingBit(expected) - 5u) / 2u, 5u) + u32(agreed);
+}
+
 fn passNumber(context: u32, number: u32) -> u32 {
   let octave = firstLeadingBit(number | 2u);
-  let large = select(32u + octave, 8u + 2u * octave + ((number >> (octave - 1u)) & 1u), octave < 24u);
+  let second = (number >> (octave - 1u)) & 1u;
+  let large = select(32u + octave, 8u + 2u * octave + second, octave < 24u);
   let token = passToken(context, select(large, number, number < 16u));
   if (token < 16u) { return token; }
   let count = select(token - 32u, token / 2u - 5u, token < 56u);
@@ -144,7 +152,7 @@ fn visit(own: u32, inside: u32) -> u32 {
   let left = neighbours[0].x;
   let level = (usable & 3u) == 3u && neighbours[1].x == left;
   if (level && expected >= select(256u, 32u, (usable & 4u) != 0u && neighbours[2].x == left)) {
-    context = FIRST_PLATEAU + 2u * min((firstLeadingBit(expected) - 5u) / 2u, 5u) + u32(predicted == left);
+    context = plateauContext(expected, predicted == left);
     fraction = select(-1, 1, i32(predicted - left) > 0);
     predicted = left;
   }
@@ -175,6 +183,10 @@ struct Walk {
 struct Stop { busy: bool, at: u32, inside: u32, index: u32 }
 
 var<private> walk: Walk;
+
+fn along(numbers: vec3<u32>) -> vec3<u32> {
+  return vec3(numbers[params.axisZ], numbers[params.axisY], numbers[params.axisX]);
+}
 
 fn nextStop() -> Stop {
   let height = walk.extents[1];
@@ -208,18 +220,21 @@ fn sourceOf(tap: u32, lane: u32) -> vec2<u32> {
   return vec2(passesBack * walk.period + params.skew * (lane - other) + back[2], other);
 }
 
+fn slotAt(chunk: u32, step: u32, offset: u32) -> u32 {
+  return chunk * params.ringSlots + ((step * params.stepSlots + offset) & (params.ringSlots - 1u));
+}
+
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
   let chunk = params.firstWorkgroup + group.x;
   let box = boxes[chunk];
   if (!startLane(chunk, box, lane)) { return; }
 
-  let extents = vec3(box.extents[params.axisZ], box.extents[params.axisY], box.extents[params.axisX]);
-  let strides = vec3(box.strides[params.axisZ], box.strides[params.axisY], box.strides[params.axisX]);
+  let extents = along(box.extents);
   let rows = extents[0] * extents[1];
   let period = max(extents[2], params.skew * params.lanes);
   let firstRow = select(rows, lane, lane < params.lanes);
-  walk = Walk(extents, strides, box.start, period, firstRow, 0u - params.skew * lane, 0u, 0u);
+  walk = Walk(extents, along(box.strides), box.start, period, firstRow, 0u - params.skew * lane, 0u, 0u);
   lastRoughness = FIRST_ROUGHNESS;
 
   var isRecent: array<bool, TAPS>;
@@ -228,15 +243,16 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     if (FOLLOWS[tap] == FETCHED) {
       let source = sourceOf(tap, lane);
       isRecent[tap] = source.x < RECENT_STEPS;
-      distances[tap] = source.y - select((source.x - 1u) * params.stepSlots, source.x * THREADS, isRecent[tap]);
+      let back = select((source.x - 1u) * params.stepSlots, source.x * THREADS, isRecent[tap]);
+      distances[tap] = source.y - back;
     }
   }
 
-  let ring = chunk * params.ringSlots;
   var fetched: array<Past, TAPS>;
   var own = Past();
   var next = nextStop();
-  let steps = ((rows + params.lanes - 1u) / params.lanes) * period + params.skew * (params.lanes - 1u);
+  let passes = (rows + params.lanes - 1u) / params.lanes;
+  let steps = passes * period + params.skew * (params.lanes - 1u);
   for (var step = 0u; step < steps; step++) {
     var before = neighbours;
     for (var tap = 0u; tap < TAPS; tap++) { // unrolled
@@ -248,7 +264,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         neighbours[tap] = recent[(step * THREADS + distances[tap]) % (RECENT_STEPS * THREADS)];
       } else {
         neighbours[tap] = fetched[tap];
-        fetched[tap] = history[ring + ((step * params.stepSlots + distances[tap]) & (params.ringSlots - 1u))];
+        fetched[tap] = history[slotAt(chunk, step, distances[tap])];
       }
     }
     let stop = next;
@@ -258,7 +274,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
       if (DECODES) { indexes[stop.at] = index; }
       own = Past(index, lastRoughness);
       recent[step % RECENT_STEPS * THREADS + lane] = own;
-      history[ring + ((step * params.stepSlots + lane) & (params.ringSlots - 1u))] = own;
+      history[slotAt(chunk, step, lane)] = own;
     }
     workgroupBarrier();
     if (step % (RECENT_STEPS - 1u) == 0u) { storageBarrier(); }

@@ -25,12 +25,14 @@ fn over(a: Word, divisor: u32) -> Word {
 
 fn shiftUp(a: Word, by: u32) -> Word {
   let n = by & 31u;
-  return select(vec2(a.x << n, (a.y << n) | ((a.x >> 1u) >> (31u - n))), vec2(0u, a.x << n), by > 31u);
+  let carried = (a.x >> 1u) >> (31u - n);
+  return select(vec2(a.x << n, (a.y << n) | carried), vec2(0u, a.x << n), by > 31u);
 }
 
 fn shiftDown(a: Word, by: u32) -> Word {
   let n = by & 31u;
-  return select(vec2((a.x >> n) | ((a.y << 1u) << (31u - n)), a.y >> n), vec2(a.y >> n, 0u), by > 31u);
+  let carried = (a.y << 1u) << (31u - n);
+  return select(vec2((a.x >> n) | carried, a.y >> n), vec2(a.y >> n, 0u), by > 31u);
 }
 
 fn same(a: Word, b: Word) -> bool { return all(a == b); }

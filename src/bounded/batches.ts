@@ -9,7 +9,9 @@ export interface Batch {
   readonly chunks: Uint32Array;
   /** The values in the buffer, with any padding of the view. */
   readonly length: number;
-  /** If the buffer is simply a run of the field, where that starts. Otherwise chunks are stacked. */
+  /**
+   * If the buffer is simply a run of the field, where that starts. Otherwise chunks are stacked.
+   */
   readonly start?: number;
 }
 
@@ -28,7 +30,9 @@ export function stackedBatches(layout: Layout, chunks: Uint32Array, most: number
   });
 }
 
-/** All the chunks, in even batches that are runs of the field if `most` chunks make a whole layer. */
+/**
+ * All the chunks, in even batches that are runs of the field if `most` chunks make a whole layer.
+ */
 export function wholeBatches(layout: Layout, most: number): Batch[] {
   const { view, chunk, counts, chunks } = layout;
   if (chunks === 0) return [];

@@ -131,7 +131,7 @@ function warnOfUndeclaredFill(type: FloatType, kind: BoundKind, min: number, max
   const suspect = looksLikeFill(max, min) ? max : looksLikeFill(min, max) ? min : undefined;
   if (suspect === undefined) return;
   console.warn(
-    `fewbits: the field holds ${suspect}, which looks like a fill value and sets the range of the ` +
-      `${kind} bound. If it marks missing data, pass { fillValue: ${suspect} }.`,
+    `fewbits: the field holds ${suspect}, which looks like a fill value and sets the ` +
+      `range of the ${kind} bound. If it marks missing data, pass { fillValue: ${suspect} }.`,
   );
 }

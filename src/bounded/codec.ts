@@ -25,17 +25,23 @@ import {
 export interface Coding {
   grid: Grid;
   layout: Layout;
-  /** Absent if the parts are bit-packed. While tokens are being counted, the levels are all zero. */
+  /**
+   * Absent if the parts are bit-packed. While tokens are being counted, the levels are all zero.
+   */
   small?: { walk: Walk; models: Model[] };
 }
 
-/** Codes batches. The `values` of a batch may lack its padding. Results are there after `settle`. */
+/**
+ * Codes batches. The `values` of a batch may lack its padding. Results are there after `settle`.
+ */
 export interface Codec {
   /** The most chunks in a batch. */
   readonly mostChunks: number;
   /** The batches that cover the field. */
   batches(): Batch[];
-  /** For each plane, one or more tallies, end to end, of how often each token follows each context. */
+  /**
+   * For each plane, one or more tallies, end to end, of how often each token follows each context.
+   */
   count(batch: Batch, values: Bytes): Promise<(Uint32Array | Float64Array)[]>;
   encode(batch: Batch, values: Bytes, writer: StreamWriter): Promise<void>;
   decode(batch: Batch, stream: Stream, values: Bytes): Promise<void>;

@@ -19,9 +19,10 @@ import { pickOnGpu } from "./gpu/values.ts";
 import { firstHole } from "./grid.ts";
 import type { Layout } from "./layout.ts";
 import { toPlanes } from "./planes.ts";
-import { chooseSample, fitPredictors } from "./small/fit.ts";
+import { fitPredictors } from "./small/fit.ts";
 import { CONTEXTS, TOKENS, toLevels } from "./small/model.ts";
 import { type Plan, planSmall } from "./small/plan.ts";
+import { chooseSample } from "./small/sample.ts";
 import { MODES, MOST_AXES, StreamWriter } from "./stream.ts";
 
 /** `"small"` gives the fewest bytes; `"fast"` runs at the speed of memory. */
@@ -71,55 +72,37 @@ export async function compress(
       `Cannot compress: the field has ${axes} axes, past the limit of ${MOST_AXES}`,
     );
   }
-  return await withField(
-    { action: "compress", rereads: mode === "small" },
-    tensor,
-    options,
-    async (field) => {
-      const { grid, count, type } = field;
-      const packed = { grid, layout: planFast(count) };
-      const plan = mode === "small" && count >= FEWEST_TO_MODEL
-        ? planSmall(field.shape)
-        : undefined;
-      const advance = meter(options, 1 + (plan ? 2 * countOf(plan.layout.view) : count));
-      let bytes = await encode(
-        field,
-        mode,
-        plan ? await fitModels(field, plan, advance) : packed,
-        advance,
-      );
-      // On noise the tables are wasted, and a small field would grow by more than is promised.
-      if (plan && bytes.length > 1.005 * count * type.bytes + 64) {
-        bytes = await encode(field, mode, packed, () => advance(0));
-      }
-      await advance(1);
-      return bytes;
-    },
-  );
+  const operation = { action: "compress", rereads: mode === "small" };
+  return await withField(operation, tensor, options, (field) => toStream(field, mode, options));
 }
 
 type Advance = (values: number) => Promise<void>;
 
-async function encode(
+async function toStream(
   field: BoundedField,
   mode: CompressMode,
-  coding: Coding,
-  advance: Advance,
+  options: ProgressOptions,
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const writer = new StreamWriter({
-    ...coding,
-    shape: field.shape,
-    mode,
-    asked: field.asked,
-    grid: field.grid.spec,
-  });
-  await forEachBatch(
-    field,
-    coding,
-    advance,
-    (codec, batch, values) => codec.encode(batch, values, writer),
-  );
-  return writer.finish();
+  const { grid, shape, asked, count, type } = field;
+
+  async function encode(coding: Coding, advance: Advance): Promise<Uint8Array<ArrayBuffer>> {
+    const writer = new StreamWriter({ ...coding, shape, mode, asked, grid: grid.spec });
+    for await (const { codec, batch, values } of batchesOf(field, coding, advance)) {
+      await codec.encode(batch, values, writer);
+    }
+    return writer.finish();
+  }
+
+  const packed = { grid, layout: planFast(count) };
+  const plan = mode === "small" && count >= FEWEST_TO_MODEL ? planSmall(shape) : undefined;
+  const advance = meter(options, 1 + (plan ? 2 * countOf(plan.layout.view) : count));
+  let bytes = await encode(plan ? await fitModels(field, plan, advance) : packed, advance);
+  // On noise the tables are wasted, and a small field would grow by more than is promised.
+  if (plan && bytes.length > 1.005 * count * type.bytes + 64) {
+    bytes = await encode(packed, () => advance(0));
+  }
+  await advance(1);
+  return bytes;
 }
 
 /** Fits predictors to a sample, then counts the tokens that they leave in all the field. */
@@ -137,14 +120,10 @@ async function fitModels(
   }));
 
   const counted: (Uint32Array | Float64Array)[][] = [];
-  await forEachBatch(
-    field,
-    { grid, layout, small: { walk, models: drafts } },
-    advance,
-    async (codec, batch, values) => {
-      counted.push(await codec.count(batch, values));
-    },
-  );
+  const draft = { grid, layout, small: { walk, models: drafts } };
+  for await (const { codec, batch, values } of batchesOf(field, draft, advance)) {
+    counted.push(await codec.count(batch, values));
+  }
   const models = drafts.map(({ predictors, levels }, plane) => {
     const counts = new Float64Array(levels.length);
     for (const batch of counted) {
@@ -163,25 +142,23 @@ async function pick(field: Field, positions: Uint32Array): Promise<FloatArray> {
   return arrayOf(type.name, await job!.read(picked));
 }
 
-/** Gives `work` each batch of the field, and waits for its results. */
-async function forEachBatch(
+/** Each batch of the field with its values. When the loop ends, the codec's results are there. */
+async function* batchesOf(
   field: Field,
   coding: Coding,
   advance: Advance,
-  work: (codec: Codec, batch: Batch, values: Bytes) => Promise<void>,
-): Promise<void> {
+): AsyncGenerator<{ codec: Codec; batch: Batch; values: Bytes }> {
   const { job, type, count } = field;
   const codec = job ? await GpuCodec.open(job, coding) : new CpuCodec(coding);
   const batches = codec.batches();
   const host = liesInPlace(batches, type.bytes) ? undefined : await onHost(field);
+  const bytes = host ? bytesOf(host) : field.bytes;
   for (const batch of batches) {
     const { start, length } = batch;
-    const values = start === undefined ? bytesOf(stack(coding.layout, batch, host!)) : slice(
-      host ? bytesOf(host) : field.bytes,
-      start * type.bytes,
-      Math.min(length, count - start) * type.bytes,
-    );
-    await work(codec, batch, values);
+    const values = start === undefined
+      ? bytesOf(stack(coding.layout, batch, host!))
+      : slice(bytes, start * type.bytes, Math.min(length, count - start) * type.bytes);
+    yield { codec, batch, values };
     await advance(length);
   }
   await codec.settle();

@@ -37,7 +37,8 @@ export interface DecompressOptions extends PlacementOptions, ProgressOptions {
  * import assert from "node:assert/strict";
  * import { compress, decompress } from "@fewbits/fewbits";
  *
- * const bytes = await compress({ data: Float32Array.of(1, 2, 3, 4, 5, 6), shape: [2, 3] }, { abs: 0 });
+ * const field = { data: Float32Array.of(1, 2, 3, 4, 5, 6), shape: [2, 3] };
+ * const bytes = await compress(field, { abs: 0 });
  * const corner = await decompress(bytes, { region: [[1, 2], [0, 2]] });
  * assert.deepEqual(corner, { data: Float32Array.of(4, 5), shape: [1, 2] });
  * ```

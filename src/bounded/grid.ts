@@ -1,9 +1,10 @@
 // The grid: a map from every bit pattern to an integer index, and back to a value within the bound.
 // It is the only lossy step, and uses integers alone. docs/stream.md derives it.
 //
-// Magnitudes are cut into cells. Near zero they are equally wide, and their centres are exact in the
-// field's type. Where the floats grow too sparse for that, a cell is a run of neighbouring floats,
-// down to a single one. So no value is ever too large, too small or too precise for the grid.
+// Magnitudes are cut into cells. Near zero they are equally wide, and their centres are exact in
+// the field's type. Where the floats grow too sparse for that, a cell is a run of neighbouring
+// floats, down to a single one. So no value is ever too large, too small or too precise for the
+// grid.
 
 import { bitLength, F64, type FloatType } from "./floats.ts";
 
@@ -59,7 +60,9 @@ export class Grid {
   readonly holes: readonly Hole[];
   /** The index of the first kind of hole. */
   readonly holeIndex: bigint;
-  /** The bits that decide whether a value is the fill. With even cells, −0 counts as a fill of 0. */
+  /**
+   * The bits that decide whether a value is the fill. With even cells, −0 counts as a fill of 0.
+   */
   readonly fillMask: bigint;
   readonly #fill?: bigint;
 
@@ -179,7 +182,9 @@ export class Grid {
     this.#cut(start, 1n);
   }
 
-  /** No value lies between zero and `floor`, so that gap takes no indexes. Subnormals stay exact. */
+  /**
+   * No value lies between zero and `floor`, so that gap takes no indexes. Subnormals stay exact.
+   */
   #cutPointwise(fraction: number, floor: bigint): void {
     const { infinity, smallestNormal } = this.type;
     const reach = least(

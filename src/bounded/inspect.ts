@@ -39,7 +39,8 @@ export interface StreamInfo {
  * import assert from "node:assert/strict";
  * import { compress, inspect } from "@fewbits/fewbits";
  *
- * const { shape, type, mode, bound, abs } = inspect(await compress(Float32Array.of(0, 8), { rel: 0.25 }));
+ * const bytes = await compress(Float32Array.of(0, 8), { rel: 0.25 });
+ * const { shape, type, mode, bound, abs } = inspect(bytes);
  * assert.deepEqual([shape, type, mode, bound, abs], [[2], "f32", "small", { rel: 0.25 }, 2]);
  * ```
  */

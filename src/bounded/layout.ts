@@ -84,7 +84,9 @@ export class Layout {
     });
   }
 
-  /** Visits the unbroken runs of a box in order, with their positions in the view and in the box. */
+  /**
+   * Visits the unbroken runs of a box in order, with their positions in the view and in the box.
+   */
   forEachRun(
     { start, extents }: Box,
     visit: (at: number, inBox: number, length: number) => void,

@@ -25,12 +25,14 @@ export class Selection {
   constructor(private readonly field: readonly number[], region: Region) {
     if (!Array.isArray(region) || region.some((span) => span != null && span.length !== 2)) {
       throw new TypeError(
-        "Cannot decompress: region must hold one [start, end] for each axis, such as [[0, 1], [10, 20]]",
+        "Cannot decompress: region must hold one [start, end] for each axis, " +
+          "such as [[0, 1], [10, 20]]",
       );
     }
     if (region.length > field.length) {
       throw new RangeError(
-        `Cannot decompress: the region has ${region.length} axes, but the field has ${field.length}`,
+        `Cannot decompress: the region has ${region.length} axes, ` +
+          `but the field has ${field.length}`,
       );
     }
     const spans = field.map((length, axis) => {
@@ -42,8 +44,8 @@ export class Selection {
         return [start, end];
       }
       throw new RangeError(
-        `Cannot decompress: the region's [${start}, ${end}] on axis ${axis} must be whole numbers ` +
-          `in order, from 0 to ${length}`,
+        `Cannot decompress: the region's [${start}, ${end}] on axis ${axis} must be ` +
+          `whole numbers in order, from 0 to ${length}`,
       );
     });
     this.#starts = spans.map(([start]) => start);

@@ -127,7 +127,8 @@ export function openStream(action: string, bytes: Uint8Array | ArrayBuffer): Str
     );
   if (bytes.subarray(0, MAGIC.length).some((byte, i) => byte !== MAGIC[i])) {
     throw new Error(
-      `Cannot ${action}: the bytes do not start with "FWB", so they are corrupt or no fewbits stream`,
+      `Cannot ${action}: the bytes do not start with "FWB", ` +
+        "so they are corrupt or no fewbits stream",
     );
   }
   if (length < 4 * FIXED_WORDS) throw truncated(`at least ${4 * FIXED_WORDS}`);

@@ -87,8 +87,8 @@ fn storeCodes(at: u32, codes: vec4<u32>, length: u32) {
 }
 `,
 
-"bounded/dual_dequantize": `// Rebuilds values from their codes. An outlier breaks the running sums, so a thread owns a whole block
-// and goes through it in order. \`indexes\` comes with the outliers in place.
+"bounded/dual_dequantize": `// Rebuilds values from their codes. An outlier breaks the running sums, so a thread owns a whole
+// block and goes through it in order. \`indexes\` comes with the outliers in place.
 
 // include bounded/dual
 // include bounded/store
@@ -174,9 +174,10 @@ struct Params { firstWorkgroup: u32, count: u32 }
 fn visit(i: u32) { indexes[positions[i]] = indexOf(loadValue(i)); }
 `,
 
-"bounded/dual_quantize": `// Writes the codes to \`results\`, and sets a bit in \`marks\` for each outlier. A thread owns four values
-// of a row and follows them down its block's depth. It takes the difference along z in registers,
-// and finds its neighbours' differences in workgroup memory. A part of dual_codes.wgsl goes with it.
+"bounded/dual_quantize": `// Writes the codes to \`results\`, and sets a bit in \`marks\` for each outlier. A thread owns four
+// values of a row and follows them down its block's depth. It takes the difference along z in
+// registers, and finds its neighbours' differences in workgroup memory. A part of dual_codes.wgsl
+// goes with it.
 
 // include bounded/dual
 // include bounded/load
@@ -187,8 +188,8 @@ const BLOCKS = 256u / BLOCK_THREADS;
 
 @group(0) @binding(1) var<storage, read_write> marks: array<atomic<u32>>;
 
-// A row's last difference comes first, since one row needs no more. Layers take turns at two copies,
-// which saves a barrier.
+// A row's last difference comes first, since one row needs no more. Layers take turns at two
+// copies, which saves a barrier.
 const POSTED = select(1u, 4u, BLOCK_HEIGHT > 1u);
 var<workgroup> posted: array<array<Word, 256u * min(BLOCK_DEPTH, 2u)>, POSTED>;
 
@@ -208,13 +209,14 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let length = select(0u, min(min(BLOCK_WIDTH - column, params.width - x), 4u), inField);
   let layers = select(0u, params.depth - corner[0], inField && corner[0] < params.depth);
 
-  var at = (corner[0] * params.height + y) * params.width + x;
+  let layerValues = params.height * params.width;
+  var at = corner[0] * layerValues + y * params.width + x;
   var next: Quad;
   if (layers > 0u) { next = loadFour(at); }
   var behind: Quad;
   for (var layer = 0u; layer < BLOCK_DEPTH; layer++) {
     let current = next;
-    if (layer + 1u < min(layers, BLOCK_DEPTH)) { next = loadFour(at + params.height * params.width); }
+    if (layer + 1u < min(layers, BLOCK_DEPTH)) { next = loadFour(at + layerValues); }
     var indexes: Quad;
     var sure = true;
     for (var i = 0u; i < 4; i++) { // unrolled
@@ -259,7 +261,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
       storeCodes(at, codes, length);
       if (any(codes == vec4(0u))) { mark(at, codes, length); }
     }
-    at += params.height * params.width;
+    at += layerValues;
   }
 }
 
@@ -415,7 +417,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   } else {
     for (var i = 0u; i < GROUP; i++) { // unrolled
       let hole = ((holes >> i) & 1u) == 1u;
-      codes[i] = select(0u, select(zigzag(indexes[i] - previous), indexes[i] - coded.firstHole, hole), i < own);
+      let code = select(zigzag(indexes[i] - previous), indexes[i] - coded.firstHole, hole);
+      codes[i] = select(0u, code, i < own);
       previous = select(indexes[i], previous, hole);
       anyBits |= codes[i];
       allBits &= codes[i];
@@ -427,7 +430,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 
   // The upper half of the sum counts the groups that have anything to say.
   let halves = scan(0u, thread, groupHalves(description) + (u32(description != 0u) << 16u));
-  let packed = select(headWords(count) + ((halves.total & 0xffffu) + 1u) / 2u, 1u, halves.total == 0u);
+  let groupWords = ((halves.total & 0xffffu) + 1u) / 2u;
+  let packed = select(headWords(count) + groupWords, 1u, halves.total == 0u);
   let length = min(packed, plainWords(count));
 
   if (length == plainWords(count)) {
@@ -487,7 +491,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let plain = length == plainWords(count);
 
   let described = !plain && length > 1u && thread * GROUP < count;
-  let description = select(0u, (payload[start + 1u + thread / 4u] >> (8u * (thread % 4u))) & 255u, described);
+  let byte = (payload[start + 1u + thread / 4u] >> (8u * (thread % 4u))) & 255u;
+  let description = select(0u, byte, described);
   var position = 32u * headWords(count) + 16u * scan(0u, thread, groupHalves(description)).before;
 
   let width = select(min(description % SOME_HOLES, 32u), 0u, description >= ALL_HOLES);
@@ -554,9 +559,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   }
   for (var quad = 0u; quad < 4; quad++) { // unrolled
     let i = 4u * quad;
-    if (thread * GROUP + i < count) {
-      field[(chunk * CHUNK + thread * GROUP + i) / 4u] = vec4(results[i], results[i + 1u], results[i + 2u], results[i + 3u]);
-    }
+    let stored = vec4(results[i], results[i + 1u], results[i + 2u], results[i + 3u]);
+    if (thread * GROUP + i < count) { field[(chunk * CHUNK + thread * GROUP + i) / 4u] = stored; }
   }
 }
 `,
@@ -757,7 +761,9 @@ fn exactValueOf(stored: Word) -> Word {
 
 const DECODES = false;
 
-@group(0) @binding(5) var<storage, read_write> tallies: array<array<atomic<u32>, CONTEXTS * TOKENS>>;
+alias Tally = array<atomic<u32>, CONTEXTS * TOKENS>;
+
+@group(0) @binding(5) var<storage, read_write> tallies: array<Tally>;
 
 var<private> tally: u32;
 // The tokens that tell of holes come in long runs, which are counted in one go.
@@ -896,7 +902,7 @@ var<private> bitsWritten: u32;
 var<private> pending: u32;
 
 fn startLane(chunk: u32, box: Box, lane: u32) -> bool {
-  codeStart = (chunk * params.lanes + lane) * (params.capacity + 1u) + 1u;
+  codeStart = runOf(chunk, lane) + 1u;
   range = 0xffffffffu;
   return true;
 }
@@ -940,7 +946,8 @@ fn narrow(start: u32, size: u32, bits: u32) {
 }
 
 fn passToken(context: u32, token: u32) -> u32 {
-  let interval = intervalOf(token, model.starts[context][0], model.starts[context][1u + token / 8u]);
+  let eighths = model.starts[context][0];
+  let interval = intervalOf(token, eighths, model.starts[context][1u + token / 8u]);
   narrow(interval.x, interval.y - interval.x, FREQUENCY_BITS);
   return token;
 }
@@ -967,7 +974,9 @@ fn endLane(chunk: u32, box: Box, lane: u32) {
   }
   workgroupBarrier();
   let words = atomicLoad(&chunkWords);
-  if (lane == 0u) { lengths[partOf(chunk)] = select(min(headWords() + words, plain), 0u, words == 0u); }
+  if (lane == 0u) {
+    lengths[partOf(chunk)] = select(min(headWords() + words, plain), 0u, words == 0u);
+  }
 }
 `,
 
@@ -993,7 +1002,8 @@ fn loadQuad(at: u32) -> Quad {
 }
 `,
 
-"bounded/parts": `// What both coders know of the parts of a stream. A dispatch handles one plane of a batch of chunks.
+"bounded/parts": `// What both coders know of the parts of a stream. A dispatch handles one plane of a batch of
+// chunks.
 
 struct Plane {
   plane: u32,
@@ -1105,7 +1115,8 @@ fn unordered(key: Word, sign: Word) -> Word {
 }
 `,
 
-"bounded/scan": `// Prefix sums over a workgroup of 128 threads, with one barrier. A kernel may take two, in rounds 0 and 1.
+"bounded/scan": `// Prefix sums over a workgroup of 128 threads, with one barrier. A kernel may take two, in rounds 0
+// and 1.
 
 var<workgroup> scanItems: array<u32, 256>;
 var<workgroup> scanEighths: array<atomic<u32>, 32>;
@@ -1167,7 +1178,13 @@ fn volumeOf(box: Box) -> u32 { return box.extents.x * box.extents.y * box.extent
 // Where the value lies that is number \`i\` of its box, in row-major order.
 fn placeOf(box: Box, i: u32) -> u32 {
   let row = i / box.extents[2];
-  return box.start + dot(vec3(row / box.extents[1], row % box.extents[1], i % box.extents[2]), box.strides);
+  let place = vec3(row / box.extents[1], row % box.extents[1], i % box.extents[2]);
+  return box.start + dot(place, box.strides);
+}
+
+// Where the encoder keeps a lane's length, and after it the lane's code.
+fn runOf(chunk: u32, lane: u32) -> u32 {
+  return (chunk * params.lanes + lane) * (params.capacity + 1u);
 }
 
 // The words before the codes, which hold the length of each in 16 bits.
@@ -1181,8 +1198,6 @@ fn headWords() -> u32 { return (params.lanes + 1u) / 2u; }
 @group(0) @binding(3) var<storage, read> codes: array<u32>;
 @group(0) @binding(4) var<storage, read> offsets: array<u32>;
 @group(0) @binding(5) var<storage, read_write> payload: array<u32>;
-
-fn runOf(chunk: u32, lane: u32) -> u32 { return (chunk * params.lanes + lane) * (params.capacity + 1u); }
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
@@ -1201,7 +1216,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
   } else if (length > 0u) {
     if (thread < headWords()) {
-      let second = select(0u, codes[runOf(chunk, 2u * thread + 1u)], 2u * thread + 1u < params.lanes);
+      let odd = 2u * thread + 1u;
+      let second = select(0u, codes[runOf(chunk, odd)], odd < params.lanes);
       payload[at + thread] = codes[runOf(chunk, 2u * thread)] | (second << 16u);
     }
     at += headWords();
@@ -1255,9 +1271,10 @@ fn storeValue(i: u32, bits: Word) {
 // value a step, \`skew\` values behind the lane before it.
 //
 // The stencil slides through registers: FOLLOWS names, for each tap, the tap whose value it takes
-// over at the next step. Only the foremost tap of each row is FETCHED, from rings that are laid out by
-// step and then by lane. The last few steps are in workgroup memory. Older ones are in \`history\`, and
-// are asked for a step early, so that only every seventh step waits for a barrier on storage.
+// over at the next step. Only the foremost tap of each row is FETCHED, from rings that are laid out
+// by step and then by lane. The last few steps are in workgroup memory. Older ones are in
+// \`history\`, and are asked for a step early, so that only every seventh step waits for a barrier on
+// storage.
 //
 // A lane_*.wgsl file supplies DECODES, startLane, passToken, passBits and endLane.
 
@@ -1309,13 +1326,15 @@ var<private> lastIndex: u32;
 var<private> lastRoughness: u32;
 
 fn tapsInside(axis: u32, at: u32, extent: u32) -> u32 {
-  return model.behind[min(at, REACH - 1u)][axis] & model.ahead[min(extent - 1u - at, REACH - 1u)][axis];
+  let behind = model.behind[min(at, REACH - 1u)][axis];
+  return behind & model.ahead[min(extent - 1u - at, REACH - 1u)][axis];
 }
 
 // Entry \`i\` of eight 16-bit starts, or \`end\` after them.
 fn startAt(starts: vec4<u32>, i: u32, end: u32) -> u32 {
   let pair = select(starts.xy, starts.zw, i >= 4u);
-  return select((select(pair.x, pair.y, (i & 2u) != 0u) >> (16u * (i % 2u))) & 0xffffu, end, i == 8u);
+  let halves = select(pair.x, pair.y, (i & 2u) != 0u);
+  return select((halves >> (16u * (i % 2u))) & 0xffffu, end, i == 8u);
 }
 
 // Where a token's interval starts and ends, given the first row of its context and its own row.
@@ -1336,9 +1355,14 @@ fn residualContext(expected: u32, lean: u32) -> u32 {
   return select(fine, scale + 3u * FINE_SCALES, scale >= FINE_SCALES);
 }
 
+fn plateauContext(expected: u32, agreed: bool) -> u32 {
+  return FIRST_PLATEAU + 2u * min((firstLeadingBit(expected) - 5u) / 2u, 5u) + u32(agreed);
+}
+
 fn passNumber(context: u32, number: u32) -> u32 {
   let octave = firstLeadingBit(number | 2u);
-  let large = select(32u + octave, 8u + 2u * octave + ((number >> (octave - 1u)) & 1u), octave < 24u);
+  let second = (number >> (octave - 1u)) & 1u;
+  let large = select(32u + octave, 8u + 2u * octave + second, octave < 24u);
   let token = passToken(context, select(large, number, number < 16u));
   if (token < 16u) { return token; }
   let count = select(token - 32u, token / 2u - 5u, token < 56u);
@@ -1397,7 +1421,7 @@ fn visit(own: u32, inside: u32) -> u32 {
   let left = neighbours[0].x;
   let level = (usable & 3u) == 3u && neighbours[1].x == left;
   if (level && expected >= select(256u, 32u, (usable & 4u) != 0u && neighbours[2].x == left)) {
-    context = FIRST_PLATEAU + 2u * min((firstLeadingBit(expected) - 5u) / 2u, 5u) + u32(predicted == left);
+    context = plateauContext(expected, predicted == left);
     fraction = select(-1, 1, i32(predicted - left) > 0);
     predicted = left;
   }
@@ -1428,6 +1452,10 @@ struct Walk {
 struct Stop { busy: bool, at: u32, inside: u32, index: u32 }
 
 var<private> walk: Walk;
+
+fn along(numbers: vec3<u32>) -> vec3<u32> {
+  return vec3(numbers[params.axisZ], numbers[params.axisY], numbers[params.axisX]);
+}
 
 fn nextStop() -> Stop {
   let height = walk.extents[1];
@@ -1461,18 +1489,21 @@ fn sourceOf(tap: u32, lane: u32) -> vec2<u32> {
   return vec2(passesBack * walk.period + params.skew * (lane - other) + back[2], other);
 }
 
+fn slotAt(chunk: u32, step: u32, offset: u32) -> u32 {
+  return chunk * params.ringSlots + ((step * params.stepSlots + offset) & (params.ringSlots - 1u));
+}
+
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) lane: u32) {
   let chunk = params.firstWorkgroup + group.x;
   let box = boxes[chunk];
   if (!startLane(chunk, box, lane)) { return; }
 
-  let extents = vec3(box.extents[params.axisZ], box.extents[params.axisY], box.extents[params.axisX]);
-  let strides = vec3(box.strides[params.axisZ], box.strides[params.axisY], box.strides[params.axisX]);
+  let extents = along(box.extents);
   let rows = extents[0] * extents[1];
   let period = max(extents[2], params.skew * params.lanes);
   let firstRow = select(rows, lane, lane < params.lanes);
-  walk = Walk(extents, strides, box.start, period, firstRow, 0u - params.skew * lane, 0u, 0u);
+  walk = Walk(extents, along(box.strides), box.start, period, firstRow, 0u - params.skew * lane, 0u, 0u);
   lastRoughness = FIRST_ROUGHNESS;
 
   var isRecent: array<bool, TAPS>;
@@ -1481,15 +1512,16 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     if (FOLLOWS[tap] == FETCHED) {
       let source = sourceOf(tap, lane);
       isRecent[tap] = source.x < RECENT_STEPS;
-      distances[tap] = source.y - select((source.x - 1u) * params.stepSlots, source.x * THREADS, isRecent[tap]);
+      let back = select((source.x - 1u) * params.stepSlots, source.x * THREADS, isRecent[tap]);
+      distances[tap] = source.y - back;
     }
   }
 
-  let ring = chunk * params.ringSlots;
   var fetched: array<Past, TAPS>;
   var own = Past();
   var next = nextStop();
-  let steps = ((rows + params.lanes - 1u) / params.lanes) * period + params.skew * (params.lanes - 1u);
+  let passes = (rows + params.lanes - 1u) / params.lanes;
+  let steps = passes * period + params.skew * (params.lanes - 1u);
   for (var step = 0u; step < steps; step++) {
     var before = neighbours;
     for (var tap = 0u; tap < TAPS; tap++) { // unrolled
@@ -1501,7 +1533,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
         neighbours[tap] = recent[(step * THREADS + distances[tap]) % (RECENT_STEPS * THREADS)];
       } else {
         neighbours[tap] = fetched[tap];
-        fetched[tap] = history[ring + ((step * params.stepSlots + distances[tap]) & (params.ringSlots - 1u))];
+        fetched[tap] = history[slotAt(chunk, step, distances[tap])];
       }
     }
     let stop = next;
@@ -1511,7 +1543,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
       if (DECODES) { indexes[stop.at] = index; }
       own = Past(index, lastRoughness);
       recent[step % RECENT_STEPS * THREADS + lane] = own;
-      history[ring + ((step * params.stepSlots + lane) & (params.ringSlots - 1u))] = own;
+      history[slotAt(chunk, step, lane)] = own;
     }
     workgroupBarrier();
     if (step % (RECENT_STEPS - 1u) == 0u) { storageBarrier(); }
@@ -1597,12 +1629,14 @@ fn over(a: Word, divisor: u32) -> Word {
 
 fn shiftUp(a: Word, by: u32) -> Word {
   let n = by & 31u;
-  return select(vec2(a.x << n, (a.y << n) | ((a.x >> 1u) >> (31u - n))), vec2(0u, a.x << n), by > 31u);
+  let carried = (a.x >> 1u) >> (31u - n);
+  return select(vec2(a.x << n, (a.y << n) | carried), vec2(0u, a.x << n), by > 31u);
 }
 
 fn shiftDown(a: Word, by: u32) -> Word {
   let n = by & 31u;
-  return select(vec2((a.x >> n) | ((a.y << 1u) << (31u - n)), a.y >> n), vec2(a.y >> n, 0u), by > 31u);
+  let carried = (a.y << 1u) << (31u - n);
+  return select(vec2((a.x >> n) | carried, a.y >> n), vec2(a.y >> n, 0u), by > 31u);
 }
 
 fn same(a: Word, b: Word) -> bool { return all(a == b); }

@@ -11,7 +11,10 @@ import { positionOf } from "../../src/tensors/shape.ts";
 import { cramped, testOnBoth, testOnGpu } from "../support/backends.ts";
 import { assertKeepsBound, assertSameBytes, hills, rawBits, TYPES, withLand } from "./support.ts";
 
-/** Codes a field on `device`, and checks the codes against the CPU's and the values against the dry run. */
+/**
+ * Codes a field on `device`, and checks the codes against the CPU's and the values against the dry
+ * run.
+ */
 async function assertDual(field, options, device) {
   const onCpu = { ...options, device: "cpu" };
   const coded = await dualQuantize(field, { ...options, device });

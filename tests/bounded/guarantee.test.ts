@@ -38,7 +38,9 @@ function withNeighbours(values) {
   return all;
 }
 
-/** Raw patterns, values at every scale near the bound's, the edges of cells, and the type's limits. */
+/**
+ * Raw patterns, values at every scale near the bound's, the edges of cells, and the type's limits.
+ */
 function hardValues(Type, abs, uniform) {
   const type = typeOf(new Type());
   const { spacing } = new Grid({ type, bound: abs });

@@ -9,7 +9,9 @@ import { gaussian, randomBytes } from "../support/inputs.ts";
 export const TYPES = [Float16Array, Float32Array, Float64Array];
 export const MODES = ["fast", "small"];
 
-/** Smooth hills with a little noise, from about −1 to 1. It uses only exactly rounded arithmetic. */
+/**
+ * Smooth hills with a little noise, from about −1 to 1. It uses only exactly rounded arithmetic.
+ */
 export function hills(shape, { Type = Float32Array, seed = 1, noise = 0.004 } = {}) {
   const normal = gaussian(countOf(shape), seed);
   const data = Type.from(normal, (sample, at) => {

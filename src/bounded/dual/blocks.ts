@@ -35,7 +35,9 @@ const DEFAULT_RADIUS = 512;
 const LARGEST_RADIUS = 32768;
 /** The side of a block, by rank. */
 const DEFAULT_EDGES = [32, 16, 8];
-/** A workgroup must hold one face of a block, and one thread must be able to loop through it all. */
+/**
+ * A workgroup must hold one face of a block, and one thread must be able to loop through it all.
+ */
 const LARGEST_EDGES = [1024, 128, 32];
 
 /** The radius and the side of a block for a field of `shape`, with defaults filled in. */

@@ -64,10 +64,10 @@ export async function dualDequantize(
   const rules = { grid, radius, blocks: blocksOf(shape, blockSize) };
   const count = countOf(shape);
   const { backend, resident } = await placeOf(ACTION, [{ home: holding?.backend }], options);
-  const advance = meter(options, count);
   options.signal?.throwIfAborted();
 
   async function rebuild(job?: Job): Promise<Tensor | GpuTensor> {
+    const advance = meter(options, count);
     const mostValues = job ? mostDualValues(job, type) : CPU_RUN;
     const memory = job && resident && count <= mostValues
       ? await job.allocate(count * type.bytes)

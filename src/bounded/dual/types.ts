@@ -16,7 +16,9 @@ export interface DualParameters {
   blockSize: number;
   /** The bound in force: absolute, or a fraction of each value if there is a `floor`. */
   bound: number;
-  /** The width of the grid's cells, about twice the bound. It is 0 if they are uneven from zero on. */
+  /**
+   * The width of the grid's cells, about twice the bound. It is 0 if they are uneven from zero on.
+   */
   step: number;
   /** Under a pointwise bound, the smallest magnitude in the field other than zero. */
   floor?: number;
@@ -28,7 +30,10 @@ export interface DualParameters {
 export interface DualQuantized extends DualParameters {
   /** For each value in row-major order, `residual + radius`, or 0 for an outlier. */
   codes: Uint16Array;
-  /** The values with code 0: their positions, rising, and what comes back there, in the field's type. */
+  /**
+   * The values with code 0: their positions, rising, and what comes back there, in the field's
+   * type.
+   */
   outliers: { indices: Uint32Array; values: FloatArray };
 }
 

@@ -22,7 +22,9 @@ export interface Parts {
 export interface GpuCoder {
   /** The most bytes that a chunk takes in any one scratch buffer. */
   readonly scratchBytes: number;
-  /** Codes one plane, and writes its parts' `lengths`. The result moves them and frees the scratch. */
+  /**
+   * Codes one plane, and writes its parts' `lengths`. The result moves them and frees the scratch.
+   */
   encode(
     batch: Batch,
     values: Span,

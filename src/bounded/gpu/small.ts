@@ -137,7 +137,9 @@ function stepsRemembered(chunk: Triple, { axes, rank, lanes }: Walk): number {
     REACH;
 }
 
-/** FOLLOWS of shaders/bounded/sweep.wgsl: for each tap, the one to its right, or how else to get it. */
+/**
+ * FOLLOWS of shaders/bounded/sweep.wgsl: for each tap, the one to its right, or how else to get it.
+ */
 function followsOf(stencil: readonly Triple[]): string {
   const follows = stencil.map(([z, y, x]) => {
     const right = stencil.findIndex((step) => step[0] === z && step[1] === y && step[2] === x + 1);

@@ -38,7 +38,9 @@ export function kernelFor(names: string, type: FloatType, constants: Constants =
   });
 }
 
-/** The struct `Plane` of shaders/bounded/parts.wgsl. With it, one coder's pipeline serves all types. */
+/**
+ * The struct `Plane` of shaders/bounded/parts.wgsl. With it, one coder's pipeline serves all types.
+ */
 export function planeParams(type: FloatType, plane: number): Params {
   return {
     plane,

@@ -1,4 +1,5 @@
-// The "small" coder on the CPU. A part is the length of each lane's code in 16 bits, then the codes.
+// The "small" coder on the CPU. A part is the length of each lane's code in 16 bits, then the
+// codes.
 
 import { ceilDiv } from "../../gpu/integers.ts";
 import type { Triple } from "../layout.ts";

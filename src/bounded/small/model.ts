@@ -40,7 +40,9 @@ export function hasHoles({ levels }: Model): boolean {
   return levels.subarray(RESIDUAL_CONTEXTS * TOKENS).some((level) => level > 0);
 }
 
-/** By context, then token, the sum of the frequencies before it, with its own in the top 16 bits. */
+/**
+ * By context, then token, the sum of the frequencies before it, with its own in the top 16 bits.
+ */
 export function intervalsOf({ levels }: Model): Uint32Array {
   const intervals = new Uint32Array(CONTEXTS * TOKENS);
   for (let context = 0; context < CONTEXTS; context++) {

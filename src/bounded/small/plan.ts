@@ -12,7 +12,9 @@ export interface Walk {
   axes: Triple;
   /** Along how many of them values are predicted: x, then y, then z. */
   rank: number;
-  /** Row r belongs to lane r mod `lanes`. Each lane has its own coder, and on a GPU its own thread. */
+  /**
+   * Row r belongs to lane r mod `lanes`. Each lane has its own coder, and on a GPU its own thread.
+   */
   lanes: number;
 }
 
@@ -26,12 +28,16 @@ export interface Plan {
 export const MOST_LANES = 64;
 /** The most values in a lane that a stream may have. */
 export const MOST_LANE_VALUES = 8192;
-/** How many values a lane should get. Tuned: ending a lane costs four bytes, and lanes run at once. */
+/**
+ * How many values a lane should get. Tuned: ending a lane costs four bytes, and lanes run at once.
+ */
 const LANE_VALUES = 4096;
 /** The shortest row that keeps a fair share of the lanes busy. */
 const SHORT_ROW = 48;
 
-/** By how many values a row must trail the one before it, so that its neighbours there are known. */
+/**
+ * By how many values a row must trail the one before it, so that its neighbours there are known.
+ */
 export function skewOf(rank: number): number {
   return rank === 2 ? 3 : 2;
 }

@@ -5,7 +5,9 @@
 
 import { FREQUENCY_BITS, TOKENS } from "./model.ts";
 
-/** Each method returns the number that the lane has at this place; a decoder ignores the one given. */
+/**
+ * Each method returns the number that the lane has at this place; a decoder ignores the one given.
+ */
 export interface Lane {
   /** A token, at the price that `context` sets. */
   token(context: number, token: number): number;

@@ -54,7 +54,8 @@ export function sweep(
 
     // The weighted sum has 44 bits. One 32-bit sum gets its low bits right, another its high bits.
     const base = lastIndex[lane];
-    let [exact, coarse] = [0, 0];
+    let exact = 0;
+    let coarse = 0;
     const predictor = predictors.find(({ taps }) => (taps & ~usable) === 0);
     for (let tap = 0; predictor && tap < TAPS; tap++) {
       const weight = predictor.weights[tap];
@@ -107,7 +108,9 @@ export function sweep(
   }
 }
 
-/** Which of the first four taps are holes, and whether the fifth is one, is none, or lies outside. */
+/**
+ * Which of the first four taps are holes, and whether the fifth is one, is none, or lies outside.
+ */
 function holeContext(inside: number, usable: number): number {
   return RESIDUAL_CONTEXTS + (inside & 16 ? (inside ^ usable) & 31 : 32 + ((inside ^ usable) & 15));
 }
@@ -128,12 +131,8 @@ function plateauContext(expected: number, agreed: boolean): number {
 /** Numbers below 16 are tokens. Larger ones have two tokens to an octave, from 2²⁴ on one. */
 function passNumber(lane: Lane, context: number, number: number): number {
   const octave = 31 - Math.clz32(number);
-  const own = number < 16
-    ? number
-    : octave < 24
-    ? 8 + 2 * octave + (number >>> octave - 1 & 1)
-    : 32 + octave;
-  const token = lane.token(context, own);
+  const large = octave < 24 ? 8 + 2 * octave + (number >>> octave - 1 & 1) : 32 + octave;
+  const token = lane.token(context, number < 16 ? number : large);
   if (token < 16) return token;
   const count = token < 56 ? (token >> 1) - 5 : token - 32;
   const top = token < 56 ? 2 + (token & 1) : 1;

@@ -1,5 +1,6 @@
 // The inputs of the streams in this folder, which pin version 1 of the format. Every later fewbits
-// must decode them, so a stream is never replaced: running this file only adds those that are missing.
+// must decode them, so a stream is never replaced: running this file only adds those that are
+// missing.
 
 import { existsSync } from "node:fs";
 import { compress, decompress } from "../../../mod.ts";

@@ -1,0 +1,47 @@
+// The points of a field that its predictors are fitted to.
+
+import { countOf } from "../../tensors/shape.ts";
+import { type Layout, stridesOf, triple } from "../layout.ts";
+import type { Walk } from "./plan.ts";
+import { along, stencilOf, tapOffsets, TAPS, tapsInside } from "./stencil.ts";
+
+/** Tuned: three times as many points gain 0.1%. */
+const SAMPLE_POINTS = 16384;
+
+/** The numbers that one sampled point has: each tap, then the point itself. */
+export const ROW = TAPS + 1;
+
+/** Points of a field with their neighbourhoods. */
+export interface Sample {
+  /** `ROW` positions in the view for each point. A tap outside the chunk repeats the point. */
+  positions: Uint32Array;
+  /** For each point, the taps inside its chunk. */
+  inside: Int32Array;
+}
+
+/** Points spread evenly over the view, with a jitter that keeps them off any period of the data. */
+export function chooseSample(layout: Layout, { axes, rank }: Walk): Sample {
+  const total = countOf(layout.view);
+  const points = Math.min(total, SAMPLE_POINTS);
+  const stencil = stencilOf(rank);
+  const strides = along(axes, stridesOf(layout.view));
+  const offsets = tapOffsets(stencil, strides);
+  const [view, chunk] = [along(axes, layout.view), along(axes, layout.chunk)];
+  const rest = triple((i) => view[i] % chunk[i]);
+  const [whole, partial] = [tapsInside(stencil, chunk), tapsInside(stencil, rest)];
+  const sample = { positions: new Uint32Array(points * ROW), inside: new Int32Array(points) };
+  for (let point = 0; point < points; point++) {
+    const jitter = (Math.imul(point, 0x9e3779b9) >>> 0) / 2 ** 32;
+    const at = Math.floor((point + jitter) * total / points);
+    let inside = -1;
+    for (let i = 0; i < 3; i++) {
+      const coordinate = Math.floor(at / strides[i]) % view[i];
+      inside &= (coordinate < view[i] - rest[i] ? whole : partial)[i][coordinate % chunk[i]];
+    }
+    sample.inside[point] = inside;
+    for (let tap = 0; tap < ROW; tap++) {
+      sample.positions[point * ROW + tap] = inside >> tap & 1 ? at + offsets[tap] : at;
+    }
+  }
+  return sample;
+}
