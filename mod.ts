@@ -5,7 +5,7 @@
  * @module
  */
 
-export * from "./src/formats/describe.ts";
+export * from "./src/tensors/describe.ts";
 export { formatNames } from "./src/formats/table.ts";
 export type * from "./src/formats/types.ts";
 export { type AdapterDescription, listAdapters } from "./src/gpu/adapters.ts";

@@ -16,7 +16,8 @@ fn storable(scale: f32) -> f32 {
 }
 
 fn firstScaling(low: f32, high: f32) -> u32 {
-  return bitcast<u32>(divide(bitcast<f32>(max(magnitudeOf(low), magnitudeOf(high))), HIGHEST));
+  let peak = min(max(magnitudeOf(low), magnitudeOf(high)), bitcast<u32>(3.4e38f));
+  return bitcast<u32>(divide(bitcast<f32>(peak), HIGHEST));
 }
 
 fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {

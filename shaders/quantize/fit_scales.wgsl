@@ -54,11 +54,14 @@ fn blockRange() -> vec2f {
   return bitcast<vec2f>(vec2(atomicLoad(&magnitudes[team][0]), atomicLoad(&magnitudes[team][1])));
 }
 
-fn reportOverflow(peak: u32) {
+// The scale is not finite: because a value is not, or because the peak is too large.
+fn reportFaults(peak: u32) {
   for (var i = thread % TEAM; i < count; i += TEAM) {
-    if (magnitudeOf(floatAt(start + i)) == peak) {
+    let magnitude = magnitudeOf(floatAt(start + i));
+    if (magnitude >= INFINITY) {
+      report(select(NOT_A_NUMBER, INFINITE, magnitude == INFINITY), start + i);
+    } else if (magnitude == peak) {
       report(OVERFLOW, start + i);
-      return;
     }
   }
 }
@@ -137,7 +140,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
   let range = blockRange();
   var word = firstScaling(range.x, range.y);
   if ((word & MAGNITUDE) >= INFINITY) {
-    reportOverflow(max(magnitudeOf(range.x), magnitudeOf(range.y)));
+    reportFaults(max(magnitudeOf(range.x), magnitudeOf(range.y)));
   }
   if (CONTEST) {
     word = search(scales[block], rivals[block], range);

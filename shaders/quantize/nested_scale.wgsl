@@ -14,10 +14,10 @@ struct Assignment {
   error: f32,
 }
 
-// Rounds up what would be a subnormal f16, so that small weights neither clip nor vanish.
+// Rounds up what would be one of the least f16, so that small weights neither clip nor vanish.
 fn unclipped(ideal: vec2f) -> vec2f {
   let steps = abs(ideal) * 0x1p24f;
-  return select(ideal, sign(ideal) * ceil(steps) * 0x1p-24f, steps < vec2(1024.0));
+  return select(ideal, sign(ideal) * ceil(steps) * 0x1p-24f, steps < vec2(64.0));
 }
 
 // For given block scales, the group's best integers next to those that its fit asks for.

@@ -103,13 +103,16 @@ fn extremes() -> vec2f {
   return vec2(min(min(low.x, low.y), min(low.z, low.w)), max(max(high.x, high.y), max(high.z, high.w)));
 }
 
+fn peakOf(range: vec2f) -> f32 {
+  return select(range.y, range.x, -range.x > range.y);
+}
+
 // Start number i of 2·count without an offset.
 fn scaleStart(i: u32, count: u32, wide: bool, range: vec2f) -> vec2f {
-  let peak = select(range.y, range.x, -range.x > range.y);
   let beyond = select(1.0 / highestLevel(), 0.15, IS_TABLE);
   let span = select(vec2(0.88, 1.0 + 0.6 * beyond), vec2(0.75, 1.0 + 1.2 * beyond), wide);
   let reach = mix(span.x, span.y, f32(i / 2u) / f32(count - 1u));
-  return vec2(peak / (select(lowestLevel(), highestLevel(), i % 2u == 1u) * reach), 0.0);
+  return vec2(peakOf(range) / (select(lowestLevel(), highestLevel(), i % 2u == 1u) * reach), 0.0);
 }
 
 // Start number i of count² with an offset.
@@ -121,19 +124,30 @@ fn affineStart(i: u32, count: u32, wide: bool, range: vec2f, highestOffset: f32)
   return vec2(scale, min(low + past.x * scale, highestOffset));
 }
 
+// Start 0 or 1, which hit the extremes exactly.
+fn exactStart(i: u32, range: vec2f, highestOffset: f32) -> vec2f {
+  let low = min(range.x, highestOffset);
+  if (HAS_OFFSET) {
+    return vec2((range.y - low) / (highestLevel() - f32(i)), low);
+  }
+  return vec2(peakOf(range) / select(lowestLevel(), highestLevel(), i == 1u), 0.0);
+}
+
 // The best scale and offset found, not yet rounded for storage.
 fn fitGroup(wide: bool, highestOffset: f32) -> Fit {
   let range = extremes();
   let wideCount = select(min(32u + 2u * u32(highestLevel()), 160u), 48u, IS_TABLE);
   let count = select(select(8u, wideCount, wide), select(3u, 12u, wide), HAS_OFFSET);
-  let starts = count * select(2u, count, HAS_OFFSET);
+  let starts = 2u + count * select(2u, count, HAS_OFFSET);
   var best = Fit(0.0, 0.0, NO_FIT);
   for (var i = 0u; i < starts + POLISHING_STEPS; i++) {
     var start = vec2(best.scale, best.offset);
-    if (i < starts && HAS_OFFSET) {
-      start = affineStart(i, count, wide, range, highestOffset);
+    if (i < 2u) {
+      start = exactStart(i, range, highestOffset);
+    } else if (i < starts && HAS_OFFSET) {
+      start = affineStart(i - 2u, count, wide, range, highestOffset);
     } else if (i < starts) {
-      start = scaleStart(i, count, wide, range);
+      start = scaleStart(i - 2u, count, wide, range);
     }
     let fit = refit(start.x, start.y, highestOffset);
     if (fit.error < best.error) {

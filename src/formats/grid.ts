@@ -1,4 +1,5 @@
-// The levels that a format's codes stand for, before any scale. shaders/common/grid.wgsl is its twin.
+// The levels that a format's codes stand for, before any scale.
+// shaders/common/integer_grid.wgsl and table_grid.wgsl are its twins.
 
 import { ceilPowerOfTwo } from "../gpu/integers.ts";
 

@@ -42,7 +42,7 @@ export function storedOf(layout: Layout, tensor: QuantizedTensor): Stored {
   const bytes = rowsStartInsideBytes(layout) ? recut(layout, data, "rows") : data;
   if (codec.kind === "blocks" || !blocks) return { layout, bytes };
   const nested = codec.format.doubleQuant
-    ? { scales: scales!.slice(), nestedScales: nestedScales!.slice(), nestedOffset }
+    ? { scales: new Uint8Array(scales!), nestedScales: nestedScales!.slice(), nestedOffset }
     : undefined;
   return { layout, bytes, scales: codec.readScales(tensor, blocks), nested };
 }

@@ -67,6 +67,7 @@ export class Job {
   readonly #owned = new Set<Memory>();
   readonly #kept = new Set<Memory>();
   readonly #verdicts = new Set<Verdict>();
+  readonly #flags: Verdict[] = [];
   readonly #readback: Readback;
   #backlog = 0;
 
@@ -137,7 +138,9 @@ export class Job {
   /** Four zero words for kernels to set on finding bad data. `explain` turns them into an error. */
   async flag(explain: (words: Uint32Array) => Error | undefined): Promise<Memory> {
     const memory = await this.zeros(4 * FLAG_WORDS);
-    this.#verdicts.add({ cleared: false, flag: { memory, explain } });
+    const verdict = { cleared: false, flag: { memory, explain } };
+    this.#flags.push(verdict);
+    this.#verdicts.add(verdict);
     return memory;
   }
 
@@ -232,6 +235,7 @@ export class Job {
       spans.push(memory);
     }
     this.gpu.queue.launch(pipeline, spans.map(bindable), params, workgroups, this.#verdicts);
+    for (const flag of this.#flags) flag.cleared = false; // Whatever an earlier read of it found.
     for (const { memory, result } of standIns) {
       if (result instanceof Uint8Array) await this.startRead(memory, result);
       else if (result) await this.copy(memory, result);

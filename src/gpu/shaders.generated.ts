@@ -2438,7 +2438,8 @@ fn storable(scale: f32) -> f32 {
 }
 
 fn firstScaling(low: f32, high: f32) -> u32 {
-  return bitcast<u32>(divide(bitcast<f32>(max(magnitudeOf(low), magnitudeOf(high))), HIGHEST));
+  let peak = min(max(magnitudeOf(low), magnitudeOf(high)), bitcast<u32>(3.4e38f));
+  return bitcast<u32>(divide(bitcast<f32>(peak), HIGHEST));
 }
 
 fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
@@ -3307,11 +3308,14 @@ fn blockRange() -> vec2f {
   return bitcast<vec2f>(vec2(atomicLoad(&magnitudes[team][0]), atomicLoad(&magnitudes[team][1])));
 }
 
-fn reportOverflow(peak: u32) {
+// The scale is not finite: because a value is not, or because the peak is too large.
+fn reportFaults(peak: u32) {
   for (var i = thread % TEAM; i < count; i += TEAM) {
-    if (magnitudeOf(floatAt(start + i)) == peak) {
+    let magnitude = magnitudeOf(floatAt(start + i));
+    if (magnitude >= INFINITY) {
+      report(select(NOT_A_NUMBER, INFINITE, magnitude == INFINITY), start + i);
+    } else if (magnitude == peak) {
       report(OVERFLOW, start + i);
-      return;
     }
   }
 }
@@ -3390,7 +3394,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
   let range = blockRange();
   var word = firstScaling(range.x, range.y);
   if ((word & MAGNITUDE) >= INFINITY) {
-    reportOverflow(max(magnitudeOf(range.x), magnitudeOf(range.y)));
+    reportFaults(max(magnitudeOf(range.x), magnitudeOf(range.y)));
   }
   if (CONTEST) {
     word = search(scales[block], rivals[block], range);
@@ -3463,10 +3467,10 @@ struct Assignment {
   error: f32,
 }
 
-// Rounds up what would be a subnormal f16, so that small weights neither clip nor vanish.
+// Rounds up what would be one of the least f16, so that small weights neither clip nor vanish.
 fn unclipped(ideal: vec2f) -> vec2f {
   let steps = abs(ideal) * 0x1p24f;
-  return select(ideal, sign(ideal) * ceil(steps) * 0x1p-24f, steps < vec2(1024.0));
+  return select(ideal, sign(ideal) * ceil(steps) * 0x1p-24f, steps < vec2(64.0));
 }
 
 // For given block scales, the group's best integers next to those that its fit asks for.
@@ -3713,13 +3717,16 @@ fn extremes() -> vec2f {
   return vec2(min(min(low.x, low.y), min(low.z, low.w)), max(max(high.x, high.y), max(high.z, high.w)));
 }
 
+fn peakOf(range: vec2f) -> f32 {
+  return select(range.y, range.x, -range.x > range.y);
+}
+
 // Start number i of 2·count without an offset.
 fn scaleStart(i: u32, count: u32, wide: bool, range: vec2f) -> vec2f {
-  let peak = select(range.y, range.x, -range.x > range.y);
   let beyond = select(1.0 / highestLevel(), 0.15, IS_TABLE);
   let span = select(vec2(0.88, 1.0 + 0.6 * beyond), vec2(0.75, 1.0 + 1.2 * beyond), wide);
   let reach = mix(span.x, span.y, f32(i / 2u) / f32(count - 1u));
-  return vec2(peak / (select(lowestLevel(), highestLevel(), i % 2u == 1u) * reach), 0.0);
+  return vec2(peakOf(range) / (select(lowestLevel(), highestLevel(), i % 2u == 1u) * reach), 0.0);
 }
 
 // Start number i of count² with an offset.
@@ -3731,19 +3738,30 @@ fn affineStart(i: u32, count: u32, wide: bool, range: vec2f, highestOffset: f32)
   return vec2(scale, min(low + past.x * scale, highestOffset));
 }
 
+// Start 0 or 1, which hit the extremes exactly.
+fn exactStart(i: u32, range: vec2f, highestOffset: f32) -> vec2f {
+  let low = min(range.x, highestOffset);
+  if (HAS_OFFSET) {
+    return vec2((range.y - low) / (highestLevel() - f32(i)), low);
+  }
+  return vec2(peakOf(range) / select(lowestLevel(), highestLevel(), i == 1u), 0.0);
+}
+
 // The best scale and offset found, not yet rounded for storage.
 fn fitGroup(wide: bool, highestOffset: f32) -> Fit {
   let range = extremes();
   let wideCount = select(min(32u + 2u * u32(highestLevel()), 160u), 48u, IS_TABLE);
   let count = select(select(8u, wideCount, wide), select(3u, 12u, wide), HAS_OFFSET);
-  let starts = count * select(2u, count, HAS_OFFSET);
+  let starts = 2u + count * select(2u, count, HAS_OFFSET);
   var best = Fit(0.0, 0.0, NO_FIT);
   for (var i = 0u; i < starts + POLISHING_STEPS; i++) {
     var start = vec2(best.scale, best.offset);
-    if (i < starts && HAS_OFFSET) {
-      start = affineStart(i, count, wide, range, highestOffset);
+    if (i < 2u) {
+      start = exactStart(i, range, highestOffset);
+    } else if (i < starts && HAS_OFFSET) {
+      start = affineStart(i - 2u, count, wide, range, highestOffset);
     } else if (i < starts) {
-      start = scaleStart(i, count, wide, range);
+      start = scaleStart(i - 2u, count, wide, range);
     }
     let fit = refit(start.x, start.y, highestOffset);
     if (fit.error < best.error) {

@@ -1,6 +1,6 @@
 // Saves tensors that are in memory or on a device.
 
-import { describeFormat } from "../formats/describe.ts";
+import { describeFormat } from "../tensors/describe.ts";
 import { download } from "../tensors/download.ts";
 import { type AnyTensor, GpuTensor } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";

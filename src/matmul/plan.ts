@@ -24,8 +24,10 @@ type Splitting = Pick<Plan, "splits" | "splitRecords">;
 const MOST_STREAMED_SAMPLES = 32;
 /** The samples that one thread of the streaming kernel holds sums for. */
 const LARGEST_BATCH = 4;
-/** Enough threads to hide the latency of memory. */
-const THREADS_WANTED = 2 ** 18;
+/** So many weights in threads' hands at once hide the latency of memory. */
+const VALUES_IN_FLIGHT = 2 ** 24;
+/** The most activations of one sample that a thread stages for each of its records. */
+const MOST_STAGED = 16;
 /** With fewer workgroups than this, rows are split among more. */
 const WORKGROUPS_WANTED = 128;
 /** A short list, so that trying many shapes compiles few kernels. */
@@ -40,9 +42,10 @@ function splitting(records: number, wanted: number, step: number): Splitting {
   return { splits: ceilDiv(records, splitRecords), splitRecords };
 }
 
-/** Neighbouring threads want neighbouring rows, but a workgroup stays within 256 threads. */
-function rowsFor(slices: number): number {
-  return slices === 1 ? 64 : Math.min(256 / ceilPowerOfTwo(slices), 32);
+/** More rows share the work of staging activations, and fewer spread better over the GPU. */
+function rowsFor(slices: number, batch: number): number {
+  if (slices === 1) return 64;
+  return Math.min(256 / ceilPowerOfTwo(slices), slices > 6 && batch === 1 ? 16 : 32);
 }
 
 /** shaders/matmul/gemv.wgsl */
@@ -50,15 +53,17 @@ function streamingPlan(tiling: Tiling, patch: Patch, samples: number, limits: Li
   const { recordSize } = tiling;
   const records = ceilDiv(patch.cols, recordSize);
   const batch = Math.min(ceilPowerOfTwo(samples), LARGEST_BATCH);
-  const fitting = SLICE_COUNTS.filter((slices) =>
-    slices * batch * (4.5 * recordSize + 4 * rowsFor(slices)) + TABLE_BYTES <= limits.workgroupBytes
-  );
-  // Too few slices leave the GPU short of threads, and any that do not divide the row leave some idle.
-  const wanted = Math.min(ceilDiv(THREADS_WANTED, patch.rows), records);
+  const fitting = SLICE_COUNTS.filter((slices) => {
+    const rows = rowsFor(slices, batch);
+    const bytes = slices * batch * (4.5 * recordSize + 4 * rows) + TABLE_BYTES;
+    return bytes <= limits.workgroupBytes && recordSize <= MOST_STAGED * rows;
+  });
+  // Too few slices leave the GPU short of work, and any that do not divide the row leave some idle.
+  const wanted = Math.min(Math.max(ceilDiv(VALUES_IN_FLIGHT, patch.rows * recordSize), 3), records);
   const cost = (slices: number): number =>
     Math.max(wanted / slices, 1) ** 0.25 * roundUp(records, slices) / records;
   const slices = fitting.reduce((best, each) => cost(each) < cost(best) ? each : best);
-  const rows = rowsFor(slices);
+  const rows = rowsFor(slices, batch);
 
   // A split takes a second launch, which pays only if it saves a thread several records.
   const workgroups = ceilDiv(patch.rows, rows) * ceilDiv(samples, batch);

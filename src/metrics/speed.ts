@@ -1,7 +1,7 @@
 // The speed of reading, multiplying and quantizing on a GPU, through the public functions.
 
 import { decodeStretch } from "../formats/decode.ts";
-import { byteLength } from "../formats/describe.ts";
+import { byteLength } from "../tensors/describe.ts";
 import type { Format, ResolvedFormat } from "../formats/types.ts";
 import { gemm } from "../matmul/gemm.ts";
 import { gemv } from "../matmul/gemv.ts";

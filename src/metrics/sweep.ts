@@ -1,6 +1,6 @@
 // Measures accuracy against bits for one tensor, which is uploaded once for all formats.
 
-import { bitsPerWeight, describeFormat } from "../formats/describe.ts";
+import { bitsPerWeight, describeFormat } from "../tensors/describe.ts";
 import { formatNames } from "../formats/table.ts";
 import type { Format, FormatFamily, ResolvedFormat } from "../formats/types.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";

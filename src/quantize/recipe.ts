@@ -99,6 +99,14 @@ export async function recipeOf(
         "for one block. Give a numeric blockSize",
     );
   }
+  const misplaced = ["blockSize", "symmetric", "doubleQuant", "values"].find((key) =>
+    key in options
+  );
+  if (misplaced) {
+    throw new TypeError(
+      `Cannot quantize: ${misplaced} is no option. Put it in the format: { name, ${misplaced} }`,
+    );
+  }
   const rounding = chosen("rounding", options.rounding, ["nearest", "stochastic"]);
   const effort = chosen("effort", options.effort, ["default", "best"]);
   const seed = rounding === "stochastic" ? seedOf(layout.codec, options) : undefined;

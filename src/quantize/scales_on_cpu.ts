@@ -47,7 +47,8 @@ function fit(recipe: Recipe, block: Block, search: boolean): Scaling {
   if (first.scale === Infinity) {
     throw recipe.blame("overflow", block.start + block.values.indexOf(peakOf(block.values)));
   }
-  if (!search || low === high) return first;
+  const peak = Math.max(-low, high);
+  if (!search || peak <= 2 ** -100 || peak >= 2 ** 120) return first; // Too near the ends of f32.
 
   let best = evaluate(codec, block, first);
   const [lowest, highest] = factorRange(codec);

@@ -20,6 +20,7 @@ export interface PlacementOptions extends DeviceOptions {
 export type Placed<Host extends Downloaded, Last, Options> = Options extends { resident: true }
   ? GpuTensor<Host>
   : Options extends { resident: false } ? Host
+  : Options extends { resident: boolean } ? Host | GpuTensor<Host>
   : Last extends GpuTensor ? GpuTensor<Host>
   : Host;
 

@@ -4,9 +4,10 @@
 // pieces. 32 rows form a tile, in which the same piece of all 32 lies side by side. So a thread can
 // own a row while its neighbours' reads merge. Scales that lie apart stay in row-major order.
 
+import { clamp } from "../formats/grid.ts";
 import { blockAt, bytesFor, type Layout } from "../formats/layout.ts";
 import type { Limits } from "../gpu/gpu.ts";
-import { ceilDiv, gcd, roundDown, roundUp, runs } from "../gpu/integers.ts";
+import { ceilDiv, ceilPowerOfTwo, gcd, roundDown, roundUp, runs } from "../gpu/integers.ts";
 import type { Constants } from "../gpu/wgsl.ts";
 
 /** A layout with its GPU geometry. */
@@ -36,8 +37,10 @@ const TILE_ROWS = 32;
 /** The tiling of a layout on a device. */
 export function tilingOf(layout: Layout, { bindingBytes, hardware }: Limits): Tiling {
   const { codec, rows, cols } = layout;
-  // A thread holds a record in registers, so wide values come in shorter records.
-  const recordSize = codec.family === "float" ? 256 / bytesFor(codec, 1) : 256;
+  // A thread holds a record in registers, so wide values come in shorter records. So do short rows.
+  const longest = codec.family === "float" ? 256 / bytesFor(codec, 1) : 256;
+  const shortest = Math.max(codec.kind === "blocks" ? codec.blockSize : 1, 32);
+  const recordSize = clamp(ceilPowerOfTwo(cols), shortest, longest);
   const pieces = ceilDiv(bytesFor(codec, recordSize), 16);
   const tiledRowBytes = ceilDiv(cols, recordSize) * pieces * 16;
   const tileFits = TILE_ROWS * Math.max(4 * cols, tiledRowBytes) <= bindingBytes;

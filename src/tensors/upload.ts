@@ -12,7 +12,7 @@ import { residentOnCpu, residentTiled } from "./gpu_tensor.ts";
 import { type Operand, operandOf } from "./operand.ts";
 import { type DeviceOptions, placeOf } from "./placement.ts";
 import { copyTiled, uploadStored } from "./tiled.ts";
-import type { FloatArray, QuantizedTensor, Tensor } from "./types.ts";
+import type { QuantizedTensor, Tensor } from "./types.ts";
 
 /** Options of {@link upload}. */
 export interface UploadOptions extends DeviceOptions, ProgressOptions {}
@@ -20,8 +20,13 @@ export interface UploadOptions extends DeviceOptions, ProgressOptions {}
 /** The resident form of a tensor. */
 export type Uploaded<Input> = Input extends GpuTensor ? Input
   : Input extends QuantizedTensor ? GpuTensor<QuantizedTensor<ResolvedFormat>>
-  : Input extends Tensor<infer Data> ? GpuTensor<Tensor<Data>>
-  : GpuTensor<Tensor<Extract<Input, FloatArray>>>;
+  : Input extends Tensor<infer Data> ? GpuTensor<Tensor<Widened<Data>>>
+  : GpuTensor<Tensor<Widened<Input>>>;
+
+/** The class of a float array, whatever kind of buffer it has. */
+type Widened<Data> = Data extends Float16Array ? Float16Array
+  : Data extends Float32Array ? Float32Array
+  : Float64Array;
 
 /** New memory with the same contents. */
 async function copyToGpu(job: Job, bytes: Bytes): Promise<Memory> {

@@ -31,6 +31,8 @@ testOnGpu("calls from host to host go on in smaller pieces when memory is short"
     const x = matrix(2, 512, 2);
     await assertProduct(await gemm(expected, x, { device }), expected, x.data);
   }
+  weights.data[2000 * 512] = NaN;
+  await assert.rejects(quantize(weights, "q4_0", { device }), /\[2000, 0\] is NaN/);
   assert(Gpu.of(device).storage.lentBytes <= 256);
   device.destroy();
 });

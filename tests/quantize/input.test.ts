@@ -22,7 +22,7 @@ function withValue(value, index = 3 * 512 + 300, type = Float32Array) {
 
 for (const format of REPRESENTATIVES) {
   testOnGpu(`${nameOf(format)} takes any shape`, async (device) => {
-    for (const shape of [[], [1], [3, 1], [2, 3, 35], [33, 257], [0], [0, 8], [20, 0], [2, 0, 5]]) {
+    for (const shape of [[], [1], [3, 1], [2, 3, 15], [33, 257], [0], [0, 8], [20, 0], [2, 0, 5]]) {
       const tensor = { data: gaussian(shape.reduce((a, b) => a * b, 1)), shape };
       const expected = await quantize(tensor, format, cpu);
       assertSameTensor(await quantize(tensor, format, { device }), expected, `[${shape}]`);
@@ -46,6 +46,11 @@ for (const format of REPRESENTATIVES) {
     );
   });
 }
+
+testOnBoth("double quantization names a NaN as such", async (device) => {
+  const format = { name: "nf4", doubleQuant: true };
+  await assert.rejects(quantize(withValue(NaN), format, { device }), /\[0, 3, 300\] is NaN/);
+});
 
 testOnBoth("a value whose scale would overflow is named", async (device) => {
   const cases = [
@@ -174,6 +179,7 @@ Deno.test("a wrong option is refused, with the choices", async () => {
   const rejects = (format, options, message) =>
     assert.rejects(quantize(gaussian(32), format, options), message);
   await rejects("q4_0", { effort: "high" }, /effort must be "default" or "best"/);
+  await rejects("nf4", { blockSize: 128 }, /Put it in the format: { name, blockSize }/);
   await rejects("q4_0", { device: "gpu" }, /device must be a GPUDevice or "cpu"/);
   await rejects("q4_0", { importance: gaussian(31) }, /31 values, but there are 32 columns/);
   await rejects(

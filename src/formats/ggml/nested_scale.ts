@@ -38,10 +38,10 @@ interface Choice {
 const WIDE_TRIALS = 24;
 const COARSENING = 0.006;
 
-/** The nearest f16. A subnormal one is rounded up, so that small weights neither clip nor vanish. */
+/** The nearest f16. One of the least is rounded up, so that small weights neither clip nor vanish. */
 function firstUnit(ideal: number): number {
   const steps = Math.abs(ideal) * 2 ** 24;
-  return Math.f16round(steps < 1024 ? Math.sign(ideal) * Math.ceil(steps) / 2 ** 24 : ideal);
+  return Math.f16round(steps < 64 ? Math.sign(ideal) * Math.ceil(steps) / 2 ** 24 : ideal);
 }
 
 /** For given block scales, each group's best integers next to those that its fit asks for. */

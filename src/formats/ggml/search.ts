@@ -2,6 +2,7 @@
 //
 // The error is a jagged function of the scale, so the search starts from many scales. From each it
 // takes one step of Lloyd's method: round to the nearest levels, then refit by least squares.
+// The first two starts hit the extremes exactly, for weights that lie on a grid already.
 
 import { clamp, type Grid } from "../grid.ts";
 
@@ -88,6 +89,8 @@ function* scaleStarts({ values, grid }: Group, wide: boolean): Generator<[number
   const count = wide ? (grid.table ? 48 : Math.min(32 + 2 * grid.highest, 160)) : 8;
   const beyond = grid.table ? 0.15 : 1 / grid.highest;
   const [from, to] = wide ? [0.75, 1 + 1.2 * beyond] : [0.88, 1 + 0.6 * beyond];
+  yield [peak / grid.lowest, 0];
+  yield [peak / grid.highest, 0];
   for (let i = 0; i < count; i++) {
     const reach = from + (to - from) * i / (count - 1);
     yield [peak / (grid.lowest * reach), 0];
@@ -102,6 +105,8 @@ function* affineStarts(group: Group, wide: boolean): Generator<[number, number]>
   const count = wide ? 12 : 3;
   const levels = group.grid.highest;
   const [from, to] = wide ? [-0.05 * levels - 0.2, 0.8] : [-0.3, 0.5];
+  yield [(high - low) / levels, low];
+  yield [(high - low) / (levels - 1), low];
   for (let i = 0; i < count * count; i++) {
     const below = from + (to - from) * Math.floor(i / count) / (count - 1);
     const above = from + (to - from) * (i % count) / (count - 1);

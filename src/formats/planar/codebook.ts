@@ -39,7 +39,6 @@ export function codebookCodec(
     normalise: (value, scale) =>
       f32(scale >= 2 ** -60 && scale < 2 ** 60 ? value * f32(1 / scale) : value / scale),
     ...FLOAT_SCALES,
-    ...format.blockSize === undefined && { planeShapes: () => ({}) },
   };
 }
 

@@ -5,7 +5,9 @@ import type { PlanarCodec } from "../codec.ts";
 import { integerGrid } from "../grid.ts";
 import { FLOAT_SCALES } from "./float_scales.ts";
 
-const scaleFor = (low: number, high: number): number => Math.fround(Math.max(-low, high, 0) / 127);
+// The limit keeps 127 times the scale finite.
+const scaleFor = (low: number, high: number): number =>
+  Math.fround(Math.min(Math.max(-low, high, 0), Math.fround(3.4e38)) / 127);
 
 export const q8_split: PlanarCodec = {
   kind: "planes",

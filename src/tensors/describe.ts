@@ -1,10 +1,10 @@
 // What callers may want to know about a format.
 
-import { checkedShape, countOf, matrixOf } from "../tensors/shape.ts";
-import type { Codec } from "./codec.ts";
-import { layoutOf, type Matrix } from "./layout.ts";
-import { codecOf } from "./table.ts";
-import type { Format, FormatFamily, ResolvedFormat } from "./types.ts";
+import { checkedShape, countOf, matrixOf } from "./shape.ts";
+import type { Codec } from "../formats/codec.ts";
+import { layoutOf, type Matrix } from "../formats/layout.ts";
+import { codecOf } from "../formats/table.ts";
+import type { Format, FormatFamily, ResolvedFormat } from "../formats/types.ts";
 
 /** The facts about a format. */
 export interface FormatDescription {
