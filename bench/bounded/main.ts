@@ -18,7 +18,7 @@ Without a path it uses the example field. Speed is measured on the largest field
   --fill VALUE     the value that marks missing data
   --only PART      ratios or speed
   --repeat N       copies of the field to time (enough for 1 GB; on a software adapter, one)
-  --warm-up MS     load before each timed call (300)
+  --warm-up MS     load before each timed call (150; none on a software adapter)
   --iterations N   calls to take the median of (5)
   --python PATH    a Python with hdf5plugin, for SZ3 and zfp (python3)
   --adapter NAME   part of the adapter's name
@@ -44,7 +44,7 @@ async function main(): Promise<void> {
     allowPositionals: true,
     options: {
       "rel": { ...text, default: "1e-2,1e-3,1e-4" },
-      "warm-up": { ...text, default: "300" },
+      "warm-up": { ...text, default: "150" },
       "iterations": { ...text, default: "5" },
       "python": { ...text, default: "python3" },
       "help": { type: "boolean" },
@@ -87,15 +87,16 @@ async function main(): Promise<void> {
   if (flags.only !== "ratios" && device !== "cpu") {
     const path = paths.reduce((a, b) => statSync(b).size > statSync(a).size ? b : a);
     const field = await readNpy(path);
+    const software = device.adapterInfo.isFallbackAdapter;
     const times = repeat ||
-      (device.adapterInfo.isFallbackAdapter ? 1 : Math.ceil(1e9 / field.data.byteLength));
+      (software ? 1 : Math.ceil(1e9 / field.data.byteLength));
+    const plan = { device, fillValue, iterations, warmUpMs: software ? 0 : warmUpMs };
     const rel = bounds[bounds.length >> 1];
-    const title = `Speed on ${path} × ${times}, ${
-      (times * field.data.byteLength / 1e6).toFixed(0)
-    } MB, at rel ${rel}`;
+    const megabytes = Math.round(times * field.data.byteLength / 1e6);
+    const title = `Speed on ${path} × ${times}, ${megabytes} MB, at rel ${rel}`;
     await print(
       title,
-      speedRows(repeated(field, times), { device, rel, fillValue, warmUpMs, iterations }),
+      speedRows(repeated(field, times), { ...plan, rel }),
     );
   }
   if (flags.json) Deno.writeTextFileSync(flags.json, JSON.stringify({ adapter, tables }, null, 2));

@@ -3,8 +3,8 @@
 import { compress, decompress, dualQuantize, inspect, type Tensor, upload } from "../../mod.ts";
 import { Gpu } from "../../src/gpu/gpu.ts";
 import { gpuSeconds } from "../../src/gpu/timer.ts";
-import { measureReadCeiling } from "../../src/metrics/speed.ts";
 import type { Row } from "../table.ts";
+import { warmer } from "./warm_up.ts";
 
 /** How to time. */
 export interface SpeedPlan {
@@ -27,6 +27,7 @@ export function repeated({ data, shape: [first = 1, ...others] }: Tensor, times:
 export async function* speedRows(field: Tensor, plan: SpeedPlan): AsyncGenerator<Row> {
   const { device, rel, fillValue, warmUpMs, iterations } = plan;
   const bound = { rel, fillValue, device };
+  const warmUp = warmer(device, warmUpMs);
   const rate = (seconds: number[]): number =>
     field.data.byteLength / 1e9 / seconds.sort((a, b) => a - b)[seconds.length >> 1];
 
@@ -39,7 +40,7 @@ export async function* speedRows(field: Tensor, plan: SpeedPlan): AsyncGenerator
     };
     await run();
     for (let i = 0; i < iterations; i++) {
-      await measureReadCeiling({ device, warmUpMs, passMs: 1, passes: 1 });
+      await warmUp();
       if (device.features.has("timestamp-query")) gpu.push(await gpuSeconds(Gpu.of(device), timed));
       else await timed();
     }
