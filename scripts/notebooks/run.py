@@ -21,7 +21,9 @@ HERE = Path(__file__).resolve().parent
 NOTEBOOKS = HERE.parents[1] / "notebooks"
 LARGEST_BYTES = 1_000_000
 # What --quick adds to the cell tagged "parameters".
-QUICK = {"5-language-model": 'layers = 1, tokenCount = 32, formats = ["q4_k", "q6_k"];'}
+QUICK = {
+    "5-language-model": 'layers = 1, tokenCount = 32, formats = ["q4_0", "q8_0"], budgets = [6];',
+}
 SCRIPT = re.compile(r"\n<script>.*</script>$", re.DOTALL)
 
 
@@ -79,7 +81,7 @@ def run(path, quick):
     except nbclient.exceptions.CellExecutionError as error:
         return None, [str(error)]
 
-    faults = [f"cell {cell.execution_count}: {fault}" for cell in cells for fault in faults_of(cell)]
+    faults = [f"cell {c.execution_count}: {fault}" for c in cells for fault in faults_of(c)]
     for cell in cells:
         drop_plotly(cell)
     text = nbformat.writes(notebook) + "\n"
@@ -101,8 +103,8 @@ def main():
     for path in arguments.notebooks or sorted(NOTEBOOKS.glob("*.ipynb")):
         start = time.monotonic()
         text, faults = run(path, arguments.quick)
-        verdict = "FAILED" if faults else "ok"
-        print(f"{path.name}: {verdict}, {time.monotonic() - start:.0f} s", *faults, sep="\n", flush=True)
+        verdict = f"{path.name}: {'FAILED' if faults else 'ok'}, {time.monotonic() - start:.0f} s"
+        print(verdict, *faults, sep="\n", flush=True)
         if faults:
             failed = True
         elif arguments.save:

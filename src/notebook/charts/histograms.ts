@@ -1,6 +1,6 @@
 // Histograms: of errors, and of weights beneath the levels of codebooks.
 
-import { describeFormat } from "../../formats/describe.ts";
+import { describeFormat } from "../../tensors/describe.ts";
 import { codecOf } from "../../formats/table.ts";
 import type { Format } from "../../formats/types.ts";
 import { compare } from "../../metrics/compare.ts";

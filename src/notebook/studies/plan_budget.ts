@@ -1,6 +1,6 @@
 // Spends a budget of bytes on the tensors where it removes the most error.
 
-import { byteLength, describeFormat } from "../../formats/describe.ts";
+import { byteLength, describeFormat } from "../../tensors/describe.ts";
 import type { Format, ResolvedFormat } from "../../formats/types.ts";
 import { elementSize, isElementType } from "../../io/elements.ts";
 import type { TensorInfo } from "../../io/types.ts";

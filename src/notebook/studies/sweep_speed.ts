@@ -1,6 +1,6 @@
 // The study of how fast each format multiplies.
 
-import { bitsPerWeight, describeFormat } from "../../formats/describe.ts";
+import { bitsPerWeight, describeFormat } from "../../tensors/describe.ts";
 import { formatNames } from "../../formats/table.ts";
 import type { Format } from "../../formats/types.ts";
 import { measureProduct, measureReadCeiling } from "../../metrics/speed.ts";
@@ -16,6 +16,8 @@ export interface SweepSpeedOptions extends StudyOptions {
   shape?: readonly [rows: number, cols: number];
   /** How long the GPU works before each timing. Default: 3,000, or 0 on a software adapter. */
   warmUpMs?: number;
+  /** The least length of each of the five timed passes. Default: 100. */
+  passMs?: number;
 }
 
 const ACTION = "sweep speed";
@@ -35,7 +37,8 @@ const ACTION = "sweep speed";
  * ```
  */
 export async function sweepSpeed(options: SweepSpeedOptions = {}): Promise<Table> {
-  const { formats = formatNames, shape = [4096, 4096], device, warmUpMs, signal } = options;
+  const { formats = formatNames, shape = [4096, 4096], device, signal } = options;
+  const schedule = { device, warmUpMs: options.warmUpMs, passMs: options.passMs };
   if (shape.length !== 2 || !shape.every((length) => Number.isInteger(length) && length > 0)) {
     throw new RangeError(`Cannot ${ACTION}: shape must be [rows, cols], not [${shape}]`);
   }
@@ -47,11 +50,11 @@ export async function sweepSpeed(options: SweepSpeedOptions = {}): Promise<Table
   signal?.throwIfAborted();
 
   return await withProgress("Timing gemv", async (report) => {
-    const ceiling = await measureReadCeiling({ device, warmUpMs });
+    const ceiling = await measureReadCeiling(schedule);
     const records: object[] = [];
     for (const { format, family, bits } of described) {
       signal?.throwIfAborted();
-      const { seconds, bytes } = await measureProduct({ format, rows, cols }, { device, warmUpMs });
+      const { seconds, bytes } = await measureProduct({ format, rows, cols }, schedule);
       records.push({
         format: labelOf(format),
         family,
