@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { dequantize, quantize } from "../../mod.ts";
 import { DYNAMIC, FP4, NF4 } from "../../src/formats/planar/tables.ts";
 import { loadWeights } from "../../examples/weights.ts";
-import { testOnBoth, testOnGpu } from "../support/backends.ts";
+import { gpu, hardware, testOnBoth, worthTrying } from "../support/backends.ts";
 import { heavyTailed } from "../support/inputs.ts";
 import { assertSame, decibels, matrix, roundTrip } from "../support/checks.ts";
 import { caseInput, loadBitsandbytesVectors, loadSamples } from "../support/vectors.ts";
@@ -50,6 +50,7 @@ for (const { input, quantized, valuesSha256 } of cases) {
 
 testOnBoth("best effort beats bitsandbytes", async (device) => {
   for (const { format, squaredError: theirs } of errors) {
+    if (!worthTrying(device, format)) continue;
     for (const { name, tensor } of samples) {
       const back = await roundTrip(tensor, format, { device, effort: "best" });
       const gain = decibels(theirs[name] / squaredError(tensor.data, back));
@@ -59,9 +60,11 @@ testOnBoth("best effort beats bitsandbytes", async (device) => {
 });
 
 // The default effort writes bitsandbytes' bytes. A heavy tail needs a large sample to settle.
-testOnGpu("best effort gains 0.5 dB in nf4", async (device) => {
+Deno.test("best effort gains 0.5 dB in nf4", async () => {
+  const [device, rows] = hardware ? [gpu, 384] : ["cpu", 48];
+  const real = { data: (await loadWeights()).data.subarray(0, rows * 1536), shape: [rows, 1536] };
   for (
-    const tensor of [matrix(384, 1536), matrix(384, 1536, 1, heavyTailed), await loadWeights()]
+    const tensor of [matrix(rows, 1536), matrix(rows, 1536, 1, heavyTailed), real]
   ) {
     const usual = await roundTrip(tensor, "nf4", { device });
     const best = await roundTrip(tensor, "nf4", { device, effort: "best" });

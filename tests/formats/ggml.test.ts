@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { dequantize, describeFormat, formatNames, quantize } from "../../mod.ts";
-import { testOnBoth, testOnGpu } from "../support/backends.ts";
+import { gpu, hardware, testOnBoth, testOnGpu, testOption } from "../support/backends.ts";
 import { assertSame, decibels, roundTrip, sqnr } from "../support/checks.ts";
 import { edgeCases, gaussian, uniformStream } from "../support/inputs.ts";
 import { loadGgmlVectors, loadSamples, sha256, squaredError } from "../support/vectors.ts";
@@ -54,16 +54,21 @@ for (const format of QUANTIZED) {
     }
   });
 
-  testOnBoth(`${format} with importance is no less accurate than ggml with it`, async (device) => {
-    for (const { name, tensor, importance } of samples) {
-      const back = await roundTrip(tensor, format, { device, importance });
-      const error = squaredError(tensor.data, back, importance);
-      assert(error <= vectors[format].weightedError[name], name);
-    }
-  });
+  testOption(
+    format,
+    `${format} with importance is no less accurate than ggml with it`,
+    async (device) => {
+      for (const { name, tensor, importance } of samples) {
+        const back = await roundTrip(tensor, format, { device, importance });
+        const error = squaredError(tensor.data, back, importance);
+        assert(error <= vectors[format].weightedError[name], name);
+      }
+    },
+  );
 }
 
-testOnBoth("best effort beats ggml everywhere, and the default by 0.3 dB", async (device) => {
+Deno.test("best effort beats ggml everywhere, and the default by 0.3 dB", async () => {
+  const device = hardware ? gpu : "cpu";
   for (const { name, tensor } of samples) {
     const gains = [];
     for (const format of QUANTIZED) {

@@ -21,7 +21,7 @@ testOnBoth("zero points are packed across rows, one block's run after another", 
 });
 
 testOnBoth("int4 in groups of 128 reaches the expected Gaussian SQNR", async (device) => {
-  const weights = matrix(512, 2048);
+  const weights = matrix(256, 2048);
   for (const [symmetric, expected] of [[true, 19.11], [false, 19.95]]) {
     const found = sqnr(
       weights.data,

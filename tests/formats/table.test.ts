@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { bitsPerWeight, byteLength, dequantize, describeFormat, download } from "../../mod.ts";
 import { formatNames, quantize, upload } from "../../mod.ts";
-import { testOnBoth, testOnGpu } from "../support/backends.ts";
+import { testOnBoth, testOnGpu, testOption } from "../support/backends.ts";
 import { assertSame, assertSameTensor, matrix, roundTrip, sqnr } from "../support/checks.ts";
 import { edgeCases, heavyTailed } from "../support/inputs.ts";
 import { squaredError } from "../support/vectors.ts";
@@ -47,7 +47,7 @@ for (const format of [...formatNames, ...VARIANTS]) {
   });
 
   if (family === "float") continue;
-  testOnBoth(`${name} at best effort is worse on no block`, async (device) => {
+  testOption(format, `${name} at best effort is worse on no block`, async (device) => {
     for (const tensor of [weights, edgeCases()]) {
       const usual = await roundTrip(tensor, format, { device });
       const best = await roundTrip(tensor, format, { device, effort: "best" });

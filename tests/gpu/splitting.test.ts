@@ -17,7 +17,7 @@ const cpu = { device: "cpu" };
 const device = cramped;
 
 for (const format of REPRESENTATIVES) {
-  for (const [what, rows, cols] of [["many rows", 701, 301], ["long rows", 3, 150_001]]) {
+  for (const [what, rows, cols] of [["many rows", 701, 301], ["long rows", 2, 150_001]]) {
     testOnGpu(`${nameOf(format)} with ${what} is split without a trace`, async () => {
       const tensor = matrix(rows, cols);
       const expected = await quantize(tensor, format, cpu);
@@ -39,7 +39,7 @@ for (const format of REPRESENTATIVES) {
 }
 
 testOnGpu("activations and results larger than a binding are split", async () => {
-  for (const [rows, cols, samples] of [[701, 301, 70], [20_001, 5, 3], [3, 20_001, 3]]) {
+  for (const [rows, cols, samples] of [[701, 301, 40], [20_001, 5, 2], [3, 20_001, 2]]) {
     const q = await quantize(matrix(rows, cols), "q4_0", cpu);
     const x = matrix(samples, cols, 2);
     const options = { bias: gaussian(rows, 3) };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { dequantize, download, gemv, quantize, upload } from "../../mod.ts";
-import { testOnBoth, testOnGpu } from "../support/backends.ts";
+import { testOnBoth, testOnGpu, worthTrying } from "../support/backends.ts";
 import {
   assertSame,
   assertSameTensor,
@@ -59,7 +59,7 @@ testOnBoth("a value whose scale would overflow is named", async (device) => {
     ["bf16", 3.4e38],
   ];
   for (const [format, value] of cases) {
-    for (const effort of ["default", "best"]) {
+    for (const effort of worthTrying(device, format) ? ["default", "best"] : ["default"]) {
       await assert.rejects(
         quantize(withValue(value), format, { device, effort }),
         new RegExp(`the value at \\[0, 3, 300\\] is too large for ${format} and would overflow`),

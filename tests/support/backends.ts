@@ -30,3 +30,18 @@ export function testOnBoth(name, run) {
   Deno.test(`${name} (CPU)`, (t) => run("cpu", t));
   testOnGpu(name, run);
 }
+
+/** Whether the GPU is real. A software adapter takes a second or more to compile each kernel. */
+export const hardware = gpu !== undefined && !gpu.adapterInfo.isFallbackAdapter;
+
+/** Whether to try an option on a format: on a software adapter, only on one of each encoder. */
+export function worthTrying(device, format) {
+  return device === "cpu" || hardware ||
+    ["q4_1", "q4_k", "mxfp4", "nf4", "int4"].includes(format.name ?? format);
+}
+
+/** The same as `testOnBoth`, for an option on one format. */
+export function testOption(format, name, run) {
+  Deno.test(`${name} (CPU)`, (t) => run("cpu", t));
+  if (worthTrying(gpu, format)) testOnGpu(name, run);
+}
