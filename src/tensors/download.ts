@@ -2,12 +2,12 @@
 
 import { runJob } from "../gpu/job.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
-import { type Downloaded, type GpuTensor } from "./gpu_tensor.ts";
+import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
 import { operandOf } from "./operand.ts";
 import { type DeviceOptions, placeOf } from "./placement.ts";
 import { holdingOf, Resident } from "./resident.ts";
 import type { HostTensor } from "./types.ts";
-import { copyOnHost, type Uploaded } from "./upload.ts";
+import { copyOnHost, type Uploaded, withFillOf } from "./upload.ts";
 
 /** Options of {@link download}. */
 export interface DownloadOptions extends DeviceOptions, ProgressOptions {}
@@ -34,6 +34,13 @@ export function download<Input extends HostTensor | GpuTensor>(
 export async function download(
   value: Resident<unknown> | HostTensor,
   options: DownloadOptions = {},
+): Promise<unknown> {
+  return withFillOf(value, await copyToHost(value, options));
+}
+
+async function copyToHost(
+  value: Resident<unknown> | HostTensor,
+  options: DownloadOptions,
 ): Promise<unknown> {
   if (!(value instanceof Resident)) return copyOnHost(operandOf("download", value));
   const holding = holdingOf("download", value);

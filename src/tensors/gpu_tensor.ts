@@ -37,6 +37,8 @@ export class GpuTensor<Host extends Downloaded = Downloaded> extends Resident<Ho
   readonly shape: readonly number[];
   /** How its values are stored. Plain floats have the name f16, f32 or f64. */
   readonly format: ResolvedFormat;
+  /** As in {@link Tensor}. */
+  declare readonly fillValue?: number;
 
   /** @internal */
   constructor(holding: Holding<Host>, shape: readonly number[], format: ResolvedFormat) {

@@ -11,6 +11,8 @@ export interface Tensor<Data extends FloatArray = FloatArray> {
   data: Data;
   /** The length of each axis. */
   shape: readonly number[];
+  /** The value that marks missing data, if any does. `compress` and `compare` honour it. */
+  fillValue?: number;
 }
 
 /** Values stored in a {@link Format}. Its rows run along the last axis. */

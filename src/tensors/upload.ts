@@ -68,6 +68,17 @@ export function upload<Input extends AnyTensor>(
   options?: UploadOptions,
 ): Promise<Uploaded<Input>>;
 export async function upload(tensor: AnyTensor, options: UploadOptions = {}): Promise<GpuTensor> {
+  const copy = await copyToDevice(tensor, options);
+  return withFillOf(tensor, copy);
+}
+
+/** Gives `copy` the `fillValue` of `original`, if that has one. */
+export function withFillOf<T>(original: object, copy: T): T {
+  const { fillValue } = original as Tensor;
+  return fillValue === undefined ? copy : Object.assign(copy as object, { fillValue }) as T;
+}
+
+async function copyToDevice(tensor: AnyTensor, options: UploadOptions): Promise<GpuTensor> {
   const operand = operandOf("upload", tensor);
   const { body, shape, verdicts } = operand;
   const { backend } = await placeOf("upload", [operand], { ...options, resident: true });

@@ -21,6 +21,13 @@ testOnBoth("a resident tensor is a copy, of any float type and length", async (d
   }
 });
 
+testOnBoth("a fill value goes to the device and back", async (device) => {
+  const field = { data: Float32Array.of(1, -999), shape: [2], fillValue: -999 };
+  using resident = await upload(field, { device });
+  assert.equal(resident.fillValue, -999);
+  assertSameTensor(await download(resident), field);
+});
+
 testOnBoth("a result lives where the last tensor does, unless told otherwise", async (device) => {
   const q = await quantize(matrix(45, 512), "q4_0", cpu);
   const x = gaussian(512);
