@@ -55,7 +55,7 @@ export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
     hovertext: cells.map((line) => hoverOf(line.map((row) => row ?? {})).hovertext),
     ...{ hoverinfo: "text", hoverongaps: false, xgap: 1, ygap: 1, colorscale: "Viridis" },
     colorbar: {
-      title: { text: `${escapeHtml(valueTitle)}<br> `, side: "top" },
+      title: { text: escapeHtml(valueTitle), side: "top" },
       ...{ thickness: 12, outlinewidth: 0, exponentformat: "power" },
     },
   };
