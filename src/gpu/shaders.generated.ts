@@ -3271,6 +3271,7 @@ struct Params {
   blockSize: u32,
   cols: u32, // Blocks that cross rows see all values as one row.
   tensorCols: u32,
+  firstColumn: u32, // The index in \`importance\` for the first value.
   lowestFactor: f32,
   highestFactor: f32,
 }
@@ -3345,7 +3346,7 @@ fn evaluate(word: u32, norm: f32) -> vec2f {
       let i = base + 4u * TEAM * quad;
       let values = quadAt(start + i, i32(count) - i32(i));
       let at = i + vec4(0u, 1u, 2u, 3u);
-      let columns = (params.firstValue + start + at) % params.tensorCols;
+      let columns = (params.firstColumn + start + at) % params.tensorCols;
       let weights = select(vec4f(), importanceOf(columns), at < vec4(count));
       let levels = nearestLevels(values * inverse + zero) - zero;
       let miss = (values - scale * levels) * norm;

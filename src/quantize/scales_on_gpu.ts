@@ -21,9 +21,26 @@ export interface Encoding {
 
 const THREADS = 256;
 
+/** The importance for `count` values from `first` on: all of it, unless a row exceeds a binding. */
+function importanceFor(
+  { job, recipe, importance }: Encoding,
+  first: number,
+  count: number,
+): { importance?: Bytes; firstColumn: number } {
+  const { cols } = recipe.layout;
+  if (!importance || 4 * cols <= job.gpu.limits.bindingBytes) {
+    return {
+      importance: importance && slice<Span>(importance, 0, 4 * cols),
+      firstColumn: first % cols,
+    };
+  }
+  const weights = new Float32Array(count).map((_, i) => recipe.importance![(first + i) % cols]);
+  return { importance: bytesOf(weights), firstColumn: 0 };
+}
+
 /** Writes the matrix's scales: by rule, by a search, or in a contest with `rivals`. */
 export async function fitScales(encoding: Encoding, search: boolean, rivals?: Span): Promise<void> {
-  const { job, values, matrix, faults, importance } = encoding;
+  const { job, values, matrix, faults } = encoding;
   const { tiling } = matrix;
   const codec = tiling.codec as PlanarCodec;
   const { rows, perRow, size, crossRows } = tiling.blocks!;
@@ -39,7 +56,7 @@ export async function fitScales(encoding: Encoding, search: boolean, rivals?: Sp
     TEAM_BITS: Math.log2(team),
     SEARCH: search,
     CONTEST: rivals !== undefined,
-    WEIGHTED: search && importance !== undefined,
+    WEIGHTED: search && encoding.importance !== undefined,
     VARIANTS: codec.variants,
     FACTORS,
     POLISHING_STEPS,
@@ -54,6 +71,7 @@ export async function fitScales(encoding: Encoding, search: boolean, rivals?: Sp
       const wordsIn = (span: Span): Span =>
         slice(span, 4 * (row * perRow + col / size), 4 * blocks);
       const floats = slice(values, 4 * firstValue, 4 * rowCount * colCount);
+      const { importance, firstColumn } = importanceFor(encoding, firstValue, rowCount * colCount);
       await job.dispatch(fitter, {
         buffers: {
           floats,
@@ -70,6 +88,7 @@ export async function fitScales(encoding: Encoding, search: boolean, rivals?: Sp
           blockSize: size,
           cols: colCount,
           tensorCols: tiling.cols,
+          firstColumn,
           lowestFactor,
           highestFactor,
         },

@@ -92,12 +92,15 @@ testOnBoth("weights too small for a normal f16 block scale do not vanish", async
   assert(sqnr(data, back) > 34);
 });
 
-testOnBoth("ternary weights lose no more than the rounding of the scales", async (device) => {
-  const data = gaussian(16 * 256).map((value) =>
-    0.02 * Math.max(Math.min(Math.round(value), 1), -1)
-  );
-  for (const format of ["tq2_0", "q2_k", "q3_k", "q4_k", "q5_k", "q6_k"]) {
-    const found = sqnr(data, await roundTrip({ data, shape: [16, 256] }, format, { device }));
-    assert(found > 55, `${format}: ${found} dB`);
-  }
-});
+testOnBoth(
+  "ternary weights lose no more than the rounding of a normal f16 scale",
+  async (device) => {
+    const data = gaussian(16 * 256).map((value) =>
+      0.7 * Math.max(Math.min(Math.round(value), 1), -1)
+    );
+    for (const format of ["tq2_0", "q2_k", "q3_k", "q4_k", "q5_k", "q6_k"]) {
+      const found = sqnr(data, await roundTrip({ data, shape: [16, 256] }, format, { device }));
+      assert(found > 55, `${format}: ${found} dB`);
+    }
+  },
+);

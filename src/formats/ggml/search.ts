@@ -84,7 +84,8 @@ export function peakOf(values: ArrayLike<number>): number {
 
 /** Without an offset: the peak lands near one end of the grid or the other. Tuned. */
 function* scaleStarts({ values, grid }: Group, wide: boolean): Generator<[number, number]> {
-  const peak = peakOf(values);
+  // At a tie every group takes the same sign, which nested scales can then hold exactly.
+  const peak = peakOf([Math.max(...values), Math.min(...values)]);
   // The finer the grid, the less of a change in scale moves values to other levels.
   const count = wide ? (grid.table ? 48 : Math.min(32 + 2 * grid.highest, 160)) : 8;
   const beyond = grid.table ? 0.15 : 1 / grid.highest;
