@@ -108,9 +108,9 @@ export async function gridFor(
   warnOfUndeclaredFill(type, kind, min, max);
   // No error exceeds the bound, so neither does their root mean square. The margin covers rounding.
   const fraction = kind === "rel" ? value : 10 ** (-value / 20) * (1 - 2 ** -30);
-  const bound = max - min < Infinity
-    ? fraction * (max - min)
-    : 2 * (fraction * (max / 2 - min / 2));
+  let bound = max - min < Infinity ? fraction * (max - min) : 2 * (fraction * (max / 2 - min / 2));
+  // Among subnormal doubles, the product may have been rounded up by more than that margin.
+  if (kind === "psnr" && bound > 0) bound -= Number.MIN_VALUE;
   return new Grid({ type, fillValue, bound: max > min ? Math.min(bound, Number.MAX_VALUE) : 0 });
 }
 

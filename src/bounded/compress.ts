@@ -16,13 +16,13 @@ import { type BoundedField, type Field, meter, onHost, withField } from "./field
 import { typeOf } from "./floats.ts";
 import { GpuCodec } from "./gpu/codec.ts";
 import { pickOnGpu } from "./gpu/values.ts";
-import { firstHole } from "./grid.ts";
+import { canBeNanHole, firstHole, Grid } from "./grid.ts";
 import type { Layout } from "./layout.ts";
 import { toPlanes } from "./planes.ts";
 import { fitPredictors } from "./small/fit.ts";
 import { CONTEXTS, TOKENS, toLevels } from "./small/model.ts";
 import { type Plan, planSmall } from "./small/plan.ts";
-import { chooseSample } from "./small/sample.ts";
+import { chooseSample, spread } from "./small/sample.ts";
 import { MODES, MOST_AXES, StreamWriter } from "./stream.ts";
 
 /** `"small"` gives the fewest bytes; `"fast"` runs at the speed of memory. */
@@ -36,6 +36,8 @@ export interface CompressOptions extends BoundOptions, DeviceOptions, ProgressOp
 
 /** The fewest values that can repay the tables of the "small" coder. */
 const FEWEST_TO_MODEL = 64;
+/** Enough values to meet any mask that is large enough to matter. */
+const NAN_POINTS = 1024;
 
 /**
  * Compresses a field so that every finite value comes back within the bound, and NaN, the
@@ -73,7 +75,23 @@ export async function compress(
     );
   }
   const operation = { action: "compress", rereads: mode === "small" };
-  return await withField(operation, tensor, options, (field) => toStream(field, mode, options));
+  return await withField(operation, tensor, options, async (field) => {
+    const grid = new Grid({ ...field.grid.spec, nanPayload: await commonNanPayload(field) });
+    return await toStream({ ...field, grid }, mode, options);
+  });
+}
+
+/** The payload that most NaNs have in a sample. R, CUDA and others mask with NaNs of their own. */
+async function commonNanPayload(field: BoundedField): Promise<number> {
+  const { type, count, grid } = field;
+  if (count === 0 || grid.lossless) return 0;
+  const positions = spread(Math.min(count, NAN_POINTS), count);
+  const patterns = type.patterns(await pick(field, positions));
+  const nans = Array.from(positions, (_, i) => patterns.get(i))
+    .filter((bits) => canBeNanHole(type, bits));
+  const byPayload = Map.groupBy(nans, (bits) => Number(bits % type.sign ^ type.quietNan));
+  const [commonest] = [...byPayload].sort(([, a], [, b]) => b.length - a.length);
+  return commonest?.[0] ?? 0;
 }
 
 type Advance = (values: number) => Promise<void>;
@@ -119,18 +137,16 @@ async function fitModels(
     levels: new Uint8Array(CONTEXTS * TOKENS),
   }));
 
-  const counted: (Uint32Array | Float64Array)[][] = [];
+  const counts = drafts.map(({ levels }) => new Float64Array(levels.length));
   const draft = { grid, layout, small: { walk, models: drafts } };
   for await (const { codec, batch, values } of batchesOf(field, draft, advance)) {
-    counted.push(await codec.count(batch, values));
+    const tallies = await codec.count(batch, values);
+    await codec.settle();
+    counts.forEach((sums, plane) =>
+      tallies[plane].forEach((count, i) => sums[i % sums.length] += count)
+    );
   }
-  const models = drafts.map(({ predictors, levels }, plane) => {
-    const counts = new Float64Array(levels.length);
-    for (const batch of counted) {
-      batch[plane].forEach((count, i) => counts[i % counts.length] += count);
-    }
-    return { predictors, levels: toLevels(counts) };
-  });
+  const models = drafts.map((model, plane) => ({ ...model, levels: toLevels(counts[plane]) }));
   return { grid, layout, small: { walk, models } };
 }
 

@@ -74,7 +74,7 @@ export async function decompress(
   async function decodeWith(codec: Codec, job?: Job): Promise<Tensor | GpuTensor> {
     const shape = [...(selection ?? header).shape];
     const batches = selection
-      ? touchedBatches(stream, selection, codec.mostChunks)
+      ? stackedBatches(header.layout, selection.chunksIn(header.layout), codec.mostChunks)
       : codec.batches();
     const decoder = new Decoder(stream, codec, batches, options);
     if (job && resident && !selection && liesInPlace(batches, type.bytes)) {
@@ -96,16 +96,6 @@ export async function decompress(
     options,
     async (job) => await decodeWith(await GpuCodec.open(job, coding), job),
   );
-}
-
-function touchedBatches(
-  { header: { layout } }: Stream,
-  selection: Selection,
-  most: number,
-): Batch[] {
-  const touched = new Set<number>();
-  selection.forEachPiece(layout, ({ chunk }) => touched.add(chunk));
-  return stackedBatches(layout, Uint32Array.from(touched).sort(), most);
 }
 
 /** Takes batches through a codec, and puts their values where they belong. */
@@ -141,13 +131,9 @@ class Decoder {
 
   region(selection: Selection, region: FloatArray): Promise<void> {
     return this.#eachStacked((values, placements) => {
-      const starts = new Map(placements.map(({ chunk, start }) => [chunk, start]));
-      selection.forEachPiece(this.stream.header.layout, ({ chunk, inBox, inRegion, length }) => {
-        const start = starts.get(chunk);
-        if (start !== undefined) {
-          region.set(values.subarray(start + inBox, start + inBox + length), inRegion);
-        }
-      });
+      for (const { box, start } of placements) {
+        selection.insert(this.stream.header.layout, box, values.subarray(start), region);
+      }
     });
   }
 

@@ -1,9 +1,10 @@
 // What every operation that takes a field and a bound does first: check them, and find the grid.
 
+import { bf16 } from "../formats/floats.ts";
 import { type Job, runJob } from "../gpu/job.ts";
 import { type Bytes, bytesOf } from "../gpu/memory.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
-import { arrayOf } from "../tensors/dense.ts";
+import { arrayOf, narrowOnCpu } from "../tensors/dense.ts";
 import {
   type AnyTensor,
   type GpuTensor,
@@ -68,11 +69,8 @@ export async function withField<T>(
   const { body, shape } = operand;
   const ownType = FLOAT_TYPES.find(({ name }) => body.kind === "dense" && name === body.type);
   const type = ownType ?? F32;
-  const fillValue = roundFill(
-    action,
-    type,
-    options.fillValue ?? (tensor as BoundOptions).fillValue,
-  );
+  const declared = options.fillValue ?? (tensor as BoundOptions).fillValue;
+  const fillValue = roundFill(action, type, asStored(operand, declared));
   const { backend, resident } = await placeOf(action, [operand], options);
   const common = { type, shape, count: countOf(shape), asked, resident };
   options.signal?.throwIfAborted();
@@ -92,6 +90,16 @@ export async function withField<T>(
     const grid = await gridFor(asked, { type, fillValue }, () => rangeOnGpu(job, field, fillValue));
     return await work({ ...field, grid });
   });
+}
+
+/** A fill value as a tensor holds it whose 16-bit floats will be widened to f32. */
+function asStored({ body }: Operand, fill: number | undefined): number | undefined {
+  if (typeof fill !== "number" || body.kind === "tiled") return fill;
+  const name = body.kind === "dense" ? body.type : body.layout.codec.format.name;
+  if (name !== "bf16") return name === "f16" ? Math.f16round(fill) : fill;
+  const value = Float32Array.of(fill);
+  bf16.decode(narrowOnCpu(value, "bf16"), value);
+  return value[0];
 }
 
 async function bytesOnEitherSide(job: Job, operand: Operand, plain: boolean): Promise<Bytes> {

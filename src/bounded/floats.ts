@@ -16,6 +16,8 @@ export class FloatType {
   readonly infinity: bigint;
   /** The bit pattern of the smallest normal number. */
   readonly smallestNormal: bigint;
+  /** The bit pattern of the usual NaN. The bits in which another differs are its payload. */
+  readonly quietNan: bigint;
   readonly #value: FloatArray;
   readonly #bits: BigUint64Array;
 
@@ -30,6 +32,7 @@ export class FloatType {
     this.sign = 1n << BigInt(8 * this.bytes - 1);
     this.smallestNormal = 1n << BigInt(mantissaBits);
     this.infinity = this.sign - this.smallestNormal;
+    this.quietNan = this.infinity + this.smallestNormal / 2n;
     this.#value = new array(8 / this.bytes);
     this.#bits = new BigUint64Array(this.#value.buffer);
   }

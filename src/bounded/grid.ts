@@ -17,6 +17,8 @@ export interface GridSpec {
   floor?: number;
   /** The finite value that marks missing data. */
   fillValue?: number;
+  /** The payload of the NaNs that count as holes, unless the grid is lossless. Default: 0. */
+  nanPayload?: number;
 }
 
 /** Magnitudes from the pattern `start` on, in cells of `width` floats, numbered from `index`. */
@@ -46,6 +48,11 @@ export function firstHole(type: FloatType): number {
   return type.bytes === 2 ? -(2 ** 15) : -(2 ** 31);
 }
 
+/** Whether a bit pattern is a NaN that can be a hole of kind 1 or 2. The first may be kind 0. */
+export function canBeNanHole({ sign, infinity }: FloatType, bits: bigint): boolean {
+  return bits % sign > infinity + 1n;
+}
+
 /** The grid for one field. */
 export class Grid {
   readonly type: FloatType;
@@ -57,6 +64,8 @@ export class Grid {
   readonly evenEnd: bigint = 0n;
   /** The magnitudes from `evenEnd` on. The last segment has cells of one float. */
   readonly segments: Segment[] = [];
+  /** Whether every bit pattern has an index of its own. */
+  readonly lossless: boolean;
   readonly holes: readonly Hole[];
   /** The index of the first kind of hole. */
   readonly holeIndex: bigint;
@@ -79,11 +88,11 @@ export class Grid {
     }
     this.fillMask = this.step > 0n && spec.fillValue === 0 ? sign - 1n : 2n * sign - 1n;
 
-    const lossless = this.step === 0n && this.segments.length === 1;
+    const lossless = this.lossless = this.step === 0n && this.segments.length === 1;
     // The high plane of a lossy f64 field stays zero, holes or not.
     const highPlane = lossless && this.type.planes === 2 ? 1n << 63n : 0n;
     this.holeIndex = BigInt(firstHole(this.type)) + highPlane;
-    const nan = infinity + smallestNormal / 2n;
+    const nan = this.type.quietNan ^ BigInt(lossless ? 0 : spec.nanPayload ?? 0);
     const patterns = [this.#fill ?? infinity + 1n, nan, sign | nan, infinity, sign | infinity];
     // A lossless grid has no index to spare, so there holes and other values trade places.
     this.holes = patterns.map((bits, kind) => (

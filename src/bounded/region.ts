@@ -1,7 +1,8 @@
 // A box within a field, and the chunks that it touches.
 
 import { countOf } from "../tensors/shape.ts";
-import type { Layout } from "./layout.ts";
+import type { FloatArray } from "../tensors/types.ts";
+import type { Box, Layout } from "./layout.ts";
 
 /**
  * For each axis, the positions from `start` up to but without `end`. `null` takes the whole axis,
@@ -9,18 +10,12 @@ import type { Layout } from "./layout.ts";
  */
 export type Region = readonly (readonly [start: number, end: number] | null)[];
 
-/** A run of values that is unbroken in the region, in the field and in one chunk. */
-export interface Piece {
-  chunk: number;
-  inBox: number;
-  inRegion: number;
-  length: number;
-}
-
 /** A region that has been checked against its field. */
 export class Selection {
   readonly shape: number[];
   readonly #starts: number[];
+  /** How many of its values in a row are also neighbours in the field. */
+  readonly #runLength: number;
 
   constructor(private readonly field: readonly number[], region: Region) {
     if (!Array.isArray(region) || region.some((span) => span != null && span.length !== 2)) {
@@ -50,22 +45,58 @@ export class Selection {
     });
     this.#starts = spans.map(([start]) => start);
     this.shape = spans.map(([start, end]) => end - start);
+    const cut = this.shape.findLastIndex((length, axis) => length < field[axis]);
+    this.#runLength = countOf(this.shape.slice(Math.max(cut, 0)));
   }
 
-  /** Visits all the region, in its own order. */
-  forEachPiece(layout: Layout, visit: (piece: Piece) => void): void {
-    const { field, shape } = this;
-    const cut = Math.max(shape.findLastIndex((length, axis) => length < field[axis]), 0);
-    const [total, rowLength] = [countOf(shape), countOf(shape.slice(cut))];
-    for (let inRegion = 0; inRegion < total;) {
-      const shift = this.#inField(inRegion) - inRegion;
-      for (const end = inRegion + rowLength; inRegion < end;) {
-        const { chunk, inBox, run } = layout.locate(inRegion + shift);
-        const length = Math.min(run, end - inRegion);
-        visit({ chunk, inBox, inRegion, length });
-        inRegion += length;
+  /** The chunks that the region touches, in rising order. */
+  chunksIn(layout: Layout): Uint32Array {
+    const touched = new Set<number>();
+    this.#forEachRun(0, countOf(this.field), (at, _inRegion, length) => {
+      for (const end = at + length; at < end;) {
+        const { chunk, run } = layout.locate(at);
+        touched.add(chunk);
+        at += run;
       }
+    });
+    return Uint32Array.from(touched).sort();
+  }
+
+  /** Copies into `region` what it has of a box's `values`. */
+  insert(layout: Layout, box: Box, values: FloatArray, region: FloatArray): void {
+    layout.forEachRun(box, (start, inBox, count) => {
+      this.#forEachRun(start, start + count, (at, inRegion, length) => {
+        const first = inBox + at - start;
+        region.set(values.subarray(first, first + length), inRegion);
+      });
+    });
+  }
+
+  /** Visits the region's unbroken runs between two positions of the field. */
+  #forEachRun(
+    from: number,
+    to: number,
+    visit: (at: number, inRegion: number, length: number) => void,
+  ): void {
+    const end = this.#countBefore(to);
+    for (let inRegion = this.#countBefore(from); inRegion < end;) {
+      const length = Math.min(this.#runLength - inRegion % this.#runLength, end - inRegion);
+      visit(this.#inField(inRegion), inRegion, length);
+      inRegion += length;
     }
+  }
+
+  /** How many of the region's values lie before position `at` of the field. */
+  #countBefore(at: number): number {
+    if (at >= countOf(this.field)) return countOf(this.shape);
+    let [count, stride] = [0, 1];
+    for (let axis = this.shape.length - 1; axis >= 0; axis--) {
+      const [place, length] = [at % this.field[axis] - this.#starts[axis], this.shape[axis]];
+      count = place < 0 ? 0 : place < length ? place * stride + count : length * stride;
+      at = Math.floor(at / this.field[axis]);
+      stride *= length;
+    }
+    return count;
   }
 
   #inField(inRegion: number): number {

@@ -6,7 +6,7 @@ import { BitReader, BitWriter, Malformed } from "./bits.ts";
 import { type Asked, BOUND_KINDS } from "./bound.ts";
 import { planFast } from "./fast.ts";
 import { FLOAT_TYPES, type FloatType } from "./floats.ts";
-import type { GridSpec } from "./grid.ts";
+import { canBeNanHole, type GridSpec } from "./grid.ts";
 import { Layout, triple } from "./layout.ts";
 import { type Model, readModel, writeModel } from "./small/model.ts";
 import { laneValues, MOST_LANE_VALUES, MOST_LANES, skewOf, type Walk } from "./small/plan.ts";
@@ -22,6 +22,9 @@ export const MOST_AXES = 64;
 const MAGIC = [0x46, 0x57, 0x42]; // "FWB"
 /** The magic with the version, the checksum of the header, and its length. */
 const FIXED_WORDS = 3;
+/** The flags of a header, which say what else follows. */
+const MODELLED = 1;
+const NAN_PAYLOAD = 2;
 
 /** Everything that decoding needs besides the parts. */
 export interface Header {
@@ -203,7 +206,8 @@ function writeFields({ shape, mode, asked, grid, layout, small }: Header): Uint3
     if (optional !== undefined) writer.double(optional);
   }
   for (const number of [shape.length, ...shape]) writer.natural(number);
-  writer.natural(Number(small !== undefined));
+  writer.natural((small ? MODELLED : 0) | (grid.nanPayload ? NAN_PAYLOAD : 0));
+  if (grid.nanPayload) writer.natural(grid.nanPayload);
   if (small) {
     const { axes, rank, lanes } = small.walk;
     for (const number of [...layout.view, ...layout.chunk, ...axes, rank, lanes]) {
@@ -232,8 +236,15 @@ function readFields(reader: BitReader): Header {
   if (!(count <= MOST_VALUES)) {
     throw new Malformed(`its header claims ${count} values, an impossible size`);
   }
-  const common = { shape, mode, asked, grid: { type, bound, floor, fillValue } };
-  if (reader.within("the coder", 0, 1) === 0) return { ...common, layout: planFast(count) };
+  const flags = reader.within("the set of flags", 0, MODELLED | NAN_PAYLOAD);
+  const nanPayload = flags & NAN_PAYLOAD
+    ? reader.within("the payload of NaN", 1, 2 ** type.mantissaBits - 1)
+    : 0;
+  if (!canBeNanHole(type, type.quietNan ^ BigInt(nanPayload))) {
+    throw new Malformed("its NaN is impossible");
+  }
+  const common = { shape, mode, asked, grid: { type, bound, floor, fillValue, nanPayload } };
+  if (!(flags & MODELLED)) return { ...common, layout: planFast(count) };
 
   const view = triple(() => reader.within("a length", 1, count));
   const chunk = triple((axis) => reader.within("a chunk's length", 1, view[axis]));

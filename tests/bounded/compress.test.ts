@@ -8,8 +8,10 @@ import {
   GpuTensor,
   inspect,
   prequantize,
+  quantize,
   upload,
 } from "../../mod.ts";
+import { typeOf } from "../../src/bounded/floats.ts";
 import { positionOf } from "../../src/tensors/shape.ts";
 import { cramped, gpu, plainDevice, testOnBoth, testOnGpu } from "../support/backends.ts";
 import { gaussian } from "../support/inputs.ts";
@@ -224,6 +226,13 @@ testOnBoth("a region is that part of the whole", async (device) => {
   }
 });
 
+Deno.test("a region may span many batches of chunks", async () => {
+  const field = { data: new Float32Array(600_000).map((_, i) => i), shape: [2000, 3, 100] };
+  const bytes = await compress(field, { abs: 0, mode: "fast", device: "cpu" });
+  const region = [[1, 1999], [1, 2], [98, 100]];
+  assert.deepEqual(await decompress(bytes, { region, device: "cpu" }), cutOut(field, region));
+});
+
 testOnBoth("a region leaves the chunks that it does not touch unread", async (device) => {
   for (const mode of MODES) {
     const bytes = await compress(hills([2, 9000]), { abs: 0.01, mode, device: "cpu" });
@@ -247,6 +256,31 @@ testOnBoth("a quantized tensor is compressed as its f32 values", async (device) 
   };
   const back = await decompress(await compress(tensor, { abs: 0, device }), { device });
   assert.deepEqual(back, await dequantize(tensor, { device: "cpu" }));
+});
+
+Deno.test("the fill of a tensor of 16-bit floats is rounded as its values were", async () => {
+  const device = "cpu";
+  for (const [format, fillValue] of [["bf16", 1e20], ["f16", -9999]]) {
+    const tensor = await quantize(Float32Array.of(1, fillValue, 3), format, { device });
+    assert.equal(inspect(await compress(tensor, { rel: 0.5, fillValue, device })).abs, 1);
+  }
+});
+
+testOnBest("a mask of NaNs with a payload costs no more than one without", async (device) => {
+  const masks = [[Float32Array, 0x7fffffffn], [Float64Array, 0xfff00000000007a2n]];
+  for (const [Type, bits] of masks) {
+    const plain = withLand(hills([40, 60], { Type }), NaN);
+    const data = plain.data.slice();
+    const patterns = typeOf(data).patterns(data);
+    plain.data.forEach((value, at) => Number.isNaN(value) && patterns.set(at, bits));
+    for (const mode of MODES) {
+      const options = { rel: 1e-3, mode };
+      const bytes = await assertRoundTrip({ ...plain, data }, options, device);
+      assert(bytes.length < 1.1 * (await compress(plain, { ...options, device: "cpu" })).length);
+      using resident = await upload({ ...plain, data }, { device });
+      assertSameBytes(await compress(resident, options), bytes);
+    }
+  }
 });
 
 testOnBoth("inputs may be views into larger buffers, and are left as they were", async (device) => {

@@ -182,6 +182,13 @@ testOnBoth(
   },
 );
 
+Deno.test("psnr is a minimum among subnormal doubles too", async () => {
+  const data = Float64Array.of(0, 1, 2, 3).map((count) => count * Number.MIN_VALUE);
+  const back = (await prequantize(data, { psnr: 15, device: "cpu" })).data;
+  const counted = (values) => values.map((value) => value / Number.MIN_VALUE);
+  assert((await compare(counted(data), counted(back), { device: "cpu" })).psnr >= 15);
+});
+
 Deno.test("an undeclared fill under a rel bound gets one warning that names the option", async () => {
   for (const fill of [1e20, 9.969209968386869e36, 9.97e36, -1e34, -9999]) {
     const field = withLand(hills([40]), fill);

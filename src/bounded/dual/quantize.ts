@@ -36,7 +36,8 @@ export type PlacedDual<Input, Options> = Options extends { resident: true }
 
 /**
  * Moves a field to the grid of a bound, predicts each index from its neighbours in the same block,
- * and gives the residuals as codes. NaN, the infinities and `fillValue` are always outliers.
+ * and gives the residuals as codes. The infinities, `fillValue` and NaN without a payload are
+ * always outliers.
  *
  * Axes of length 1 do not count, and all before the last two are merged into one.
  *

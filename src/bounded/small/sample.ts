@@ -19,7 +19,15 @@ export interface Sample {
   inside: Int32Array;
 }
 
-/** Points spread evenly over the view, with a jitter that keeps them off any period of the data. */
+/** Even positions below `total`, with a jitter that keeps them off any period of the data. */
+export function spread(points: number, total: number): Uint32Array {
+  return Uint32Array.from({ length: points }, (_, point) => {
+    const jitter = (Math.imul(point, 0x9e3779b9) >>> 0) / 2 ** 32;
+    return Math.floor((point + jitter) * total / points);
+  });
+}
+
+/** Points from all over the view. */
 export function chooseSample(layout: Layout, { axes, rank }: Walk): Sample {
   const total = countOf(layout.view);
   const points = Math.min(total, SAMPLE_POINTS);
@@ -30,9 +38,7 @@ export function chooseSample(layout: Layout, { axes, rank }: Walk): Sample {
   const rest = triple((i) => view[i] % chunk[i]);
   const [whole, partial] = [tapsInside(stencil, chunk), tapsInside(stencil, rest)];
   const sample = { positions: new Uint32Array(points * ROW), inside: new Int32Array(points) };
-  for (let point = 0; point < points; point++) {
-    const jitter = (Math.imul(point, 0x9e3779b9) >>> 0) / 2 ** 32;
-    const at = Math.floor((point + jitter) * total / points);
+  for (const [point, at] of spread(points, total).entries()) {
     let inside = -1;
     for (let i = 0; i < 3; i++) {
       const coordinate = Math.floor(at / strides[i]) % view[i];

@@ -18,6 +18,11 @@ export const CASES = {
     () => [withLand(hills([300], { Type: Float64Array }), NaN), { abs: 0, mode: "fast" }],
   fast_f16_plain:
     () => [{ data: rawBits(Float16Array, 101), shape: [101] }, { abs: 0, mode: "fast" }],
+  fast_f32_payload: () => {
+    const { data, shape } = withLand(hills([300]), NaN);
+    const bits = new Uint32Array(data.buffer).map((word, i) => isNaN(data[i]) ? 0x7fffffff : word);
+    return [{ data: new Float32Array(bits.buffer), shape }, { abs: 0.01, mode: "fast" }];
+  },
   small_f32_line: () => [hills([9001]), { psnr: 45 }],
   small_f32_plateau: () => [scaled(hills([60, 150]), (x) => Math.max(x, 0)), { abs: 1e-3 }],
   small_f32_volume: () => [withLand(hills([2, 5, 20, 50]), NaN), { rel: 1e-3 }],
