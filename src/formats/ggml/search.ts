@@ -119,9 +119,11 @@ function* affineStarts(group: Group, wide: boolean): Generator<[number, number]>
 /** The best scale and offset found, not yet rounded for storage. */
 export function fitGroup(group: Group, wide: boolean): Fit {
   let best: Fit = { scale: 0, offset: 0, error: Infinity };
+  // Of several exact fits the first wins, not whichever the rounding of sums favours.
+  const noise = 1e-24 * peakOf(group.values) ** 2;
   const consider = (scale: number, offset: number): void => {
     const fit = refit(group, scale, offset);
-    if (fit.error < best.error) best = fit;
+    if (fit.error < best.error - noise) best = fit;
   };
   const starts = group.highestOffset === undefined ? scaleStarts : affineStarts;
   for (const [scale, offset] of starts(group, wide)) consider(scale, offset);
