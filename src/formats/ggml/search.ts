@@ -120,7 +120,7 @@ function* affineStarts(group: Group, wide: boolean): Generator<[number, number]>
 export function fitGroup(group: Group, wide: boolean): Fit {
   let best: Fit = { scale: 0, offset: 0, error: Infinity };
   // Of several exact fits the first wins, not whichever the rounding of sums favours.
-  const noise = 1e-24 * peakOf(group.values) ** 2;
+  const noise = 1e-15 * peakOf(group.values) ** 2 * peakOf(group.importance ?? [1]);
   const consider = (scale: number, offset: number): void => {
     const fit = refit(group, scale, offset);
     if (fit.error < best.error - noise) best = fit;
