@@ -1,6 +1,7 @@
 // Decodes a stream, or a region of it.
 
-import { type Job, runJob } from "../gpu/job.ts";
+import type { Job } from "../gpu/job.ts";
+import { runJob } from "../gpu/run_job.ts";
 import { type Bytes, bytesOf, slice } from "../gpu/memory.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
 import type { GpuTensor } from "../tensors/gpu_tensor.ts";

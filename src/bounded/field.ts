@@ -1,7 +1,8 @@
 // What every operation that takes a field and a bound does first: check them, and find the grid.
 
 import { bf16 } from "../formats/floats.ts";
-import { type Job, runJob } from "../gpu/job.ts";
+import type { Job } from "../gpu/job.ts";
+import { runJob } from "../gpu/run_job.ts";
 import { type Bytes, bytesOf } from "../gpu/memory.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
 import { arrayOf, narrowOnCpu } from "../tensors/dense.ts";

@@ -1,6 +1,7 @@
 // What `gemv` and `gemm` share: checking the operands, and running the product where it belongs.
 
-import { type Job, runJob } from "../gpu/job.ts";
+import type { Job } from "../gpu/job.ts";
+import { runJob } from "../gpu/run_job.ts";
 import { runs } from "../gpu/integers.ts";
 import { type Bytes, slice, type Span } from "../gpu/memory.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";

@@ -1,7 +1,7 @@
 // Measures how far one tensor is from another.
 
 import { bf16 } from "../formats/floats.ts";
-import { runJob } from "../gpu/job.ts";
+import { runJob } from "../gpu/run_job.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
 import { download } from "../tensors/download.ts";
 import type { AnyTensor } from "../tensors/gpu_tensor.ts";

@@ -6,7 +6,8 @@
 import { backendFor } from "../gpu/backend.ts";
 import type { Gpu } from "../gpu/gpu.ts";
 import { runs } from "../gpu/integers.ts";
-import { type Job, runJob } from "../gpu/job.ts";
+import type { Job } from "../gpu/job.ts";
+import { runJob } from "../gpu/run_job.ts";
 import { kernel } from "../gpu/kernel.ts";
 import { type Memory, slice, type Span } from "../gpu/memory.ts";
 import { gpuSeconds } from "../gpu/timer.ts";

@@ -1,7 +1,7 @@
 // The public `dequantize`.
 
 import { decodeStretch, stretches } from "../formats/decode.ts";
-import { runJob } from "../gpu/job.ts";
+import { runJob } from "../gpu/run_job.ts";
 import { bytesOf } from "../gpu/memory.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
 import type { AnyTensor, Downloaded, GpuTensor } from "../tensors/gpu_tensor.ts";

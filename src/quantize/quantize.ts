@@ -4,7 +4,7 @@ import { layoutOf } from "../formats/layout.ts";
 import { tensorOf } from "../formats/stored.ts";
 import { codecOf } from "../formats/table.ts";
 import type { Format, ResolvedFormat } from "../formats/types.ts";
-import { runJob } from "../gpu/job.ts";
+import { runJob } from "../gpu/run_job.ts";
 import { type AnyTensor, type GpuTensor, residentOnCpu } from "../tensors/gpu_tensor.ts";
 import { residentTiled } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";

@@ -1,6 +1,6 @@
 // Brings resident values to the host.
 
-import { runJob } from "../gpu/job.ts";
+import { runJob } from "../gpu/run_job.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
 import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
 import { operandOf } from "./operand.ts";

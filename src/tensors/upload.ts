@@ -2,7 +2,8 @@
 
 import { tensorOf } from "../formats/stored.ts";
 import type { ResolvedFormat } from "../formats/types.ts";
-import { type Job, runJob, TRANSFER_BYTES } from "../gpu/job.ts";
+import { type Job, TRANSFER_BYTES } from "../gpu/job.ts";
+import { runJob } from "../gpu/run_job.ts";
 import { runs } from "../gpu/integers.ts";
 import { type Bytes, type Memory, slice, type Span } from "../gpu/memory.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";

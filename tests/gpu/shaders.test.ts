@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { BUNDLE, bundleShaders } from "../../scripts/bundle_shaders.ts";
 import { Gpu } from "../../src/gpu/gpu.ts";
-import { runJob } from "../../src/gpu/job.ts";
+import { runJob } from "../../src/gpu/run_job.ts";
 import { kernel } from "../../src/gpu/kernel.ts";
 import { bytesOf } from "../../src/gpu/memory.ts";
 import { SHADERS } from "../../src/gpu/shaders.generated.ts";

@@ -1,6 +1,7 @@
 // The inverse of dual quantization.
 
-import { type Job, runJob } from "../../gpu/job.ts";
+import type { Job } from "../../gpu/job.ts";
+import { runJob } from "../../gpu/run_job.ts";
 import { bytesOf } from "../../gpu/memory.ts";
 import type { ProgressOptions } from "../../gpu/progress.ts";
 import { typeOfArray } from "../../tensors/dense.ts";
