@@ -15,7 +15,21 @@ export interface Attribute {
 /** A variable, as far as the conventions care. */
 export interface Variable extends TensorInfo {
   attributes: Record<string, Attribute | undefined>;
+  /** Whether NetCDF wrote it, which has a fill for variables that declare none. */
+  isNetcdf: boolean;
 }
+
+/** NetCDF's default fills. Those of bytes are left out, as every byte may be meant. */
+const NETCDF_FILLS: Partial<Record<ElementType, number>> = {
+  i16: -32767,
+  u16: 65535,
+  i32: -2147483647,
+  u32: 4294967295,
+  i64: Number(-9223372036854775806n),
+  u64: Number(18446744073709551614n),
+  f32: 9.969209968386869e36,
+  f64: 9.969209968386869e36,
+};
 
 /**
  * Applies a variable's attributes to its little-endian bytes. Missing values all become one
@@ -24,7 +38,7 @@ export interface Variable extends TensorInfo {
 export function decodeVariable(
   bytes: Uint8Array<ArrayBuffer>,
   storedType: ElementType,
-  { name, shape, attributes }: Variable,
+  { name, shape, attributes, isNetcdf }: Variable,
 ): Field {
   const unsigned = /^true$/i.test(String(attributes._Unsigned?.value)) && storedType[0] === "i";
   const type = unsigned ? storedType.replace("i", "u") as ElementType : storedType;
@@ -32,7 +46,9 @@ export function decodeVariable(
     .filter((fill) => !Number.isNaN(fill))
     .map((fill) => unsigned && fill < 0 ? fill + 256 ** elementSize(type) : fill)
     .map(type === "f32" ? Math.fround : type === "f16" ? Math.f16round : Number);
-  const data = toFloats(bytes, type, name, fills);
+  const implied = isNetcdf && !unsigned && !attributes._FillValue ? NETCDF_FILLS[type] : undefined;
+  const data = toFloats(bytes, type, name, implied ? [...fills, implied] : fills);
+  if (implied && data.includes(implied)) fills.push(implied);
 
   const [scale = 1] = numbers(attributes.scale_factor);
   const [offset = 0] = numbers(attributes.add_offset);

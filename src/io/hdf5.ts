@@ -15,6 +15,9 @@ library.activate_throwing_error_handler();
 /** The names of HDF5's type classes, by number. */
 const CLASSES = ["i", "f", "time", "text", "bits", "opaque", "compound", "reference", "enum"];
 
+/** NetCDF-4 puts this before a variable that is named like a dimension but is not its coordinate. */
+const NETCDF_PREFIX = /(?<=^|\/)_nc4_non_coord_/;
+
 /** Deflate, shuffle, Fletcher-32, szip, n-bit and scale-offset. Higher numbers are plugins. */
 const LAST_BUILT_IN_FILTER = 6;
 
@@ -42,7 +45,8 @@ export async function listHdf5(input: Input): Promise<Contents> {
     ),
   }));
   const entries = variables.map((variable): Entry => {
-    const { name, shape, type, attributes } = variable;
+    const { shape, type, attributes } = variable;
+    const name = variable.name.replace(NETCDF_PREFIX, "");
     return {
       name,
       shape,
@@ -52,7 +56,9 @@ export async function listHdf5(input: Input): Promise<Contents> {
       // deno-lint-ignore require-await -- the library is synchronous, but errors must reject
       async read() {
         if (!isElementType(type)) throw unsupportedType(input.path, name, type);
-        const bytes = withFile((file) => readDataset(input.path, file.get(name) as Dataset, type));
+        const bytes = withFile((file) =>
+          readDataset(input.path, file.get(variable.name) as Dataset, type)
+        );
         return decodeVariable(bytes, type, variable);
       },
     };
@@ -66,7 +72,8 @@ function variableAt(file: File, name: string): Variable | undefined {
   const attributes = attributesOf(dataset);
   // NetCDF-4 stands in for a dimension that has no coordinates with an empty dataset.
   if (String(attributes.NAME?.value).startsWith("This is a netCDF dimension")) return undefined;
-  return { name, shape: dataset.shape, type: typeOf(dataset.metadata), attributes };
+  const isNetcdf = "_NCProperties" in file.attrs || "_Netcdf4Dimid" in attributes;
+  return { name, shape: dataset.shape, type: typeOf(dataset.metadata), attributes, isNetcdf };
 }
 
 function typeOf({ type, size, signed }: Metadata): string {
@@ -74,20 +81,34 @@ function typeOf({ type, size, signed }: Metadata): string {
   return kind.length > 1 ? kind : `${kind === "i" && !signed ? "u" : kind}${8 * size}`;
 }
 
-/** The attributes that are numbers or text. h5wasm cannot decode those in half precision. */
+/** The attributes that are numbers or text. */
 function attributesOf(owner: Dataset | Group): Variable["attributes"] {
   return Object.fromEntries(
     Object.entries(owner.attrs).flatMap(([name, attribute]) => {
       const type = typeOf(attribute.metadata);
-      if (type === "f16" || type !== "text" && !isElementType(type)) return [];
+      if (type !== "text" && !isElementType(type)) return [];
       // NetCDF-4 stores even a single value as an array.
-      const values = [attribute.json_value].flat();
+      const values = type === "f16"
+        ? readHalves(owner, name, attribute.metadata)
+        : [attribute.json_value].flat();
       return [[name, {
         value: values.length === 1 ? values[0] : values,
         isFloat32: type === "f32",
       }]];
     }),
   );
+}
+
+/** h5wasm does not decode an attribute in half precision. */
+function readHalves(owner: Dataset | Group, name: string, { total_size }: Metadata): number[] {
+  const length = total_size * elementSize("f16");
+  const pointer = library._malloc(length);
+  try {
+    library.get_attribute_data(owner.file_id, owner.path, name, BigInt(pointer));
+    return [...new Float16Array(library.HEAPU8.slice(pointer, pointer + length).buffer)];
+  } finally {
+    library._free(pointer);
+  }
 }
 
 function readDataset(path: string, dataset: Dataset, type: ElementType): Uint8Array<ArrayBuffer> {

@@ -37,6 +37,7 @@ export async function listNetcdf(input: Input): Promise<Contents> {
     type: TYPES[variable.type] ?? "unknown",
     shape: variable.dimensions.map((id) => dimensions[id].size || recordDimension.length),
     attributes: attributesOf(variable.attributes),
+    isNetcdf: true,
   }));
   // Records interleave the variables along the unlimited axis. A lone variable's are not padded.
   const isInterleaved = variables.filter(({ record }) => record).length > 1;

@@ -83,3 +83,23 @@ Deno.test("an HDF5 chunk that fails its checksum is an error, not wrong values",
   );
   await assert.rejects(readTensor(path, { name: "checked" }), /Cannot read .*damaged/);
 });
+
+for (const name of ["undeclared_classic.nc", "undeclared_netcdf4.nc"]) {
+  Deno.test(`${name} has NetCDF's default fill where it declares none`, async () => {
+    const file = await openTensors(fixture(name));
+    const fillValue = 9.969209968386869e36;
+    assert.deepEqual(await file.read("plain"), {
+      data: Float32Array.of(fillValue, 1, 2),
+      shape: [3],
+      fillValue,
+    });
+    assert.deepEqual((await file.read("packed")).data, Float64Array.of(NaN, 1, 2));
+    assert.equal((await file.read("y")).fillValue, -2147483647);
+  });
+}
+
+Deno.test("HDF5 attributes in half precision are applied, and NetCDF's default fill is not", async () => {
+  const file = await openTensors(fixture("half_attributes.h5"));
+  assert.equal((await file.read("masked")).fillValue, -999);
+  assert.deepEqual((await file.read("packed")).data, Float64Array.of(-16383.5, 0.5));
+});
