@@ -1,6 +1,6 @@
 // Quantizes a whole model from file to file, holding one tensor at a time.
 
-import { describeFormat, type QuantizeOptions } from "../../mod.ts";
+import { describeFormat, formatNames, type QuantizeOptions } from "../../mod.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
 import { countOf } from "../tensors/shape.ts";
 import { listContents, type OpenOptions, pathOf } from "./contents.ts";
@@ -107,7 +107,9 @@ async function carryOut(
   onShare: (share: number) => void,
 ): ReturnType<PendingTensor["load"]> {
   const { entry, format } = step;
-  if (!format && entry.readBytes) return { data: await entry.readBytes() };
+  // What is stored in a format is read as a tensor, since safetensors needs more than its bytes.
+  const hasFormat = formatNames.some((name) => name === entry.type);
+  if (!format && entry.readBytes && !hasFormat) return { data: await entry.readBytes() };
   const tensor = await entry.read();
   assertUnmasked(`quantize "${entry.name}"`, tensor);
   if (!format) {

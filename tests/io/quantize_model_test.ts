@@ -140,3 +140,12 @@ Deno.test("slabs of rows give the same bytes as the whole tensor", async () => {
     /\[1, 10\].*counting from row 3/,
   );
 });
+
+Deno.test("a GGUF's quantized tensor that the plan leaves out is copied to safetensors", async () => {
+  using dir = scratch();
+  const floats = { data: gaussian(64), shape: [2, 32] };
+  const kept = await quantize(floats, "q8_0", cpu);
+  await saveTensors(dir.path("mixed.gguf"), { floats, kept });
+  await quantizeModel(dir.path("mixed.gguf"), dir.path("q.safetensors"), { floats: "q4_0" }, cpu);
+  assert.deepEqual(await (await openTensors(dir.path("q.safetensors"))).read("kept"), kept);
+});
