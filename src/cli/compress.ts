@@ -1,6 +1,6 @@
 // fewbits compress
 
-import { compress } from "../bounded/mod.ts";
+import { compress, inspect } from "../bounded/mod.ts";
 import { readTensor } from "../io/mod.ts";
 import { assertWritable, writeWhole } from "../io/output.ts";
 import type { Command } from "./arguments.ts";
@@ -47,7 +47,7 @@ export const compressCommand: Command = {
     const field = await readTensor(input, reading);
     const bytes = await compress(field, { ...options, device: await deviceOf(args) });
     await writeWhole(output, { overwrite }, (file) => file.write(bytes));
-    const ratio = field.data.byteLength / bytes.length;
+    const { ratio } = inspect(bytes);
     return `Wrote ${output}: ${sizeText(bytes.length)}, ratio ${ratio.toFixed(2)}`;
   },
 };

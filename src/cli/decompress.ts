@@ -36,6 +36,9 @@ export const decompressCommand: Command = {
     });
     if (WITH_HEADER.includes(extension)) await saveTensors(output, field, { overwrite });
     else await writeWhole(output, { overwrite }, (file) => file.write(bytesOf(field.data)));
-    return `Wrote ${output}: ${shapeText(field.shape)} values of ${elementTypeOf(field.data)}`;
+    const values = `${shapeText(field.shape)} values of ${elementTypeOf(field.data)}`;
+    // None of these files can declare a fill.
+    const fill = field.fillValue === undefined ? "" : `, with ${field.fillValue} for missing ones`;
+    return `Wrote ${output}: ${values}${fill}`;
   },
 };

@@ -1,5 +1,6 @@
 // fewbits quantize
 
+import type { Format } from "../formats/types.ts";
 import { messageOf } from "../io/errors.ts";
 import { type ModelPlan, type ModelReport, openTensors, quantizeModel } from "../io/mod.ts";
 import { countOf } from "../tensors/shape.ts";
@@ -53,10 +54,20 @@ async function planOf(args: Arguments): Promise<ModelPlan> {
   if (!flag) throw args.mistake("give a format, as in --format q4_k");
   const text = args.text(flag)!;
   if (flag === "format") return parseFormat(args, text);
+  const pairs = Object.entries(await readPlan(text));
+  return new Map(pairs.map(([name, format]) => [
+    name,
+    typeof format === "string" ? parseFormat(args, format) : format,
+  ]));
+}
+
+async function readPlan(path: string): Promise<Record<string, Format>> {
   try {
-    return new Map(Object.entries(await new Response(await Deno.readFile(text)).json()));
+    const plan = await new Response(await Deno.readFile(path)).json();
+    if (plan?.constructor === Object) return plan;
+    throw new TypeError("it is not a JSON object from tensor names to formats");
   } catch (error) {
-    throw new Error(`Cannot read the plan "${text}": ${messageOf(error)}`);
+    throw new Error(`Cannot read the plan "${path}": ${messageOf(error)}`);
   }
 }
 

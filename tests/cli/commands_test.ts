@@ -139,3 +139,21 @@ Deno.test("quantize follows a plan from a JSON file", async () => {
   await fewbits("quantize", fixture("model.gguf"), dir.path("q.gguf"), "--plan", plan, ...CPU);
   assert.equal((await openTensors(dir.path("q.gguf"))).tensors[0].type, "q6_k");
 });
+
+Deno.test("a plan writes formats as the command line does, and must be an object", async () => {
+  using dir = scratch();
+  const output = dir.path("q.safetensors");
+  const follow = (plan) =>
+    fewbits(
+      "quantize",
+      fixture("model.gguf"),
+      output,
+      "--plan",
+      dir.write("plan.json", plan),
+      ...CPU,
+    );
+  assert.match((await follow('["q4_0"]')).err, /not a JSON object/);
+  await follow('{ "token_embd.weight": "nf4:blockSize=128" }');
+  const { format } = await (await openTensors(output)).read("token_embd.weight");
+  assert.equal(format.blockSize, 128);
+});

@@ -87,3 +87,36 @@ Deno.test("a damaged stream writes nothing", async () => {
   );
   assert.deepEqual(dir.list(), ["a.fwb", "in.npy"]);
 });
+
+Deno.test("decompress names the fill, which its output cannot declare", async () => {
+  using dir = scratch();
+  const stream = dir.path("signed.fwb");
+  await fewbits(
+    "compress",
+    fixture("classic.nc"),
+    stream,
+    "--variable",
+    "signed",
+    "--abs",
+    "0",
+    ...CPU,
+  );
+  const { out } = await fewbits("decompress", stream, dir.path("signed.npy"), ...CPU);
+  assert.match(out, /with -1 for missing ones$/);
+});
+
+Deno.test("the ratio of a quantized input is against its values as floats", async () => {
+  using dir = scratch();
+  const stream = dir.path("q.fwb");
+  const { out } = await fewbits(
+    "compress",
+    fixture("types.gguf"),
+    stream,
+    "--variable",
+    "q5_0",
+    "--abs",
+    "1",
+    ...CPU,
+  );
+  assert.ok(out.endsWith(`ratio ${(64 * 4 / Deno.statSync(stream).size).toFixed(2)}`), out);
+});
