@@ -111,6 +111,25 @@ def lone_variable(name, format):
         depth[:] = np.arange(6).reshape(2, 3)
 
 
+def undeclared_fills(name, format):
+    with netCDF4.Dataset(folder / name, "w", format=format) as file:
+        file.createDimension("x", 3)
+        file.createDimension("y", 1)
+        file.createVariable("plain", "f4", ("x",))
+        file.createVariable("packed", "i2", ("x",)).scale_factor = 0.5
+        file.createVariable("y", "i4", ("x",))
+        for variable in file.variables.values():
+            variable[:] = np.ma.masked_equal([0, 1, 2], 0)
+
+
+def half_attributes():
+    with h5py.File(folder / "half_attributes.h5", "w") as file:
+        file["masked"] = np.array([-999, 1], "f2")
+        file["masked"].attrs["_FillValue"] = np.float16(-999)
+        file["packed"] = np.array([-32767, 1], "i2")
+        file["packed"].attrs["scale_factor"] = np.array([0.5], ">f2")
+
+
 def hdf5_file():
     with h5py.File(folder / "groups.h5", "w", userblock_size=512) as file:
         file["run/big"] = ramp.astype(">f8")
@@ -135,3 +154,6 @@ lone_variable("lone_offset64.nc", "NETCDF3_64BIT_OFFSET")
 lone_variable("lone_cdf5.nc", "NETCDF3_64BIT_DATA")
 lone_variable("lone_netcdf4.nc", "NETCDF4")
 hdf5_file()
+half_attributes()
+undeclared_fills("undeclared_classic.nc", "NETCDF3_CLASSIC")
+undeclared_fills("undeclared_netcdf4.nc", "NETCDF4")
