@@ -25,6 +25,11 @@ export function isValid({ fillValue }: Field, value: number): boolean {
   return Number.isFinite(value) && value !== fillValue;
 }
 
+/** Throws if a shape has no values, since a study of none has no figures. */
+function assertValues(action: string, shape: readonly number[]): void {
+  if (shape.includes(0)) throw new RangeError(`Cannot ${action}: the tensor is empty`);
+}
+
 /** The device that a call on `tensors` runs on. */
 export async function deviceFor(
   action: string,
@@ -32,6 +37,7 @@ export async function deviceFor(
   { device }: DeviceOptions,
 ): Promise<Device> {
   const operands = tensors.map((tensor) => operandOf(action, tensor));
+  for (const { shape } of operands) assertValues(action, shape);
   const { backend } = await placeOf(action, operands, { device });
   return backend === "cpu" ? backend : backend.device;
 }

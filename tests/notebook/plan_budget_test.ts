@@ -85,6 +85,28 @@ Deno.test("a ggml format is not planned for rows that its blocks do not divide",
     ...cpu,
   });
   assert.deepEqual(table.array("format"), ["q4_0"]);
+  const none = await planBudget(model.file, { bitsPerWeight: 16, formats: ["q6_k"], ...cpu });
+  assert.deepEqual(none.array("format"), ["f16"]);
+});
+
+Deno.test("a plan is made for the matrices as they are transposed", async () => {
+  await using model = await savedModel({ "a.weight": matrix(32, 2) });
+  const table = await planBudget(model.file, {
+    bitsPerWeight: 5,
+    formats,
+    transpose: true,
+    ...cpu,
+  });
+  assert.deepEqual(table.array("format"), ["q4_0"]);
+});
+
+Deno.test("a plan needs a model that is not quantized yet", async () => {
+  await using model = await savedModel(
+    { "a.weight": await quantize(matrix(2, 32), "q8_0", cpu) },
+    "gguf",
+  );
+  await assert.rejects(planBudget(model.file, { bitsPerWeight: 5 }), /"a.weight" is q8_0/);
+  await assert.rejects(planBudget(matrix(2, 32), { bitsPerWeight: 5 }), /takes a model's path/);
 });
 
 Deno.test("a budget that cannot be met is refused before anything is measured", async () => {

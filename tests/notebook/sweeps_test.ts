@@ -65,7 +65,8 @@ Deno.test("a sweep refuses what it cannot measure, naming the cause", async () =
   await refuses(model.file, { tensors: ["c"] }, /has no tensor "c"/);
   await refuses(model.file, { tensors: /c/ }, /no weight matrix that matches \/c\//);
   await refuses(model.file, { importance: { "a.weight": matrix(1, 32) } }, /entry for "b.weight"/);
-  await refuses(matrix(2, 32), { formats: [] }, /formats is empty/);
+  await refuses(matrix(2, 32), { formats: "q4_0" }, /formats must be a list/);
+  await refuses(new Float32Array(0), {}, /is empty/);
   await refuses({ data: Float32Array.of(1, -999), shape: [2], fillValue: -999 }, {}, /missing/);
   await refuses([1, 2], {}, TypeError);
   await refuses(matrix(2, 32), { signal: AbortSignal.abort() }, { name: "AbortError" });

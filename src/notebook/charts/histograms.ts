@@ -135,7 +135,7 @@ export async function plotCodebooks(
   const bars = {
     type: "bar",
     name: "weights",
-    ...histogram(scaled, low, high),
+    ...low < high ? histogram(scaled, low, high) : histogram(scaled, low - 1, low + 1),
     marker: { color: "#b0b0b0" },
   };
   const ticks = books.map(({ name, levels }) => ({

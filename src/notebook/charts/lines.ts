@@ -37,9 +37,12 @@ export interface LinesOptions extends ChartOptions {
  */
 export function plotLines(table: Rows, options: LinesOptions): Chart {
   const { x, y, series, xTitle = titleOf(x), yTitle = titleOf(y), log = "" } = options;
-  const rows = rowsOf("plot lines", table, series ? [x, y, series] : [x, y])
-    .sort((a, b) => Number(a[x]) - Number(b[x]));
+  const rows = rowsOf("plot lines", table, series ? [x, y, series] : [x, y]);
+  if (!numbersOf(rows, y).some(Number.isFinite)) {
+    throw new RangeError(`Cannot plot lines: no row has a finite ${y}`);
+  }
   const lines = [...Map.groupBy(rows, (row) => series ? String(row[series]) : y)];
+  for (const [, points] of lines) points.sort((a, b) => Number(a[x]) - Number(b[x]));
   const styles = lineStyles(
     lines.map(([, [{ family }, ...rest]]) => rest.every((row) => row.family === family) && family),
   );

@@ -35,12 +35,12 @@ export function markOf(family: unknown): Mark {
 }
 
 /**
- * A style for each line, given the family of each. Lines of one colour differ in dash. In a chart
- * with no family at all, the families' colours are free to tell the lines apart.
+ * A style for each line, given the family of each. Lines of one colour differ in dash. Where
+ * no two lines differ in family, the families' colours are free to tell the lines apart.
  */
 export function lineStyles(families: readonly unknown[]): { marker: Mark; line: object }[] {
   const byFamily = families.map(markOf);
-  const marks = byFamily.every((mark) => mark === NO_FAMILY)
+  const marks = new Set(byFamily).size === 1 && (byFamily.length > 1 || byFamily[0] === NO_FAMILY)
     ? families.map((_, index) => MARKS[index % MARKS.length])
     : byFamily;
   return marks.map((marker, index) => {

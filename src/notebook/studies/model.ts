@@ -1,6 +1,7 @@
 // Chooses the tensors of a model that a study measures, and sweeps them one at a time.
 
 import type { Progress } from "../../gpu/progress.ts";
+import type { OpenOptions } from "../../io/contents.ts";
 import { assertUnmasked } from "../../io/conventions.ts";
 import { openTensors } from "../../io/open_tensors.ts";
 import type { TensorFile, TensorInfo } from "../../io/types.ts";
@@ -16,7 +17,7 @@ export type Model = TensorFile | string | URL;
 export type ByName = Readonly<Record<string, AnyTensor>>;
 
 /** The options of a study of a model. */
-export interface ModelOptions extends StudyOptions {
+export interface ModelOptions extends StudyOptions, Pick<OpenOptions, "transpose"> {
   /** Narrows the weight matrices to those that match, or names any tensors. Default: all matrices. */
   tensors?: RegExp | readonly string[];
 }
@@ -30,11 +31,18 @@ export function isModel(source: Model | AnyTensor): source is Model {
 export async function openModel(
   action: string,
   model: Model,
-  { tensors: wanted, signal }: ModelOptions,
+  { tensors: wanted, transpose, signal }: ModelOptions,
 ): Promise<{ file: TensorFile; chosen: TensorInfo[] }> {
-  const file = typeof model === "string" || model instanceof URL
-    ? await openTensors(model, { signal })
-    : model;
+  if (!isModel(model)) {
+    throw new TypeError(`Cannot ${action}: it takes a model's path, or the result of openTensors`);
+  }
+  const isPath = typeof model === "string" || model instanceof URL;
+  if (transpose && !isPath) {
+    throw new TypeError(
+      `Cannot ${action}: the model is open already. Give transpose to openTensors`,
+    );
+  }
+  const file = isPath ? await openTensors(model, { transpose, signal }) : model;
   const chosen = wanted === undefined || wanted instanceof RegExp
     ? weightMatrices(file.kind, file.tensors).filter(({ name }) => name.search(wanted ?? "") >= 0)
     : [...new Set(wanted)].map((name) => infoOf(action, file, name));

@@ -13,6 +13,7 @@ import { withProgress } from "../progress.ts";
 import { type Table, tableOf } from "../table.ts";
 import { onHost } from "../tensors.ts";
 import { cheapestChoice, leastBytes, type Option } from "./knapsack.ts";
+import { assertList } from "./lists.ts";
 import { assertCovers, type ByName, mapTensors, openModel } from "./model.ts";
 import type { Model, ModelOptions } from "./model.ts";
 
@@ -81,9 +82,10 @@ const GGUF_FORMATS = "q2_k q3_k iq4_xs q4_0 q4_k q5_0 q5_k q6_k q8_0 f16".split(
 export async function planBudget(model: Model, options: PlanBudgetOptions): Promise<BudgetPlan> {
   assertBudget(options ?? {});
   const { formats = GGUF_FORMATS, importance } = options;
-  if (formats.length === 0) throw new RangeError(`Cannot ${ACTION}: formats is empty`);
+  assertList(ACTION, "formats", formats);
   const { file, chosen: planned } = await openModel(ACTION, model, options);
   assertCovers(ACTION, "importance", importance, planned);
+  planned.forEach(assertUnquantized);
   const scope = {
     planned,
     count: sumOf(planned, ({ shape }) => countOf(shape)),
@@ -119,18 +121,25 @@ function sumOf<Item>(items: readonly Item[], figure: (item: Item) => number): nu
   return items.reduce((sum, item) => sum + figure(item), 0);
 }
 
+function assertUnquantized({ name, type }: TensorInfo): void {
+  if (isElementType(type) || type === "bf16") return;
+  throw new TypeError(
+    `Cannot ${ACTION}: tensor "${name}" is ${type}. Start from the model in f32, f16 or bf16`,
+  );
+}
+
 function storedBytes({ type, shape }: TensorInfo): number {
   if (isElementType(type)) return countOf(shape) * elementSize(type);
   return byteLength({ format: type, shape });
 }
 
-/** GGUF cannot pad rows, so a ggml format that would is left out, unless nothing else is offered. */
+/** GGUF cannot pad rows, so ggml formats that would are left out, and f16 stands in if all are. */
 function fitting(formats: readonly Format[], shape: readonly number[]): readonly Format[] {
   const fit = formats.filter((format) => {
     const { ggml, blockSize } = describeFormat(format);
     return !ggml || (shape.at(-1) ?? 1) % Number(blockSize) === 0;
   });
-  return fit.length > 0 ? fit : formats;
+  return fit.length > 0 ? fit : ["f16"];
 }
 
 function assertBudget({ bytes, bitsPerWeight }: Budget): void {

@@ -13,6 +13,7 @@ import { upload } from "../../tensors/upload.ts";
 import { type StudyOptions, withProgress } from "../progress.ts";
 import { type Table, tableOf } from "../table.ts";
 import { deviceFor } from "../tensors.ts";
+import { assertList } from "./lists.ts";
 
 /**
  * Options of {@link sweepBounds}. Give at most one list of bounds, of the kinds that `compress`
@@ -57,6 +58,7 @@ export async function sweepBounds(
   options: SweepBoundsOptions = {},
 ): Promise<Table> {
   const { modes = ["small", "fast"], radii = [8, 64, 512], signal } = options;
+  assertList(ACTION, "modes", modes);
   const { kind, bounds } = boundsOf(options);
   const device = await deviceFor(ACTION, [field], options);
   const fillValue = options.fillValue ?? (field as Field).fillValue;
@@ -85,11 +87,8 @@ export async function sweepBounds(
 function boundsOf(options: SweepBoundsOptions): { kind: BoundKind; bounds: readonly number[] } {
   const [kind = "rel", other] = KINDS.filter((each) => options[each] !== undefined);
   if (other) throw new TypeError(`Cannot ${ACTION}: ${kind} and ${other} were given. Give one`);
-  const bounds = options[kind] ?? DEFAULT_BOUNDS;
-  if (typeof bounds !== "object" || !(bounds.length > 0)) {
-    throw new TypeError(`Cannot ${ACTION}: ${kind} must be a list of one or more bounds`);
-  }
-  return { kind, bounds };
+  assertList(ACTION, kind, options[kind]);
+  return { kind, bounds: options[kind] ?? DEFAULT_BOUNDS };
 }
 
 /** Missing values are outliers at any radius, so the `masked` ones are taken off. */

@@ -13,6 +13,7 @@ import { upload } from "../../tensors/upload.ts";
 import { type StudyOptions, withProgress } from "../progress.ts";
 import { type Table, tableOf } from "../table.ts";
 import { deviceFor } from "../tensors.ts";
+import { assertList } from "./lists.ts";
 import { assertCovers, type ByName, isModel, mapTensors, openModel } from "./model.ts";
 import type { Model, ModelOptions } from "./model.ts";
 
@@ -64,7 +65,7 @@ export async function sweepFormats(
   source: AnyTensor | Model,
   options: SweepFormatsOptions | SweepModelOptions = {},
 ): Promise<Table> {
-  if (options.formats?.length === 0) throw new RangeError(`Cannot ${ACTION}: formats is empty`);
+  assertList(ACTION, "formats", options.formats);
   if (isModel(source)) return await sweepModel(source, options as SweepModelOptions);
   const device = await deviceFor(ACTION, [source], options);
   assertUnmasked(ACTION, source as Field);

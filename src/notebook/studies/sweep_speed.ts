@@ -7,6 +7,7 @@ import { measureProduct, measureReadCeiling } from "../../metrics/speed.ts";
 import { labelOf } from "../../metrics/sweep.ts";
 import { type StudyOptions, withProgress } from "../progress.ts";
 import { type Table, tableOf } from "../table.ts";
+import { assertList } from "./lists.ts";
 
 /** Options of {@link sweepSpeed}. */
 export interface SweepSpeedOptions extends StudyOptions {
@@ -42,7 +43,7 @@ export async function sweepSpeed(options: SweepSpeedOptions = {}): Promise<Table
   if (shape.length !== 2 || !shape.every((length) => Number.isInteger(length) && length > 0)) {
     throw new RangeError(`Cannot ${ACTION}: shape must be [rows, cols], not [${shape}]`);
   }
-  if (formats.length === 0) throw new RangeError(`Cannot ${ACTION}: formats is empty`);
+  assertList(ACTION, "formats", formats);
   const [rows, cols] = shape;
   const described = formats.map(describeFormat)
     .map(({ format, family }) => ({ format, family, bits: bitsPerWeight({ format, shape }) }))
