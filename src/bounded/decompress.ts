@@ -4,6 +4,7 @@ import type { Job } from "../gpu/job.ts";
 import { runJob } from "../gpu/run_job.ts";
 import { type Bytes, bytesOf, slice } from "../gpu/memory.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
+import { withFill } from "../tensors/fill.ts";
 import type { GpuTensor } from "../tensors/gpu_tensor.ts";
 import { residentDense } from "../tensors/gpu_tensor.ts";
 import { type PlacementOptions, placeOf } from "../tensors/placement.ts";
@@ -17,7 +18,7 @@ import {
   stackedBatches,
 } from "./batches.ts";
 import { type Codec, CpuCodec } from "./codec.ts";
-import { deliver, meter, withFill } from "./field.ts";
+import { deliver, meter } from "./field.ts";
 import { GpuCodec } from "./gpu/codec.ts";
 import { Grid } from "./grid.ts";
 import { type Region, Selection } from "./region.ts";

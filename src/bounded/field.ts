@@ -1,11 +1,11 @@
 // What every operation that takes a field and a bound does first: check them, and find the grid.
 
-import { bf16 } from "../formats/floats.ts";
 import type { Job } from "../gpu/job.ts";
 import { runJob } from "../gpu/run_job.ts";
 import { type Bytes, bytesOf } from "../gpu/memory.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
-import { arrayOf, narrowOnCpu } from "../tensors/dense.ts";
+import { arrayOf } from "../tensors/dense.ts";
+import { fillAsStored } from "../tensors/fill.ts";
 import {
   type AnyTensor,
   type GpuTensor,
@@ -71,7 +71,8 @@ export async function withField<T>(
   const ownType = FLOAT_TYPES.find(({ name }) => body.kind === "dense" && name === body.type);
   const type = ownType ?? F32;
   const declared = options.fillValue ?? (tensor as BoundOptions).fillValue;
-  const fillValue = roundFill(action, type, asStored(operand, declared));
+  const stored = typeof declared === "number" ? fillAsStored(operand, declared) : declared;
+  const fillValue = roundFill(action, type, stored);
   const { backend, resident } = await placeOf(action, [operand], options);
   const common = { type, shape, count: countOf(shape), asked, resident };
   options.signal?.throwIfAborted();
@@ -91,16 +92,6 @@ export async function withField<T>(
     const grid = await gridFor(asked, { type, fillValue }, () => rangeOnGpu(job, field, fillValue));
     return await work({ ...field, grid });
   });
-}
-
-/** A fill value as a tensor holds it whose 16-bit floats will be widened to f32. */
-function asStored({ body }: Operand, fill: number | undefined): number | undefined {
-  if (typeof fill !== "number" || body.kind === "tiled") return fill;
-  const name = body.kind === "dense" ? body.type : body.layout.codec.format.name;
-  if (name !== "bf16") return name === "f16" ? Math.f16round(fill) : fill;
-  const value = Float32Array.of(fill);
-  bf16.decode(narrowOnCpu(value, "bf16"), value);
-  return value[0];
 }
 
 async function bytesOnEitherSide(job: Job, operand: Operand, plain: boolean): Promise<Bytes> {
@@ -129,9 +120,4 @@ export async function deliver(
   if (!resident) return tensor;
   if (!job) return residentOnCpu(tensor);
   return residentDense(job, tensor.shape, typeOf(tensor.data).name, await job.upload(tensor.data));
-}
-
-/** Marks a result with its field's fill value, so that compressing it again needs no option. */
-export function withFill<T extends object>(result: T, fillValue: number | undefined): T {
-  return fillValue === undefined ? result : Object.assign(result, { fillValue });
 }

@@ -3,11 +3,12 @@
 import { runs } from "../gpu/integers.ts";
 import { type Bytes, bytesOf } from "../gpu/memory.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
+import { withFill } from "../tensors/fill.ts";
 import { type AnyTensor, type GpuTensor, residentDense } from "../tensors/gpu_tensor.ts";
 import type { Placed, PlacementOptions } from "../tensors/placement.ts";
 import type { Tensor } from "../tensors/types.ts";
 import type { BoundOptions } from "./bound.ts";
-import { deliver, meter, withField, withFill } from "./field.ts";
+import { deliver, meter, withField } from "./field.ts";
 import { GpuGrid, windowsOf } from "./gpu/values.ts";
 import { CPU_RUN, fromPlanes, toPlanes } from "./planes.ts";
 

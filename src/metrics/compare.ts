@@ -1,9 +1,9 @@
 // Measures how far one tensor is from another.
 
-import { bf16 } from "../formats/floats.ts";
 import { runJob } from "../gpu/run_job.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
 import { download } from "../tensors/download.ts";
+import { fillAsStored, typeNameOf } from "../tensors/fill.ts";
 import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { type Operand, operandOf } from "../tensors/operand.ts";
 import { type DeviceOptions, placeOf } from "../tensors/placement.ts";
@@ -44,7 +44,7 @@ export async function compare(
   checkShapes(x.shape, y.shape, [reference, approximation].some(ArrayBuffer.isView));
   const count = countOf(x.shape);
   const ownFill = "fillValue" in reference ? reference.fillValue : undefined;
-  const fillValue = roundedFill(options.fillValue ?? ownFill ?? NaN, typeOf(x));
+  const fillValue = fillAsStored(x, checkedFill(options.fillValue ?? ownFill ?? NaN));
 
   // Host tensors need no device, so none is opened for them.
   const device = x.home || y.home ? options.device : options.device ?? "cpu";
@@ -52,7 +52,9 @@ export async function compare(
   const { signal } = options;
   signal?.throwIfAborted();
 
-  if (backend !== "cpu" && (x.home || y.home) && typeOf(x) !== "f64" && typeOf(y) !== "f64") {
+  if (
+    backend !== "cpu" && (x.home || y.home) && typeNameOf(x) !== "f64" && typeNameOf(y) !== "f64"
+  ) {
     return await runJob(backend, "compare", options, async (job) => {
       const [xs, ys] = [await float32Of(job, x), await float32Of(job, y)];
       return comparisonOf(await summarizeOnGpu(job, xs, ys, count, fillValue), count);
@@ -72,24 +74,7 @@ function checkShapes(x: readonly number[], y: readonly number[], eitherIsBare: b
   );
 }
 
-/** The name of an operand's float type or format. */
-function typeOf({ body }: Operand): string {
-  if (body.kind === "dense") return body.type;
-  return (body.kind === "stored" ? body.layout : body.tiling).codec.format.name;
-}
-
-/** The fill value as a reference of this type holds it. Quantized values are read as f32. */
-function roundedFill(fillValue: unknown, type: string): number {
-  if (typeof fillValue !== "number") {
-    throw new TypeError(`Cannot compare: fillValue must be a number, not a ${typeof fillValue}`);
-  }
-  if (type === "f64") return fillValue;
-  if (type === "f16") return Math.f16round(fillValue);
-  const rounded = Float32Array.of(fillValue);
-  if (type === "bf16") {
-    const bytes = new Uint8Array(bf16.blockBytes);
-    bf16.encode(rounded, bytes, { best: false });
-    bf16.decode(bytes, rounded);
-  }
-  return rounded[0];
+function checkedFill(fillValue: unknown): number {
+  if (typeof fillValue === "number") return fillValue;
+  throw new TypeError(`Cannot compare: fillValue must be a number, not a ${typeof fillValue}`);
 }

@@ -2,12 +2,13 @@
 
 import { runJob } from "../gpu/run_job.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
+import { withFill } from "./fill.ts";
 import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
 import { operandOf } from "./operand.ts";
 import { type DeviceOptions, placeOf } from "./placement.ts";
 import { holdingOf, Resident } from "./resident.ts";
-import type { HostTensor } from "./types.ts";
-import { copyOnHost, type Uploaded, withFillOf } from "./upload.ts";
+import type { HostTensor, Tensor } from "./types.ts";
+import { copyOnHost, type Uploaded } from "./upload.ts";
 
 /** Options of {@link download}. */
 export interface DownloadOptions extends DeviceOptions, ProgressOptions {}
@@ -35,7 +36,7 @@ export async function download(
   value: Resident<unknown> | HostTensor,
   options: DownloadOptions = {},
 ): Promise<unknown> {
-  return withFillOf(value, await copyToHost(value, options));
+  return withFill(await copyToHost(value, options), (value as Tensor).fillValue);
 }
 
 async function copyToHost(

@@ -8,6 +8,7 @@ import { runs } from "../gpu/integers.ts";
 import { type Bytes, type Memory, slice, type Span } from "../gpu/memory.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
 import { denseTensor } from "./dense.ts";
+import { withFill } from "./fill.ts";
 import { type AnyTensor, type Downloaded, type GpuTensor, residentDense } from "./gpu_tensor.ts";
 import { residentOnCpu, residentTiled } from "./gpu_tensor.ts";
 import { type Operand, operandOf } from "./operand.ts";
@@ -70,13 +71,7 @@ export function upload<Input extends AnyTensor>(
 ): Promise<Uploaded<Input>>;
 export async function upload(tensor: AnyTensor, options: UploadOptions = {}): Promise<GpuTensor> {
   const copy = await copyToDevice(tensor, options);
-  return withFillOf(tensor, copy);
-}
-
-/** Gives `copy` the `fillValue` of `original`, if that has one. */
-export function withFillOf<T>(original: object, copy: T): T {
-  const { fillValue } = original as Tensor;
-  return fillValue === undefined ? copy : Object.assign(copy as object, { fillValue }) as T;
+  return withFill(copy, (tensor as Tensor).fillValue);
 }
 
 async function copyToDevice(tensor: AnyTensor, options: UploadOptions): Promise<GpuTensor> {

@@ -266,6 +266,15 @@ Deno.test("the fill of a tensor of 16-bit floats is rounded as its values were",
   }
 });
 
+testOnBoth("so is the fill of a resident one", async (device) => {
+  const fillValue = 1e20;
+  using tensor = await quantize(Float32Array.of(1, fillValue, 3), "bf16", {
+    device,
+    resident: true,
+  });
+  assert.equal(inspect(await compress(tensor, { rel: 0.5, fillValue, mode: "fast" })).abs, 1);
+});
+
 testOnBest("a mask of NaNs with a payload costs no more than one without", async (device) => {
   const masks = [[Float32Array, 0x7fffffffn], [Float64Array, 0xfff00000000007a2n]];
   for (const [Type, bits] of masks) {
