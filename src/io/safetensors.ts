@@ -7,8 +7,7 @@ import { assertWithin, damaged, unsupportedType } from "./errors.ts";
 import { exists, type Input, openInput } from "./input.ts";
 import { gatherQuantized, type StoredArray } from "./quant_state.ts";
 import { assertKind } from "./signature.ts";
-import { toTensorFile } from "./tensor_file.ts";
-import type { Contents, TensorFile } from "./types.ts";
+import type { Contents } from "./types.ts";
 
 /** The format's own limit. */
 const MAX_HEADER_BYTES = 100_000_000;
@@ -16,11 +15,6 @@ const MAX_HEADER_BYTES = 100_000_000;
 interface Shard {
   arrays: StoredArray[];
   metadata: Record<string, unknown>;
-}
-
-/** Opens one safetensors file. */
-export async function openSafetensors(path: string): Promise<TensorFile> {
-  return toTensorFile(path, await listSafetensors(await openInput(path)));
 }
 
 /** Lists one safetensors file. */

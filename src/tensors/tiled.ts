@@ -1,7 +1,7 @@
 // Quantized matrices on the GPU: allocating them, moving them there and back, and decoding them.
 
 import type { ScalePlanes } from "../formats/codec.ts";
-import type { Layout } from "../formats/layout.ts";
+import { bytesFor, type Layout } from "../formats/layout.ts";
 import type { Stored } from "../formats/stored.ts";
 import { ceilDiv, roundUp } from "../gpu/integers.ts";
 import { type Job, type Launch, TRANSFER_BYTES } from "../gpu/job.ts";
@@ -84,9 +84,11 @@ export function patchBytesFor(job: Job, bytes: Bytes): number {
 
 async function reorder(job: Job, matrix: Tiled, bytes: Uint8Array, way: string): Promise<void> {
   const { tiling } = matrix;
-  const { TILE_ROWS, PIECES, RECORD_SIZE, BLOCK_SIZE, BLOCK_BYTES } = constantsOf(tiling);
-  const RECORD_BYTES = +RECORD_SIZE / +BLOCK_SIZE * +BLOCK_BYTES;
-  const mover = kernel(`tensors/reorder#${way}`, { TILE_ROWS, PIECES, RECORD_BYTES });
+  const mover = kernel(`tensors/reorder#${way}`, {
+    TILE_ROWS: tiling.tileRows,
+    PIECES: tiling.pieces,
+    RECORD_BYTES: bytesFor(tiling.codec, tiling.recordSize),
+  });
   for (const patch of patches(tiling, patchBytesFor(job, bytes), 0)) {
     const { buffers, params } = bindPatch(matrix, patch);
     const rows = slice(bytes, ...storedExtent(tiling, patch));

@@ -3,7 +3,7 @@
 import { decodeStretch, stretches } from "../formats/decode.ts";
 import type { Job } from "../gpu/job.ts";
 import type { Bytes } from "../gpu/memory.ts";
-import { arrayOf, convert, type Dense } from "./dense.ts";
+import { arrayOf, convert } from "./dense.ts";
 import type { Operand } from "./operand.ts";
 import { countOf } from "./shape.ts";
 import { decodeTiled, memoriesOf, uploadStored } from "./tiled.ts";
@@ -50,11 +50,4 @@ export async function float32Of(job: Job, operand: Operand): Promise<Bytes> {
   const memory = await job.allocate(4 * countOf(shape));
   await job.silently(() => writeFloat32(job, operand, memory));
   return memory;
-}
-
-/** An operand's values in their own float type, or decoded to f32 if they are quantized. */
-export async function denseOf(job: Job, operand: Operand): Promise<Dense> {
-  job.inherit(operand.verdicts);
-  if (operand.body.kind === "dense") return operand.body;
-  return { kind: "dense", type: "f32", bytes: await float32Of(job, operand) };
 }

@@ -67,9 +67,6 @@ const EDGE_CASES: Record<string, EdgeCase> = {
     i === block ? 60_000 * alternate(block) : 10_000 * normal,
 };
 
-/** What each row of {@link edgeCases} holds. */
-export const EDGE_CASE_NAMES: readonly string[] = Object.keys(EDGE_CASES);
-
 /** A matrix of the blocks that decide byte-for-byte agreement, one kind to a row. */
 export function edgeCases(): { data: Float32Array<ArrayBuffer>; shape: [number, number] } {
   const cases = Object.values(EDGE_CASES);
