@@ -1,6 +1,6 @@
 // Maps between fewbits' type names and the numbers by which GGUF knows them.
 
-import { GGMLQuantizationType } from "@huggingface/gguf";
+import { GGMLQuantizationType } from "npm:@huggingface/gguf@0.4.6";
 import { describeFormat, formatNames } from "../../mod.ts";
 import { countOf } from "../tensors/shape.ts";
 import { elementSize, isElementType } from "./elements.ts";

@@ -1,7 +1,7 @@
 // Reads GGUF, llama.cpp's model file, whole or split into numbered parts.
 
 import { basename } from "node:path";
-import { GGMLQuantizationType, gguf, type GGUFTensorInfo } from "@huggingface/gguf";
+import { GGMLQuantizationType, gguf, type GGUFTensorInfo } from "npm:@huggingface/gguf@0.4.6";
 import { describeFormat } from "../../mod.ts";
 import { isElementType, toFloats } from "./elements.ts";
 import { assertWithin, damaged, messageOf, unsupported, unsupportedType } from "./errors.ts";

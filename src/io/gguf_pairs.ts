@@ -2,7 +2,11 @@
 // be invalid UTF-8 or start with a byte order mark.
 
 import { Buffer } from "node:buffer";
-import { type GGUFTypedMetadata, GGUFValueType, serializeGgufMetadata } from "@huggingface/gguf";
+import {
+  type GGUFTypedMetadata,
+  GGUFValueType,
+  serializeGgufMetadata,
+} from "npm:@huggingface/gguf@0.4.6";
 import type { GgufPairs } from "./types.ts";
 
 /** The magic number, the version and two counts. */

@@ -1,7 +1,7 @@
 // Writes GGUF version 3, one tensor at a time.
 
 import { Buffer } from "node:buffer";
-import { GGMLFileQuantizationType, GGUFValueType } from "@huggingface/gguf";
+import { GGMLFileQuantizationType, GGUFValueType } from "npm:@huggingface/gguf@0.4.6";
 import { bytesOf } from "../gpu/memory.ts";
 import { countOf } from "../tensors/shape.ts";
 import { fitsRows, ggmlByteLength, type GgmlType, ggmlTypeNamed } from "./ggml_types.ts";

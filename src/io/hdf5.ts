@@ -1,6 +1,6 @@
 // HDF5, and so NetCDF-4, through the HDF5 library compiled to WebAssembly.
 
-import h5wasm, { type Dataset, type File, type Group, type Metadata } from "h5wasm/node";
+import h5wasm, { type Dataset, type File, type Group, type Metadata } from "npm:h5wasm@0.10.3/node";
 import { countOf } from "../tensors/shape.ts";
 import { decodeVariable, isNamedAsCoordinate, type Variable } from "./conventions.ts";
 import { elementSize, type ElementType, isElementType } from "./elements.ts";

@@ -2,7 +2,12 @@
 
 import { dirname, join, posix } from "node:path";
 import process from "node:process";
-import { getHFHubCachePath, getRepoFolderName, listFiles, modelInfo } from "@huggingface/hub";
+import {
+  getHFHubCachePath,
+  getRepoFolderName,
+  listFiles,
+  modelInfo,
+} from "npm:@huggingface/hub@2.17.11";
 import type { ProgressOptions } from "../gpu/progress.ts";
 import { damaged, messageOf } from "./errors.ts";
 import { exists, openInput } from "./input.ts";

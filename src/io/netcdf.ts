@@ -2,7 +2,7 @@
 // a time, since it would want the whole file in memory.
 
 import { Buffer } from "node:buffer";
-import { type Attribute as StoredAttribute, NetCDFReader } from "netcdfjs";
+import { type Attribute as StoredAttribute, NetCDFReader } from "npm:netcdfjs@4.0.0";
 import { countOf } from "../tensors/shape.ts";
 import { decodeVariable, isNamedAsCoordinate, type Variable } from "./conventions.ts";
 import { elementSize, isElementType, swapBytes } from "./elements.ts";

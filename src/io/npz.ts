@@ -1,6 +1,6 @@
 // NumPy's .npz files: a zip archive of .npy files, each inflated only when it is read.
 
-import { type FileEntry, Reader, ZipReader } from "@zip.js/zip.js";
+import { type FileEntry, Reader, ZipReader } from "npm:@zip.js/zip.js@2.25.1";
 import { damaged, messageOf, unsupported } from "./errors.ts";
 import type { Input } from "./input.ts";
 import { npyEntry } from "./npy.ts";

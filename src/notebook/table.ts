@@ -1,6 +1,6 @@
 // Arquero tables that show themselves, in a notebook and in a terminal.
 
-import { ColumnTable, from } from "arquero";
+import { ColumnTable, from } from "npm:arquero@8.0.3";
 import { table as alignedText } from "../cli/terminal.ts";
 import { DISPLAY, escapeHtml, type MimeBundle, NO_MATH } from "./jupyter.ts";
 

@@ -7,8 +7,10 @@ let packed: string | undefined;
 
 async function readSource(): Promise<string> {
   // The script cannot be imported where there is no window. Importing its manifest installs it.
-  await import("plotly.js-cartesian-dist-min/package.json", { with: { type: "json" } });
-  return await Deno.readTextFile(new URL(import.meta.resolve("plotly.js-cartesian-dist-min")));
+  await import("npm:plotly.js-cartesian-dist-min@4.1.1/package.json", { with: { type: "json" } });
+  return await Deno.readTextFile(
+    new URL(import.meta.resolve("npm:plotly.js-cartesian-dist-min@4.1.1")),
+  );
 }
 
 /** The body of a function of `module` that sets `module.exports` to plotly.js. */

@@ -1,8 +1,8 @@
 // Draws a figure as SVG with no browser: plotly.js runs in happy-dom, which is given the two things
 // that it lacks, the size of text and a canvas for heat maps.
 
-import { encode as encodePng } from "fast-png";
-import { type Element, Window } from "happy-dom";
+import { encode as encodePng } from "npm:fast-png@8.0.0";
+import { type Element, Window } from "npm:happy-dom@21.0.4";
 import type { Figure } from "./chart.ts";
 import { plotlySource } from "./library.ts";
 import { textWidth } from "./style.ts";
