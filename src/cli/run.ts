@@ -10,7 +10,9 @@ import { inspectCommand } from "./inspect.ts";
 import { quantizeCommand } from "./quantize.ts";
 import { sweepCommand } from "./sweep.ts";
 import { clearProgress, printable } from "./terminal.ts";
-import manifest from "../../deno.json" with { type: "json" };
+
+/** As in deno.json, which `deno pack` leaves out of its tarball. A test keeps the two equal. */
+const VERSION = "0.1.0";
 
 const COMMANDS: readonly Command[] = [
   inspectCommand,
@@ -58,7 +60,7 @@ async function runCommand(command: Command, args: string[]): Promise<string> {
 
 function answerWithoutCommand(word: string | undefined): string {
   if (word === "--help" || word === "-h") return overview(COMMANDS);
-  if (word === "--version") return `fewbits ${manifest.version}`;
+  if (word === "--version") return `fewbits ${VERSION}`;
   const cause = word === undefined ? "no command is given" : `there is no command "${word}"`;
   throw new UsageError(
     `Cannot run: ${cause}. Choose from ${COMMANDS.map(({ name }) => name).join(", ")}`,

@@ -8,9 +8,11 @@ let packed: string | undefined;
 async function readSource(): Promise<string> {
   // The script cannot be imported where there is no window. Importing its manifest installs it.
   await import("npm:plotly.js-cartesian-dist-min@4.1.1/package.json", { with: { type: "json" } });
-  return await Deno.readTextFile(
-    new URL(import.meta.resolve("npm:plotly.js-cartesian-dist-min@4.1.1")),
-  );
+  // Built for npm, this file is JavaScript and may only name a package bare. The build rewrites
+  // imports, but not what is given to `resolve`.
+  const name = "plotly.js-cartesian-dist-min";
+  const specifier = import.meta.url.endsWith(".js") ? name : `npm:${name}@4.1.1`;
+  return await Deno.readTextFile(new URL(import.meta.resolve(specifier)));
 }
 
 /** The body of a function of `module` that sets `module.exports` to plotly.js. */
