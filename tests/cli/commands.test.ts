@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import manifest from "../../deno.json" with { type: "json" };
 import { listAdapters, quantize } from "../../mod.ts";
 import { compare } from "../../src/metrics/compare.ts";
 import { openTensors, saveTensors } from "../../src/io/mod.ts";
@@ -19,6 +20,10 @@ Deno.test("the help has an example of every command", async () => {
       new RegExp(`Examples:\n  fewbits ${command}`),
     );
   }
+});
+
+Deno.test("the version is the package's", async () => {
+  assert.equal((await fewbits("--version")).out, `fewbits ${manifest.version}`);
 });
 
 Deno.test("a mistake in the command line gets one line and exit code 2", async () => {

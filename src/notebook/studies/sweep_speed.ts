@@ -29,12 +29,17 @@ const ACTION = "sweep speed";
  * and `shareOfCeiling`. It needs a GPU with timestamp queries.
  *
  * @example
- * ```ts ignore
+ * ```ts
  * import assert from "node:assert/strict";
+ * import { defaultDevice } from "@fewbits/fewbits";
  * import { sweepSpeed } from "@fewbits/fewbits/notebook";
  *
- * const table = await sweepSpeed({ formats: ["f16", "q4_0"], shape: [256, 256] });
- * assert.deepEqual(table.array("format"), ["q4_0", "f16"]);
+ * const device = await defaultDevice();
+ * if (device !== "cpu" && device.features.has("timestamp-query")) {
+ *   const glance = { warmUpMs: 0, passMs: 1 };
+ *   const table = await sweepSpeed({ formats: ["q4_0"], shape: [256, 256], ...glance });
+ *   assert.deepEqual(table.array("bitsPerWeight"), [4.5]);
+ * }
  * ```
  */
 export async function sweepSpeed(options: SweepSpeedOptions = {}): Promise<Table> {
