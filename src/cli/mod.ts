@@ -1,5 +1,6 @@
 /**
- * The `fewbits` command. Install it with `deno install -gA -n fewbits jsr:@fewbits/fewbits/cli`.
+ * The `fewbits` command. Run this module with `--help` to list what it does, or give it to
+ * `deno install --global --allow-all --name fewbits`.
  *
  * @module
  */
