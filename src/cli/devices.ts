@@ -1,10 +1,10 @@
 // fewbits devices
 
-import { listAdapters } from "../../mod.ts";
-import { ADAPTER_REMEDY } from "../gpu/adapters.ts";
+import { ADAPTER_REMEDY, listAdapters } from "../gpu/adapters.ts";
+import { textTable } from "../notebook/text_table.ts";
 import type { Command } from "./arguments.ts";
 import { toJson } from "./records.ts";
-import { sizeText, table } from "./terminal.ts";
+import { sizeText } from "./terminal.ts";
 
 export const devicesCommand: Command = {
   name: "devices",
@@ -15,7 +15,7 @@ export const devicesCommand: Command = {
   async run(args) {
     const adapters = await listAdapters();
     if (args.has("json")) return toJson(adapters);
-    const devices = table(["device", "name", "kind", ">largest binding"], [
+    const devices = textTable(["device", "name", "kind", ">largest binding"], [
       ...adapters.map(({ index, name, software, bindingBytes }) => [
         String(index),
         name,

@@ -3,11 +3,12 @@
 import { inspect } from "../bounded/mod.ts";
 import { openInput, readStart } from "../io/input.ts";
 import { openTensors, type TensorFile } from "../io/mod.ts";
+import { textTable } from "../notebook/text_table.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { Command } from "./arguments.ts";
 import { toJson } from "./records.ts";
 import { INPUT_FLAGS, openOptions } from "./shared_flags.ts";
-import { counted, shapeText, table } from "./terminal.ts";
+import { counted, shapeText } from "./terminal.ts";
 
 /** How much of a metadata value a line shows. */
 const VALUE_WIDTH = 60;
@@ -50,7 +51,7 @@ function describe({ kind, tensors, metadata }: TensorFile): string {
   const count = tensors.reduce((sum, { shape }) => sum + countOf(shape), 0);
   return [
     ...Object.keys(metadata).length > 0 ? [keyTable("metadata", metadata)] : [],
-    table(
+    textTable(
       ["tensor", "type", "shape"],
       tensors.map(({ name, type, shape }) => [name, type, shapeText(shape)]),
     ),
@@ -59,7 +60,7 @@ function describe({ kind, tensors, metadata }: TensorFile): string {
 }
 
 function keyTable(heading: string, record: Readonly<Record<string, unknown>>): string {
-  return table(
+  return textTable(
     [heading, "value"],
     Object.entries(record).map(([key, value]) => [key, abridged(value)]),
   );

@@ -3,6 +3,7 @@
 import type { Format } from "../formats/types.ts";
 import { messageOf } from "../io/errors.ts";
 import { type ModelPlan, type ModelReport, openTensors, quantizeModel } from "../io/mod.ts";
+import { printable, textTable } from "../notebook/text_table.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { Arguments, Command } from "./arguments.ts";
 import {
@@ -15,7 +16,7 @@ import {
   openOptions,
   parseFormat,
 } from "./shared_flags.ts";
-import { counted, printable, showProgress, sizeText, table } from "./terminal.ts";
+import { counted, showProgress, sizeText } from "./terminal.ts";
 
 export const quantizeCommand: Command = {
   name: "quantize",
@@ -84,7 +85,7 @@ function describe(output: string, { tensors, bytes }: ModelReport): string {
     ...tensors.filter(({ note }) => note).map(({ name, type, note }) =>
       printable(`${name} is ${type}: ${note}`)
     ),
-    table(["type", ">tensors", ">values"], types),
+    textTable(["type", ">tensors", ">values"], types),
     `Wrote ${output}: ${counted(tensors.length, "tensor")}, ${
       sizeText(bytes)
     }, ${bits} bits per weight`,

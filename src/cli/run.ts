@@ -1,6 +1,7 @@
 // Finds the command, runs it, and turns what goes wrong into one line and an exit code.
 
 import { messageOf } from "../io/errors.ts";
+import { printable } from "../notebook/text_table.ts";
 import { type Command, parseArguments, UsageError } from "./arguments.ts";
 import { compressCommand } from "./compress.ts";
 import { decompressCommand } from "./decompress.ts";
@@ -9,7 +10,7 @@ import { commandHelp, overview } from "./help.ts";
 import { inspectCommand } from "./inspect.ts";
 import { quantizeCommand } from "./quantize.ts";
 import { sweepCommand } from "./sweep.ts";
-import { clearProgress, printable } from "./terminal.ts";
+import { clearProgress } from "./terminal.ts";
 
 /** As in deno.json, which `deno pack` leaves out of its tarball. A test keeps the two equal. */
 const VERSION = "0.1.0";

@@ -1,9 +1,12 @@
 // The flags that several commands have, and the library options that they stand for.
 
-import { describeFormat, type Device, type Format, openDevice } from "../../mod.ts";
+import type { Format } from "../formats/types.ts";
+import { openDevice } from "../gpu/adapters.ts";
+import type { Device } from "../gpu/backend.ts";
 import { elementTypes } from "../io/elements.ts";
 import { messageOf } from "../io/errors.ts";
 import type { OpenOptions } from "../io/mod.ts";
+import { describeFormat } from "../tensors/describe.ts";
 import type { Arguments, Command } from "./arguments.ts";
 import { showProgress } from "./terminal.ts";
 

@@ -6,6 +6,7 @@ import { messageOf } from "../io/errors.ts";
 import { openTensors } from "../io/mod.ts";
 import { weightMatrices } from "../io/weight_matrices.ts";
 import { combineSweeps, sweep, type SweepRow } from "../metrics/sweep.ts";
+import { printable, textTable } from "../notebook/text_table.ts";
 import type { Command } from "./arguments.ts";
 import { toCsv, toJson } from "./records.ts";
 import {
@@ -17,7 +18,7 @@ import {
   openOptions,
   parseFormat,
 } from "./shared_flags.ts";
-import { counted, printable, showProgress, table } from "./terminal.ts";
+import { counted, showProgress } from "./terminal.ts";
 
 export const sweepCommand: Command = {
   name: "sweep",
@@ -87,5 +88,5 @@ function describe(names: string[], rows: SweepRow[]): string {
       refusal ? "" : maxAbs.toExponential(2),
     ]);
   return `${subject}, ${counted(rows[0].count, "value")}\n` +
-    table(["format", ">bits per weight", ">SQNR (dB)", ">worst error"], lines);
+    textTable(["format", ">bits per weight", ">SQNR (dB)", ">worst error"], lines);
 }

@@ -1,29 +1,9 @@
-// What the commands print: tables, sizes and a line of progress.
+// What the commands print: counts, sizes, shapes and a line of progress.
 
 import type { Progress } from "../gpu/progress.ts";
 
 const BAR_WIDTH = 30;
 let shownProgress = "";
-
-/** Escapes control characters, so that a name from a file stays on its line and stays text. */
-export function printable(text: string): string {
-  return text.replace(
-    /\p{Cc}/gu,
-    (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, "0")}`,
-  );
-}
-
-/** Aligns rows under their headings. A heading that starts with `>` is set flush right. */
-export function table(headings: readonly string[], rows: readonly (readonly string[])[]): string {
-  const lines = [headings.map((heading) => heading.replace(/^>/, "")), ...rows]
-    .map((row) => row.map(printable));
-  const widths = headings.map((_, column) =>
-    lines.reduce((width, row) => Math.max(width, row[column].length), 0)
-  );
-  const pad = (cell: string, column: number) =>
-    headings[column].startsWith(">") ? cell.padStart(widths[column]) : cell.padEnd(widths[column]);
-  return lines.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
-}
 
 /** A count with its noun: "1 tensor", "1,024 tensors". */
 export function counted(count: number, noun: string): string {

@@ -1,8 +1,8 @@
 // Arquero tables that show themselves, in a notebook and in a terminal.
 
 import { ColumnTable, from } from "npm:arquero@8.0.3";
-import { table as alignedText } from "../cli/terminal.ts";
 import { DISPLAY, escapeHtml, type MimeBundle, NO_MATH } from "./jupyter.ts";
+import { textTable } from "./text_table.ts";
 
 const ROWS_SHOWN = 60;
 
@@ -24,7 +24,7 @@ export class Table extends ColumnTable {
   override toString(): string {
     const { columns, rows, note } = layOut(this);
     const headings = columns.map(({ name, numeric }) => numeric ? `>${name}` : name);
-    return [alignedText(headings, rows), ...note].join("\n");
+    return [textTable(headings, rows), ...note].join("\n");
   }
 
   /** @internal */

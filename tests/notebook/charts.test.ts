@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { decode as decodePng } from "fast-png";
+import { quantize } from "../../mod.ts";
 import { placeLabels } from "../../src/notebook/charts/labels.ts";
 import {
   plotAccuracy,
@@ -12,7 +13,8 @@ import {
   plotOutliers,
   plotRateDistortion,
 } from "../../src/notebook/mod.ts";
-import { DISPLAY, MARKUP, matrix, temporaryFolder } from "./support.ts";
+import { scratch } from "../io/support.ts";
+import { DISPLAY, MARKUP, matrix } from "./support.ts";
 
 const FORMATS = [
   { format: "q4_0", family: "ggml", bitsPerWeight: 4.5, sqnr: 21 },
@@ -104,15 +106,15 @@ drawingTest("a chart displays as a figure, a picture and a page that loads nothi
 });
 
 drawingTest("a chart is saved as SVG or HTML, and replaces a file only when told to", async () => {
-  await using folder = await temporaryFolder();
+  using dir = scratch();
   const chart = plotOutliers([{ kind: "abs", bound: 1, outliersAt8: 0.5 }]);
-  await chart.save(`${folder.path}/a.SVG`);
-  await chart.save(`${folder.path}/a.html`);
-  assert.match(await Deno.readTextFile(`${folder.path}/a.SVG`), /^<svg /);
-  assert.match(await Deno.readTextFile(`${folder.path}/a.html`), /^<!DOCTYPE html>.*newPlot/s);
-  await assert.rejects(chart.save(`${folder.path}/a.html`), Deno.errors.AlreadyExists);
-  await chart.save(`${folder.path}/a.html`, { overwrite: true });
-  await assert.rejects(chart.save(`${folder.path}/a.png`), /name a .svg or .html file/);
+  await chart.save(dir.path("a.SVG"));
+  await chart.save(dir.path("a.html"));
+  assert.match(await Deno.readTextFile(dir.path("a.SVG")), /^<svg /);
+  assert.match(await Deno.readTextFile(dir.path("a.html")), /^<!DOCTYPE html>.*newPlot/s);
+  await assert.rejects(chart.save(dir.path("a.html")), Deno.errors.AlreadyExists);
+  await chart.save(dir.path("a.html"), { overwrite: true });
+  await assert.rejects(chart.save(dir.path("a.png")), /name a .svg or .html file/);
 });
 
 Deno.test("a histogram of errors counts each valid value once", async () => {
@@ -120,6 +122,14 @@ Deno.test("a histogram of errors counts each valid value once", async () => {
   const chart = await plotErrors(reference, { off: Float32Array.of(-1, 0, 1, 1, 5, 5) });
   const { y } = chart.figure.data[0];
   assert.deepEqual([y[0], y[50], y.at(-1), y.filter(Boolean).length], [25, 25, 50, 3]);
+});
+
+Deno.test("a fill value is rounded as a bf16 field holds it", async () => {
+  const field = await quantize({ data: Float32Array.of(1, 1e20), shape: [1, 2] }, "bf16", {
+    device: "cpu",
+  });
+  const chart = await plotField(field, field, { fillValue: 1e20 });
+  assert.deepEqual(valuesOf(traceNamed(chart, "Original")), [1, NaN]);
 });
 
 Deno.test("codebooks are drawn over weights that are scaled by block", async () => {

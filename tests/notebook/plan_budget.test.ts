@@ -41,15 +41,15 @@ Deno.test("the knapsack keeps to a budget of gigabytes to the byte", () => {
 });
 
 Deno.test("bits go to the tensor with more error, and quantizeModel follows the plan", async () => {
-  await using model = await savedModel(tensors, "gguf");
+  using model = await savedModel(tensors, "gguf");
   const { plan, spent } = await planBudget(model.file, { bitsPerWeight: 7, formats, ...cpu });
   assert.deepEqual(spent, { bytes: 144 + 272 + 400, bitsPerWeight: 6.5 });
-  const report = await quantizeModel(model.file, `${model.path}/small.gguf`, plan, cpu);
+  const report = await quantizeModel(model.file, model.path("small.gguf"), plan, cpu);
   assert.deepEqual(report.tensors.map(({ type }) => type), ["q4_0", "q8_0", "f32"]);
 });
 
 Deno.test("importance weighs each column's error, and can reverse the plan", async () => {
-  await using model = await savedModel(tensors);
+  using model = await savedModel(tensors);
   const weights = new Float32Array(64).map((_, col) => 1000 * col);
   const importance = { "quiet.weight": weights, "loud.weight": new Float32Array(64).fill(1) };
   const table = await planBudget(model.file, { bitsPerWeight: 7, formats, importance, ...cpu });
@@ -69,7 +69,7 @@ Deno.test("importance weighs each column's error, and can reverse the plan", asy
 Deno.test("a size counts the tensors outside the plan, and replanning reads no file", async () => {
   let first;
   {
-    await using model = await savedModel(tensors);
+    using model = await savedModel(tensors);
     first = await planBudget(model.file, { bytes: 816, formats, ...cpu });
   }
   assert.equal(first.spent.bitsPerWeight, 6.5);
@@ -78,7 +78,7 @@ Deno.test("a size counts the tensors outside the plan, and replanning reads no f
 });
 
 Deno.test("a ggml format is not planned for rows that its blocks do not divide", async () => {
-  await using model = await savedModel({ "a.weight": matrix(2, 224) });
+  using model = await savedModel({ "a.weight": matrix(2, 224) });
   const table = await planBudget(model.file, {
     bitsPerWeight: 8,
     formats: ["q4_0", "q6_k"],
@@ -90,7 +90,7 @@ Deno.test("a ggml format is not planned for rows that its blocks do not divide",
 });
 
 Deno.test("a plan is made for the matrices as they are transposed", async () => {
-  await using model = await savedModel({ "a.weight": matrix(32, 2) });
+  using model = await savedModel({ "a.weight": matrix(32, 2) });
   const table = await planBudget(model.file, {
     bitsPerWeight: 5,
     formats,
@@ -101,7 +101,7 @@ Deno.test("a plan is made for the matrices as they are transposed", async () => 
 });
 
 Deno.test("a plan needs a model that is not quantized yet", async () => {
-  await using model = await savedModel(
+  using model = await savedModel(
     { "a.weight": await quantize(matrix(2, 32), "q8_0", cpu) },
     "gguf",
   );
@@ -110,7 +110,7 @@ Deno.test("a plan needs a model that is not quantized yet", async () => {
 });
 
 Deno.test("a budget that cannot be met is refused before anything is measured", async () => {
-  await using model = await savedModel(tensors);
+  using model = await savedModel(tensors);
   const options = { formats, onProgress: () => assert.fail("measured"), ...cpu };
   const refuses = (budget, cause) =>
     assert.rejects(planBudget(model.file, { ...options, ...budget }), cause);

@@ -41,7 +41,7 @@ Deno.test("a format that cannot hold the values gives its reason and is off the 
 
 Deno.test("a model's sweep pools its matrices as if they were one tensor", async () => {
   const [a, b, inputs] = [matrix(4, 64, 1), matrix(12, 64, 2, 5), matrix(3, 64, 3)];
-  await using model = await savedModel({ "a.weight": a, "b.weight": b, "b.bias": a.data });
+  using model = await savedModel({ "a.weight": a, "b.weight": b, "b.bias": a.data });
   const options = { formats: ["q4_0"], ...cpu };
   const reports = [];
   const [pooled] = await sweepFormats(model.file, {
@@ -59,7 +59,7 @@ Deno.test("a model's sweep pools its matrices as if they were one tensor", async
 });
 
 Deno.test("a sweep refuses what it cannot measure, naming the cause", async () => {
-  await using model = await savedModel({ "a.weight": matrix(2, 32), "b.weight": matrix(2, 32) });
+  using model = await savedModel({ "a.weight": matrix(2, 32), "b.weight": matrix(2, 32) });
   const refuses = (source, options, cause) =>
     assert.rejects(sweepFormats(source, { ...cpu, ...options }), cause);
   await refuses(model.file, { tensors: ["c"] }, /has no tensor "c"/);

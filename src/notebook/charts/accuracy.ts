@@ -114,14 +114,26 @@ function labelsOf(
     // Offsets are in pixels from the point, so that labels follow it through a zoom.
     const [row, point] = [rows[index], points[index]];
     annotations.push({
-      ...{ text: escapeHtml(point.text), font: { size: LABEL_SIZE }, showarrow: false },
-      ...{ x: row.bitsPerWeight, xshift: label.x - point.x, y: row[y], yshift: point.y - label.y },
+      text: escapeHtml(point.text),
+      font: { size: LABEL_SIZE },
+      showarrow: false,
+      x: row.bitsPerWeight,
+      xshift: label.x - point.x,
+      y: row[y],
+      yshift: point.y - label.y,
     });
     if (!label.tie) return;
     shapes.push({
-      ...{ type: "line", line: { width: 1, color: markOf(row.family).color } },
-      ...{ xsizemode: "pixel", xanchor: row.bitsPerWeight, x0: 0, x1: label.tie.x - point.x },
-      ...{ ysizemode: "pixel", yanchor: row[y], y0: 0, y1: point.y - label.tie.y },
+      type: "line",
+      line: { width: 1, color: markOf(row.family).color },
+      xsizemode: "pixel",
+      xanchor: row.bitsPerWeight,
+      x0: 0,
+      x1: label.tie.x - point.x,
+      ysizemode: "pixel",
+      yanchor: row[y],
+      y0: 0,
+      y1: point.y - label.tie.y,
     });
   });
   return { annotations, shapes };

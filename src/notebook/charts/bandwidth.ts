@@ -35,17 +35,30 @@ export function plotBandwidth(
   }));
   const ceiling = Number(rows[0].ceiling);
   const line = {
-    ...{ type: "line", xref: "paper", x0: 0, x1: 1, y0: ceiling, y1: ceiling },
+    type: "line",
+    xref: "paper",
+    x0: 0,
+    x1: 1,
+    y0: ceiling,
+    y1: ceiling,
     line: { color: INK, dash: "dash", width: 1.5 },
   };
   const label = {
     text: `ceiling, ${shortNumber(ceiling)} GB/s`,
-    ...{ showarrow: false, xref: "paper", x: 0, xanchor: "left", y: ceiling, yanchor: "bottom" },
+    showarrow: false,
+    xref: "paper",
+    x: 0,
+    xanchor: "left",
+    y: ceiling,
+    yanchor: "bottom",
   };
   const layout = {
     xaxis: axis("Format", { type: "category", categoryarray: formats }),
     yaxis: axis(titleOf(y), { range: [0, 1.1 * Math.max(ceiling, ...numbersOf(rows, y))] }),
-    ...{ barmode: "overlay", showlegend: true, shapes: [line], annotations: [label] },
+    barmode: "overlay",
+    showlegend: true,
+    shapes: [line],
+    annotations: [label],
   };
   return new Chart({ data: bars, layout }, { title });
 }

@@ -5,7 +5,7 @@ import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { countOf, show } from "../../tensors/shape.ts";
 import { escapeHtml } from "../jupyter.ts";
 import { isValid, onHost } from "../tensors.ts";
-import { Chart, type ChartOptions } from "./chart.ts";
+import { Chart, type ChartOptions, type Figure } from "./chart.ts";
 import { axis, DIVERGING_SCALE, MARGIN, WIDTH } from "./style.ts";
 
 /** Options of {@link plotField}. */
@@ -30,7 +30,11 @@ interface Maps {
 }
 
 const ACTION = "plot a field";
-const PANELS = [[0, 0.32], [0.34, 0.66], [0.68, 1]];
+const PANELS = [
+  { name: "Original", map: "original", domain: [0, 0.32] },
+  { name: "Decoded", map: "decoded", domain: [0.34, 0.66] },
+  { name: "Error", map: "error", domain: [0.68, 1] },
+] as const;
 /** The pixels under the maps, for their axes and colour bars. */
 const FOOT = 124;
 
@@ -57,38 +61,48 @@ export async function plotField(
   const { title = "Original, decoded and error", unit } = options;
   const field = await onHost(ACTION, original, options.fillValue);
   const maps = mapsOf(field, await onHost(ACTION, decoded), options);
-  const [low, high] = extremesOf(maps.original);
-  const worst = Math.max(...extremesOf(maps.error).map(Math.abs)) || 1;
-
-  const [rows, cols] = field.shape.slice(-2);
-  const panelWidth = (WIDTH - MARGIN.l - MARGIN.r) * PANELS[0][1];
-  const panelHeight = Math.round(panelWidth * Math.min(Math.max(rows / cols, 0.6), 1.6));
-  const colorbar = (name: string, from: number, to: number): object => ({
-    title: { text: escapeHtml(unit ? `${name} (${unit})` : name), side: "top" },
-    ...{ orientation: "h", thickness: 10, outlinewidth: 0, exponentformat: "power" },
-    ...{ x: from, xanchor: "left", len: to - from, y: -48 / panelHeight, yanchor: "top" },
-  });
-  const panels = Object.entries({
-    Original: maps.original,
-    Decoded: maps.decoded,
-    Error: maps.error,
-  });
-  const data = panels.map(([name, values], index) => ({
+  const data = PANELS.map(({ name, map }, index) => ({
     type: "heatmap",
     name,
-    z: packed(values, maps.shape, field.data instanceof Float64Array),
-    ...{ dy: maps.steps[0], y0: (maps.steps[0] - 1) / 2 },
-    ...{ dx: maps.steps[1], x0: (maps.steps[1] - 1) / 2 },
+    z: packed(maps[map], maps.shape, field.data instanceof Float64Array),
+    dy: maps.steps[0],
+    y0: (maps.steps[0] - 1) / 2,
+    dx: maps.steps[1],
+    x0: (maps.steps[1] - 1) / 2,
     xaxis: `x${index === 0 ? "" : index + 1}`,
     coloraxis: name === "Error" ? "coloraxis2" : "coloraxis",
     hoverongaps: false,
   }));
-  const columnAxes = PANELS.map((domain) => axis("Column", { domain, showgrid: false }));
-  const layout = {
+  return new Chart({ data, layout: layoutOf(maps, field.shape.slice(-2), unit) }, { title });
+}
+
+/** Three panels side by side, the first two of which share a colour bar. */
+function layoutOf(maps: Maps, [rows, cols]: number[], unit?: string): Figure["layout"] {
+  const [low, high] = extremesOf(maps.original);
+  const worst = Math.max(...extremesOf(maps.error).map(Math.abs)) || 1;
+
+  const panelWidth = (WIDTH - MARGIN.l - MARGIN.r) * PANELS[0].domain[1];
+  const panelHeight = Math.round(panelWidth * Math.min(Math.max(rows / cols, 0.6), 1.6));
+  const colorbar = (name: string, from: number, to: number): object => ({
+    title: { text: escapeHtml(unit ? `${name} (${unit})` : name), side: "top" },
+    orientation: "h",
+    thickness: 10,
+    outlinewidth: 0,
+    exponentformat: "power",
+    x: from,
+    xanchor: "left",
+    len: to - from,
+    y: -48 / panelHeight,
+    yanchor: "top",
+  });
+  const columnAxes = PANELS.map(({ domain }) => axis("Column", { domain, showgrid: false }));
+  return {
     height: 72 + panelHeight + FOOT,
     margin: { ...MARGIN, t: 72, b: FOOT },
     plot_bgcolor: "#d9d9d9",
-    ...{ xaxis: columnAxes[0], xaxis2: columnAxes[1], xaxis3: columnAxes[2] },
+    xaxis: columnAxes[0],
+    xaxis2: columnAxes[1],
+    xaxis3: columnAxes[2],
     yaxis: axis("Row", { showgrid: false }),
     coloraxis: {
       cmin: low,
@@ -97,20 +111,22 @@ export async function plotField(
       colorbar: colorbar("Value", 0, 0.66),
     },
     coloraxis2: {
-      ...{ cmin: -worst, cmax: worst, colorscale: DIVERGING_SCALE },
+      cmin: -worst,
+      cmax: worst,
+      colorscale: DIVERGING_SCALE,
       colorbar: colorbar("Error", 0.68, 1),
     },
-    annotations: panels.map(([text], index) => ({
-      ...{ text, showarrow: false, xref: "paper", yref: "paper" },
-      ...{
-        x: (PANELS[index][0] + PANELS[index][1]) / 2,
-        xanchor: "center",
-        y: 1,
-        yanchor: "bottom",
-      },
+    annotations: PANELS.map(({ name, domain }) => ({
+      text: name,
+      showarrow: false,
+      xref: "paper",
+      yref: "paper",
+      x: (domain[0] + domain[1]) / 2,
+      xanchor: "center",
+      y: 1,
+      yanchor: "bottom",
     })),
   };
-  return new Chart({ data, layout }, { title });
 }
 
 /** Where the slice starts among a field's values. */

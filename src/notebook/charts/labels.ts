@@ -50,7 +50,9 @@ function candidatesFor({ x, y }: Point, text: string): Label[] {
       return {
         x: edge.x + (isBeside ? Math.sign(across) * width / 2 : 0),
         y: edge.y + (isBeside ? down / 2 : down) * height / 2,
-        ...{ width, height, tie: gap > GAPS[0] ? edge : undefined },
+        width,
+        height,
+        tie: gap > GAPS[0] ? edge : undefined,
       };
     })
   );

@@ -53,10 +53,16 @@ export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
     y: [...lines.keys()].map(escapeHtml),
     z: cells.map((line) => line.map((row) => row?.[value] ?? null)),
     hovertext: cells.map((line) => hoverOf(line.map((row) => row ?? {})).hovertext),
-    ...{ hoverinfo: "text", hoverongaps: false, xgap: 1, ygap: 1, colorscale: "Viridis" },
+    hoverinfo: "text",
+    hoverongaps: false,
+    xgap: 1,
+    ygap: 1,
+    colorscale: "Viridis",
     colorbar: {
       title: { text: escapeHtml(valueTitle), side: "top" },
-      ...{ thickness: 12, outlinewidth: 0, exponentformat: "power" },
+      thickness: 12,
+      outlinewidth: 0,
+      exponentformat: "power",
     },
   };
   const categories = { type: "category", showgrid: false };

@@ -13,9 +13,18 @@ interface Plotly {
 
 /** The globals that plotly.js uses, besides `window` and `self`. */
 const GLOBALS = [
-  ...["document", "Element", "HTMLElement", "SVGElement", "Node", "DOMParser", "XMLSerializer"],
-  ...["getComputedStyle", "Image", "CSSStyleDeclaration"],
-  ...["requestAnimationFrame", "cancelAnimationFrame"],
+  "document",
+  "Element",
+  "HTMLElement",
+  "SVGElement",
+  "Node",
+  "DOMParser",
+  "XMLSerializer",
+  "getComputedStyle",
+  "Image",
+  "CSSStyleDeclaration",
+  "requestAnimationFrame",
+  "cancelAnimationFrame",
 ];
 
 let plotly: Promise<Plotly> | undefined;

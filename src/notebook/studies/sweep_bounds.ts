@@ -1,6 +1,6 @@
 // The study of size against error for a field.
 
-import type { BoundKind, BoundOptions } from "../../bounded/bound.ts";
+import { BOUND_KINDS, type BoundKind, type BoundOptions } from "../../bounded/bound.ts";
 import { compress, type CompressMode } from "../../bounded/compress.ts";
 import { decompress } from "../../bounded/decompress.ts";
 import { dualQuantize } from "../../bounded/dual/quantize.ts";
@@ -34,7 +34,6 @@ export interface SweepBoundsOptions
 export const OUTLIERS_AT = "outliersAt";
 
 const ACTION = "sweep bounds";
-const KINDS = ["abs", "rel", "psnr", "pointwiseRel"] as const;
 const DEFAULT_BOUNDS = [1e-1, 1e-2, 1e-3, 1e-4, 1e-5];
 
 /**
@@ -60,7 +59,7 @@ export async function sweepBounds(
   const { modes = ["small", "fast"], radii = [8, 64, 512], signal } = options;
   assertList(ACTION, "modes", modes);
   const { kind, bounds } = boundsOf(options);
-  const device = await deviceFor(ACTION, [field], options);
+  const device = await deviceFor(ACTION, field, options);
   const fillValue = options.fillValue ?? (field as Field).fillValue;
   using original = await upload(field, { device, signal });
 
@@ -85,7 +84,7 @@ export async function sweepBounds(
 }
 
 function boundsOf(options: SweepBoundsOptions): { kind: BoundKind; bounds: readonly number[] } {
-  const [kind = "rel", other] = KINDS.filter((each) => options[each] !== undefined);
+  const [kind = "rel", other] = BOUND_KINDS.filter((each) => options[each] !== undefined);
   if (other) throw new TypeError(`Cannot ${ACTION}: ${kind} and ${other} were given. Give one`);
   assertList(ACTION, kind, options[kind]);
   return { kind, bounds: options[kind] ?? DEFAULT_BOUNDS };

@@ -67,7 +67,7 @@ export async function sweepFormats(
 ): Promise<Table> {
   assertList(ACTION, "formats", options.formats);
   if (isModel(source)) return await sweepModel(source, options as SweepModelOptions);
-  const device = await deviceFor(ACTION, [source], options);
+  const device = await deviceFor(ACTION, source, options);
   assertUnmasked(ACTION, source as Field);
   const swept = await withProgress(
     "Sweeping formats",
