@@ -1,8 +1,18 @@
 // `deno task demo`: what each bit width costs on a real weight matrix, and on a real field.
 
-import { bitsPerWeight, compare, defaultDevice, formatNames } from "../mod.ts";
-import { gemv, quantize, upload } from "../mod.ts";
-import { demoField } from "./demo_field.ts";
+import {
+  bitsPerWeight,
+  compare,
+  compress,
+  decompress,
+  defaultDevice,
+  formatNames,
+  gemv,
+  inspect,
+  quantize,
+  upload,
+} from "@fewbits/fewbits";
+import { loadField } from "./field.ts";
 import { loadWeights } from "./weights.ts";
 
 const device = await defaultDevice();
@@ -49,4 +59,13 @@ console.log(
     "a matrix this small is mostly overhead: `deno task bench` times the kernels.\n",
 );
 
-await demoField();
+const field = await loadField();
+const size = `${field.shape.join("×")}, ${field.data.byteLength} bytes`;
+console.log(`Sea surface temperature, ${size}, with a land mask`);
+print("bound, °C", "mode", "bytes", "ratio", "worst error");
+const TRIALS = [[0.01, "fast"], [0.01, "small"], [0.1, "small"], [0.5, "small"]] as const;
+for (const [abs, mode] of TRIALS) {
+  const bytes = await compress(field, { abs, mode });
+  const { maxAbs } = await compare(field, await decompress(bytes));
+  print(`${abs}`, mode, `${bytes.length}`, inspect(bytes).ratio.toFixed(1), maxAbs.toFixed(5));
+}
