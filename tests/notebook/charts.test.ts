@@ -180,6 +180,14 @@ Deno.test("a heat map sets kinds against layers, or tensors against formats", ()
   assert.deepEqual(mapOf([["w", "a", 1], ["w", "b", 2]]), { x: ["a", "b"], y: ["w"], z: [[1, 2]] });
 });
 
+drawingTest("a heat map shows exact tensors, and leaves only refused ones blank", async () => {
+  const rows = [20, Infinity, NaN].map((sqnr, layer) => ({ tensor: `h.${layer}.up`, sqnr }));
+  const chart = plotLayers(rows);
+  assert.deepEqual(chart.figure.data.map(({ z }) => z), [[[20, null, null]], [[null, 1, null]]]);
+  assert((await textsOf(chart)).includes("exact"));
+  assert((await textsOf(plotLayers([rows[1]]))).includes("exact"));
+});
+
 Deno.test("a chart says what its table lacks", () => {
   assert.throws(() => plotAccuracy(FORMATS, { y: "outputSqnr" }), /no column outputSqnr, only/);
   assert.throws(() => plotAccuracy([]), /has no rows/);

@@ -16,10 +16,13 @@ export interface LayersOptions extends ChartOptions {
 /** The first number that is a whole part of a tensor's name. */
 const LAYER = /(?<=^|\.)\d+(?=\.|$)/;
 const ROW_HEIGHT = 26;
+/** A colour that Viridis does not have. */
+const OFF_SCALE = "#cc79a7";
 
 /**
  * Draws a table with a `tensor` column. With one row per tensor, as from `planBudget`, it sets each
  * kind of tensor against the layer number in its name; with several, tensors against formats.
+ * Tensors that are reproduced exactly have a colour of their own.
  *
  * @example
  * ```ts
@@ -47,17 +50,21 @@ export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
   const cells = [...lines.values()].map((line) =>
     xs.map((x) => line.find((row) => xOf(row) === x))
   );
-  const trace = {
+  const grid = {
     type: "heatmap",
     x: xs.map(escapeHtml),
     y: [...lines.keys()].map(escapeHtml),
-    z: cells.map((line) => line.map((row) => row?.[value] ?? null)),
     hovertext: cells.map((line) => hoverOf(line.map((row) => row ?? {})).hovertext),
     hoverinfo: "text",
     hoverongaps: false,
     xgap: 1,
     ygap: 1,
+  };
+  const finite = {
+    ...grid,
+    z: cells.map((line) => line.map((row) => row?.[value] ?? null)),
     colorscale: "Viridis",
+    showscale: rows.some((row) => Number.isFinite(row[value])),
     colorbar: {
       title: { text: escapeHtml(valueTitle), side: "top" },
       thickness: 12,
@@ -65,11 +72,22 @@ export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
       exponentformat: "power",
     },
   };
+  // No colour on a scale stands for infinity, which is the SQNR of an exact tensor.
+  const infinite = {
+    ...grid,
+    name: /sqnr$/i.test(value) ? "exact" : "infinite",
+    z: cells.map((line) => line.map((row) => row?.[value] === Infinity ? 1 : null)),
+    colorscale: [[0, OFF_SCALE], [1, OFF_SCALE]],
+    showscale: false,
+    showlegend: true,
+  };
   const categories = { type: "category", showgrid: false };
   const layout = {
     height: Math.max(300, 120 + ROW_HEIGHT * lines.size),
     xaxis: axis(byLayer ? "Layer" : "Format", categories),
     yaxis: axis("Tensor", { ...categories, autorange: "reversed" }),
+    legend: { x: 1, xanchor: "right", y: 1, yanchor: "bottom" },
   };
-  return new Chart({ data: [trace], layout }, { title });
+  const data = rows.some((row) => row[value] === Infinity) ? [finite, infinite] : [finite];
+  return new Chart({ data, layout }, { title });
 }
