@@ -35,7 +35,7 @@ export async function run(args: readonly string[]): Promise<number> {
     return 0;
   } catch (error) {
     clearProgress();
-    const message = inFlags(messageOf(error));
+    const message = inFlags(messageOf(error), command);
     const help = `. See "fewbits ${command ? `${command.name} ` : ""}--help"`;
     console.error("%s", `fewbits: ${printable(message)}${error instanceof UsageError ? help : ""}`);
     return error instanceof UsageError ? 2 : 1;
@@ -49,8 +49,10 @@ export function warn(message: string): void {
 }
 
 /** Rewords a remedy that names the library's options. */
-function inFlags(message: string): string {
+function inFlags(message: string, command?: Command): string {
+  const chooser = ["variable", "tensor"].find((flag) => command?.flags[flag]);
   return message.replace("{ overwrite: true }", "--force")
+    .replace('Name one of "', chooser ? `With --${chooser}, name one of "` : "$&")
     .replace(/\{ fillValue: (\S+) \}/, "--fill-value $1");
 }
 

@@ -55,6 +55,14 @@ Deno.test("a file that cannot be read gets one line and exit code 1", async () =
   assert.match(err, /^fewbits: Cannot read [^\n]*big-endian[^\n]*$/);
 });
 
+Deno.test("a choice among a file's tensors names the flag that makes it", async () => {
+  using dir = scratch();
+  const compressed = await fewbits("compress", fixture("types.npz"), dir.path("out"), "--abs", "1");
+  assert.match(compressed.err, /several tensors\. With --variable, name one of "/);
+  const swept = await fewbits("sweep", fixture("types.npz"), "--tensor", "none", ...CPU);
+  assert.match(swept.err, /no tensor "none"\. With --tensor, name one of "/);
+});
+
 Deno.test("devices lists every adapter, and the CPU", async () => {
   const { out } = await fewbits("devices");
   for (const { name } of await listAdapters()) assert(out.includes(name));
