@@ -56,7 +56,7 @@ for (const format of formatNames.toSorted((a, b) => bits(a) - bits(b))) {
 }
 console.log(
   "GEMV error is relative to the unquantized product. The time is wall time per call, which on\n" +
-    "a matrix this small is mostly overhead: `deno task bench` times the kernels.\n",
+    "a GPU is mostly overhead for a matrix this small: `deno task bench` times the kernels.\n",
 );
 
 const field = await loadField();
