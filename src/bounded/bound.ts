@@ -3,6 +3,7 @@
 import type { FloatArray } from "../tensors/types.ts";
 import type { FloatType } from "./floats.ts";
 import { Grid } from "./grid.ts";
+import { warnOfUndeclaredFill } from "./undeclared_fill.ts";
 
 /** The kinds of bound, in the order that numbers them in a stream. */
 export const BOUND_KINDS = ["abs", "rel", "psnr", "pointwiseRel"] as const;
@@ -71,7 +72,7 @@ export function roundFill(action: string, type: FloatType, fillValue: unknown): 
       `Cannot ${action}: fillValue must be a number, not ${JSON.stringify(fillValue)}`,
     );
   }
-  const rounded = type.valueOf(type.bitsOf(fillValue));
+  const rounded = type.round(fillValue);
   return Number.isFinite(rounded) ? rounded : undefined;
 }
 
@@ -112,26 +113,4 @@ export async function gridFor(
   // Among subnormal doubles, the product may have been rounded up by more than that margin.
   if (kind === "psnr" && bound > 0) bound -= Number.MIN_VALUE;
   return new Grid({ type, fillValue, bound: max > min ? Math.min(bound, Number.MAX_VALUE) : 0 });
-}
-
-/** What NetCDF, GRIB, Ferret and weather archives write for missing data, without the sign. */
-const USUAL_FILLS = [9.969209968386869e36, 3.4028234663852886e38, 9.999e20, 9.99e33, 9.99e8];
-const USUAL_NEGATIVE_FILLS = [-999, -999.9, -9999, -99999, -32767];
-
-function warnOfUndeclaredFill(type: FloatType, kind: BoundKind, min: number, max: number): void {
-  const near = (value: number, usual: number): boolean => Math.abs(value / usual - 1) < 1e-6;
-  const looksLikeFill = (value: number, other: number): boolean => {
-    const magnitude = Math.abs(value);
-    const powerOfTen = magnitude > 9e19 && near(magnitude, 10 ** Math.round(Math.log10(magnitude)));
-    const usual = powerOfTen || magnitude.toPrecision(3) === "9.97e+36" ||
-      USUAL_FILLS.some((fill) => near(magnitude, fill)) ||
-      USUAL_NEGATIVE_FILLS.some((fill) => value === type.valueOf(type.bitsOf(fill)));
-    return usual && Math.abs(other) < magnitude / 2;
-  };
-  const suspect = looksLikeFill(max, min) ? max : looksLikeFill(min, max) ? min : undefined;
-  if (suspect === undefined) return;
-  console.warn(
-    `fewbits: the field holds ${suspect}, which looks like a fill value and sets the ` +
-      `range of the ${kind} bound. If it marks missing data, pass { fillValue: ${suspect} }.`,
-  );
 }

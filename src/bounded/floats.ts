@@ -50,6 +50,11 @@ export class FloatType {
     return this.#value[0];
   }
 
+  /** The number of this type that is nearest to `value`. */
+  round(value: number): number {
+    return this.valueOf(this.bitsOf(value));
+  }
+
   /** The largest finite number. */
   get largest(): number {
     return this.valueOf(this.infinity - 1n);

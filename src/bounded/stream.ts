@@ -226,7 +226,7 @@ function readFields(reader: BitReader): Header {
   const asked = { kind: oneOf("the kind of bound", BOUND_KINDS), value: reader.double() };
   const bound = reader.double();
   const [floor, fillValue] = [0, 1].map(() => reader.bits(1) ? reader.double() : undefined);
-  const isValue = (value: number): boolean => Number.isFinite(type.valueOf(type.bitsOf(value)));
+  const isValue = (value: number): boolean => Number.isFinite(type.round(value));
   if (!(bound >= 0 && (floor ?? 1) > 0 && isValue(floor ?? 1) && isValue(fillValue ?? 0))) {
     throw new Malformed("its bound or its fill value is impossible");
   }

@@ -205,6 +205,17 @@ Deno.test("an undeclared fill under a rel bound gets one warning that names the 
   );
 });
 
+Deno.test("a fill is noticed whatever lies at the other end of the range", async () => {
+  const warn = (...values) =>
+    warningsOf(() => compress(Float64Array.from(values), { rel: 1e-3, device: "cpu" }));
+  const [both, ...more] = await warn(-1e30, 1, 2, 1e30);
+  assert.match(both, /fillValue: 1e\+30 .* So does -1e\+30/);
+  assert.deepEqual(more, []);
+  assert.match((await warn(-999, 990, 1013))[0], /fillValue: -999 }\.$/);
+  assert.deepEqual(await warn(-999, -990), []);
+  assert.deepEqual(await warn(1e20, 1e20), []);
+});
+
 Deno.test("a tensor's own fillValue serves unless the option overrides it, and is handed on", async () => {
   const field = { data: Float32Array.of(1, 1e20, 3), shape: [3], fillValue: 1e20 };
   const bytes = await compress(field, { rel: 0.5, device: "cpu" });

@@ -66,7 +66,11 @@ export async function dualQuantize(
     const { job, grid, type, count, resident } = field;
     const { bound, floor, fillValue } = grid.spec;
     const parameters = {
-      ...{ shape: [...shape], radius, blockSize, bound, step: grid.spacing },
+      shape: [...shape],
+      radius,
+      blockSize,
+      bound,
+      step: grid.spacing,
       ...floor !== undefined && { floor },
       ...fillValue !== undefined && { fillValue },
     };

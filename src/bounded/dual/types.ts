@@ -53,7 +53,12 @@ export function residentDual(
 ): Resident<DualQuantized> {
   const memories = Object.values(coded);
   const holding: DualHolding = {
-    ...{ backend: job.gpu, memories, verdicts: job.keep(...memories), coded, type, parameters },
+    backend: job.gpu,
+    memories,
+    verdicts: job.keep(...memories),
+    coded,
+    type,
+    parameters,
     toHost: async (reader) => ({
       ...await readCoded(reader, coded, type),
       ...structuredClone(parameters),
