@@ -2,7 +2,6 @@
 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { bytesOf } from "../gpu/memory.ts";
 import { downloadModel, type DownloadModelOptions } from "./download_model.ts";
 import { unsupported } from "./errors.ts";
 import { type Input, openInput } from "./input.ts";
@@ -10,9 +9,9 @@ import { listNpy } from "./npy.ts";
 import { listRaw, type RawOptions } from "./raw.ts";
 import { listSafetensors, listShardedSafetensors } from "./safetensors.ts";
 import { identify } from "./signature.ts";
-import { reverseAxes } from "./transpose.ts";
+import { transposed } from "./transpose.ts";
 import type { Contents, Entry, FileKind } from "./types.ts";
-import { chooseWeights } from "./weights.ts";
+import { chooseWeights } from "./choose_weights.ts";
 
 /** How to open a source. The options for downloads apply to `hf:` names. */
 export interface OpenOptions extends RawOptions, Omit<DownloadModelOptions, "file"> {
@@ -87,26 +86,4 @@ async function listFile(input: Input, options: RawOptions): Promise<Contents> {
     "it does not start like a safetensors, GGUF, .npy, .npz, NetCDF or HDF5 file. " +
       "If it holds raw values, give their shape and type",
   );
-}
-
-function transposed({ name, shape: stored, type, read }: Entry): Entry {
-  const shape = stored.toReversed();
-  return {
-    name,
-    shape,
-    type,
-    async read() {
-      const tensor = await read();
-      if (!("format" in tensor)) {
-        return { ...tensor, shape, data: reverseAxes(tensor.data, stored) };
-      }
-      if (type !== "bf16") {
-        throw new TypeError(
-          `Cannot transpose "${name}": it is quantized as ${type} along its rows`,
-        );
-      }
-      const data = bytesOf(reverseAxes(new Uint16Array(tensor.data.buffer), stored));
-      return { ...tensor, shape, data };
-    },
-  };
 }

@@ -1,6 +1,7 @@
 // A Hugging Face model by name.
 
 import type { ProgressOptions } from "../gpu/progress.ts";
+import { leavesFolder } from "./input.ts";
 
 /** Options of {@link downloadModel}. Progress counts bytes. */
 export interface DownloadModelOptions extends ProgressOptions {
@@ -21,11 +22,17 @@ export interface DownloadModelOptions extends ProgressOptions {
  * in the cache needs no network.
  *
  * @example
- * ```ts ignore
+ * ```ts
  * import assert from "node:assert/strict";
  * import { downloadModel } from "@fewbits/fewbits/io";
  *
- * const path = await downloadModel("openai-community/gpt2", { file: "config.json" });
+ * // A cache as an earlier call leaves it, so that this one asks the Hub for nothing.
+ * const [cacheDir, revision] = [await Deno.makeTempDir(), "1".repeat(40)];
+ * const snapshot = `${cacheDir}/models--owner--name/snapshots/${revision}`;
+ * await Deno.mkdir(snapshot, { recursive: true });
+ * await Deno.writeTextFile(`${snapshot}/config.json`, '{ "n_layer": 12 }');
+ *
+ * const path = await downloadModel("owner/name", { file: "config.json", revision, cacheDir });
  * assert.equal(JSON.parse(await Deno.readTextFile(path)).n_layer, 12);
  * ```
  */
@@ -37,7 +44,7 @@ export async function downloadModel(
     throw new TypeError(`Cannot download "${model}": a model is named like "owner/name"`);
   }
   for (const part of [options.file, options.revision]) {
-    if (part?.split(/[\\/]/).includes("..")) {
+    if (part && leavesFolder(part)) {
       throw new TypeError(`Cannot download "${model}": "${part}" is outside its repository`);
     }
   }

@@ -1,5 +1,7 @@
 // The errors that every reader shares.
 
+import type { TensorInfo } from "./types.ts";
+
 /** The error for a file that breaks its own format. */
 export function damaged(path: string, cause: string, original?: unknown): Error {
   return new Deno.errors.InvalidData(`Cannot read "${path}": ${cause}`, { cause: original });
@@ -13,6 +15,14 @@ export function unsupported(path: string, cause: string): Error {
 /** The error for a tensor that is listed but has a type that cannot be read. */
 export function unsupportedType(path: string, name: string, type: string): Error {
   return unsupported(path, `tensor "${name}" has the unsupported type ${type}`);
+}
+
+/** The entry for such a tensor. */
+export function unreadable(
+  path: string,
+  { name, shape, type }: TensorInfo,
+): TensorInfo & { read(): Promise<never> } {
+  return { name, shape, type, read: () => Promise.reject(unsupportedType(path, name, type)) };
 }
 
 /** Throws unless a file of `size` bytes reaches `end`, where its header says that `part` ends. */

@@ -1,13 +1,19 @@
 // Reads GGUF, llama.cpp's model file, whole or split into numbered parts.
 
 import { basename } from "node:path";
-import { GGMLQuantizationType, gguf, type GGUFTensorInfo } from "npm:@huggingface/gguf@0.4.6";
+import {
+  GGMLQuantizationType,
+  gguf,
+  type GGUFParseOutput,
+  type GGUFTensorInfo,
+  type GGUFTypedMetadata,
+} from "npm:@huggingface/gguf@0.4.6";
 import { describeFormat } from "../../mod.ts";
 import { isElementType, toFloats } from "./elements.ts";
-import { assertWithin, damaged, messageOf, unsupported, unsupportedType } from "./errors.ts";
+import { assertWithin, damaged, messageOf, unreadable, unsupported } from "./errors.ts";
 import { fitsRows, ggmlByteLength, ggmlTypes } from "./ggml_types.ts";
 import { DEFAULT_ALIGNMENT, PREAMBLE_BYTES, type TypedValue, withoutPair } from "./gguf_pairs.ts";
-import { exists, type Input, openInput } from "./input.ts";
+import { type Input, openShard } from "./input.ts";
 import { assertKind } from "./signature.ts";
 import { splitPaths } from "./split_names.ts";
 import type { Contents, Entry, GgufPairs } from "./types.ts";
@@ -35,12 +41,9 @@ export async function listGguf(input: Input): Promise<Contents> {
   }
   const parts = [];
   for (const [index, path] of paths.entries()) {
-    if (!await exists(path)) {
-      throw new Deno.errors.NotFound(
-        `Cannot read "${input.path}": its shard "${basename(path)}" is missing`,
-      );
-    }
-    const part = path === input.path ? given : await listPart(await openInput(path));
+    const part = path === input.path
+      ? given
+      : await listPart(await openShard(input, basename(path)));
     if (part.metadata["split.no"] !== index) throw damaged(path, `it is not part ${index + 1}`);
     parts.push(part);
   }
@@ -49,22 +52,21 @@ export async function listGguf(input: Input): Promise<Contents> {
 
 async function listPart(input: Input): Promise<Contents> {
   await checkPreamble(input);
-  const header = await gguf(await Deno.realPath(input.path), {
-    allowLocalFile: true,
-    typedMetadata: true,
-  }).catch((error) => {
-    throw damaged(input.path, `its header is truncated or damaged (${messageOf(error)})`, error);
-  });
+  const header = await parseHeader(input);
   // The parser reads zeros past the end of a file, and does not complain.
   const [pairsEnd, headerEnd] = header.tensorInfoByteRange;
   assertWithin(input.path, "the header", headerEnd, input.size);
 
   const { version: _version, tensor_count: _tensors, kv_count, ...rest } = header.metadata;
   const metadata: Record<string, unknown> = rest;
+  const alignment = Number(metadata["general.alignment"] ?? DEFAULT_ALIGNMENT);
+  if (!Number.isInteger(Math.log2(alignment)) || alignment >= 2 ** 31) {
+    throw damaged(input.path, `its alignment, ${alignment}, is no power of two below 2 GiB`);
+  }
   let ggufPairs: GgufPairs = {
     count: Number(kv_count),
     bytes: await input.read(PREAMBLE_BYTES, pairsEnd - PREAMBLE_BYTES),
-    alignment: Number(metadata["general.alignment"] ?? DEFAULT_ALIGNMENT),
+    alignment,
   };
   for (const [key, value] of Object.entries(header.typedMetadata)) {
     if (STORAGE_KEYS.test(key)) ggufPairs = withoutPair(ggufPairs, key, value as TypedValue);
@@ -72,6 +74,20 @@ async function listPart(input: Input): Promise<Contents> {
   const dataOffset = Number(header.tensorDataOffset);
   const entries = header.tensorInfos.map((info) => tensorEntry(input, dataOffset, info));
   return { kind: "gguf", entries, metadata, ggufPairs };
+}
+
+/** The parser opens no file in a worker, so its requests for ranges are answered from `input`. */
+async function parseHeader(
+  input: Input,
+): Promise<GGUFParseOutput & { typedMetadata: GGUFTypedMetadata }> {
+  const fetch = async (_url: unknown, init?: RequestInit) => {
+    const [first, last] = new Headers(init?.headers).get("range")!.match(/\d+/g)!.map(Number);
+    const [start, end] = [first, last + 1].map((at) => Math.min(at, input.size));
+    return new Response(await input.read(start, end - start));
+  };
+  return await gguf("https://gguf.invalid", { fetch, typedMetadata: true }).catch((error) => {
+    throw damaged(input.path, `its header is truncated or damaged (${messageOf(error)})`, error);
+  });
 }
 
 async function checkPreamble(input: Input): Promise<void> {
@@ -98,12 +114,7 @@ function tensorEntry(input: Input, dataOffset: number, info: GGUFTensorInfo): En
   if (!known) {
     assertWithin(input.path, `tensor "${name}"`, offset, input.size);
     const type = GGMLQuantizationType[info.dtype]?.toLowerCase() ?? `ggml_${info.dtype}`;
-    return {
-      name,
-      shape,
-      type,
-      read: () => Promise.reject(unsupportedType(input.path, name, type)),
-    };
+    return unreadable(input.path, { name, shape, type });
   }
   const type = known.name;
   if (!fitsRows(known, shape)) {

@@ -1,7 +1,7 @@
 // HDF5, and so NetCDF-4, through the HDF5 library compiled to WebAssembly.
 
 import h5wasm, { type Dataset, type File, type Group, type Metadata } from "npm:h5wasm@0.10.3/node";
-import { countOf } from "../tensors/shape.ts";
+import { checkedShape, countOf } from "../tensors/shape.ts";
 import { decodeVariable, isNamedAsCoordinate, type Variable } from "./conventions.ts";
 import { elementSize, type ElementType, isElementType } from "./elements.ts";
 import { damaged, messageOf, unsupported, unsupportedType } from "./errors.ts";
@@ -120,7 +120,8 @@ function readDataset(path: string, dataset: Dataset, type: ElementType): Uint8Ar
         'Repack it with "h5repack -f GZIP=1"',
     );
   }
-  const shape = dataset.shape!;
+  // What was never written takes no room, so the size of the file sets no limit.
+  const shape = checkedShape(`read "${path}"`, dataset.shape);
   const [rows = 1, ...rowShape] = shape;
   const rowBytes = countOf(rowShape) * elementSize(type);
   const bytes = new Uint8Array(rows * rowBytes);
@@ -154,6 +155,10 @@ function readDataset(path: string, dataset: Dataset, type: ElementType): Uint8Ar
 
 /** HDF5 reports a stack of errors, of which the innermost names the cause. */
 function explain(path: string, error: unknown): unknown {
+  // The library passes that stack through a temporary file, which it may not be allowed to write.
+  if (error instanceof Deno.errors.NotCapable && error.message.includes("tmpfile_")) {
+    return damaged(path, "it is truncated or damaged. With --allow-write, HDF5 says how", error);
+  }
   const cause = [...messageOf(error).matchAll(/#\d+: .*?\(\): (.*)/g)].at(-1)?.[1];
   return cause ? damaged(path, `it is truncated or damaged (HDF5: ${cause})`, error) : error;
 }

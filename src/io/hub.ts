@@ -9,12 +9,12 @@ import {
   modelInfo,
 } from "npm:@huggingface/hub@2.17.11";
 import type { ProgressOptions } from "../gpu/progress.ts";
-import { damaged, messageOf } from "./errors.ts";
-import { exists, openInput } from "./input.ts";
+import { damaged, explainSystemError, messageOf } from "./errors.ts";
+import { exists, leavesFolder, openInput } from "./input.ts";
 import { writeWhole } from "./output.ts";
 import { readWeightMap } from "./safetensors.ts";
 import { splitPaths } from "./split_names.ts";
-import { chooseWeights, USUAL_WEIGHTS } from "./weights.ts";
+import { chooseWeights, USUAL_WEIGHTS } from "./choose_weights.ts";
 import type { DownloadModelOptions } from "./download_model.ts";
 
 const COMMIT = /^[0-9a-f]{40}$/;
@@ -84,7 +84,9 @@ async function writeNew(
   { signal }: ProgressOptions,
   chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
 ): Promise<void> {
-  await Deno.mkdir(dirname(path), { recursive: true });
+  await Deno.mkdir(dirname(path), { recursive: true }).catch((error) => {
+    throw explainSystemError(`write "${path}"`, error);
+  });
   // Another process may be fetching the same bytes.
   await writeWhole(path, { overwrite: true, signal }, async (output) => {
     for await (const chunk of chunks) await output.write(chunk);
@@ -107,6 +109,16 @@ class Hub {
   }
 
   async list(revision: string): Promise<Listing> {
+    try {
+      return await this.#requestListing(revision);
+    } catch (error) {
+      // A proxy or a mirror may answer with anything, such as a page to sign in on.
+      if (!(error instanceof TypeError || error instanceof SyntaxError)) throw error;
+      throw this.#failure(`${this.#url} does not answer as the Hub does`, error);
+    }
+  }
+
+  async #requestListing(revision: string): Promise<Listing> {
     const request = { hubUrl: this.#url, accessToken: this.#token, fetch: this.#fetch };
     const { sha } = await modelInfo({
       ...request,
@@ -119,6 +131,8 @@ class Hub {
       listFiles({ ...request, repo: this.#model, revision: sha, recursive: true }),
     );
     const plain = files.filter(({ type }) => type === "file");
+    const stray = plain.find(({ path }) => leavesFolder(path));
+    if (stray) throw this.#failure(`its file "${stray.path}" is outside its repository`);
     return { commit: sha, sizes: new Map(plain.map(({ path, size }) => [path, size])) };
   }
 

@@ -1,5 +1,6 @@
 // Reads parts of a file by position, holding no handle between calls.
 
+import { dirname, isAbsolute, join } from "node:path";
 import { assertWithin, explainSystemError } from "./errors.ts";
 
 /** Some systems refuse a single read or write of 2 GiB. */
@@ -40,6 +41,13 @@ export async function openInput(path: string): Promise<Input> {
   };
 }
 
+/** Looks up a `file` that `model` needs beside it. */
+export async function openShard(model: Input, file: string): Promise<Input> {
+  const path = join(dirname(model.path), file);
+  if (await exists(path)) return await openInput(path);
+  throw new Deno.errors.NotFound(`Cannot read "${model.path}": its shard "${file}" is missing`);
+}
+
 /** Reads the first `length` bytes, or all of a shorter input. */
 export function readStart(input: Input, length: number): Promise<Uint8Array<ArrayBuffer>> {
   return input.read(0, Math.min(length, input.size));
@@ -48,4 +56,9 @@ export function readStart(input: Input, length: number): Promise<Uint8Array<Arra
 /** Whether anything is at `path`. */
 export function exists(path: string): Promise<boolean> {
   return Deno.stat(path).then(() => true, () => false);
+}
+
+/** Whether a path that should name a file in some folder could name one outside it. */
+export function leavesFolder(path: string): boolean {
+  return isAbsolute(path) || path.split(/[\\/]/).includes("..");
 }

@@ -87,6 +87,11 @@ function requestedFormats(
     );
     return new Map(chosen.map(({ name }) => [name, plan]));
   }
+  if ("plan" in plan && plan.plan instanceof Map) {
+    throw new TypeError(
+      `Cannot quantize "${source}": the plan is the whole result of planBudget. Pass its .plan`,
+    );
+  }
   const formats = plan instanceof Map ? plan : new Map(Object.entries(plan));
   assertTensorNames(source, "plan", formats.keys(), entries);
   return formats;

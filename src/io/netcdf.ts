@@ -3,10 +3,11 @@
 
 import { Buffer } from "node:buffer";
 import { type Attribute as StoredAttribute, NetCDFReader } from "npm:netcdfjs@4.0.0";
+import { roundUp } from "../gpu/integers.ts";
 import { countOf } from "../tensors/shape.ts";
 import { decodeVariable, isNamedAsCoordinate, type Variable } from "./conventions.ts";
 import { elementSize, isElementType, swapBytes } from "./elements.ts";
-import { assertWithin, damaged, messageOf, unsupported, unsupportedType } from "./errors.ts";
+import { assertWithin, damaged, messageOf, unreadable, unsupported } from "./errors.ts";
 import { type Input, readStart } from "./input.ts";
 import type { Contents, Entry } from "./types.ts";
 
@@ -18,6 +19,9 @@ const TYPES: Record<string, string> = {
   float: "f32",
   double: "f64",
 };
+
+/** The size of a value, by the number of its type. */
+const VALUE_BYTES = [0, 1, 1, 2, 4, 4, 8];
 
 /** A header does not state its length, so the parser is given this much of the file. */
 const MAX_HEADER_BYTES = 2 ** 24;
@@ -46,13 +50,13 @@ export async function listNetcdf(input: Input): Promise<Contents> {
     const { name, shape, type, offset } = variable;
     const isCoordinate = type === "text" || isNamedAsCoordinate(name, variables) ||
       dimensions?.some((dimension) => decodeName(dimension.name) === name);
-    if (!isElementType(type)) {
-      const read = () => Promise.reject(unsupportedType(input.path, name, type));
-      return { name, shape, type, isCoordinate, read };
-    }
+    if (!isElementType(type)) return { ...unreadable(input.path, variable), isCoordinate };
     const [runs, ...runShape] = variable.record && isInterleaved ? shape : [1, ...shape];
     const runBytes = countOf(runShape) * elementSize(type);
     const step = recordDimension.recordStep ?? 0;
+    if (runs > 1 && runBytes > step) {
+      throw damaged(input.path, `the records of variable "${name}" overlap`);
+    }
     if (runs * runBytes > 0) {
       assertWithin(
         input.path,
@@ -78,6 +82,7 @@ async function readHeader(input: Input): Promise<NetCDFReader["header"]> {
   const start = await readStart(input, MAX_HEADER_BYTES);
   if (start[3] === 5) throw unsupported(input.path, `it is in the CDF-5 format. ${CONVERT}`);
   try {
+    walkHeader(new DataView(start.buffer));
     return new NetCDFReader(start).header;
   } catch (error) {
     if (messageOf(error).includes("4GB")) {
@@ -85,6 +90,29 @@ async function readHeader(input: Input): Promise<NetCDFReader["header"]> {
     }
     throw damaged(input.path, "its NetCDF header is truncated or damaged", error);
   }
+}
+
+/** Throws if a count leads past the end. netcdfjs would first allocate for it, up to 256 MB. */
+function walkHeader(header: DataView): void {
+  let at = 8;
+  const word = () => header.getUint32((at += 4) - 4);
+  const skipValues = (size: number) => at = roundUp(word() * size, 4) + at;
+  const skipNamed = (skipRest: () => void) => {
+    word();
+    for (let left = word(); left > 0; left--) {
+      skipValues(1);
+      skipRest();
+    }
+  };
+  const skipAttributes = () => skipNamed(() => skipValues(VALUE_BYTES[word()] ?? 0));
+  skipNamed(word);
+  skipAttributes();
+  skipNamed(() => {
+    skipValues(4);
+    skipAttributes();
+    word();
+    at += header.getUint8(3) === 2 ? 12 : 8;
+  });
 }
 
 /** Gathers `runs` runs of bytes that start `step` apart, several to a read where they are close. */

@@ -4,13 +4,15 @@ import { basename, extname } from "node:path";
 import type { Tensor } from "../tensors/types.ts";
 import { countOf } from "../tensors/shape.ts";
 import { elementSize, isElementType, isSizeList, swapBytes, toFloats } from "./elements.ts";
-import { assertWithin, damaged, unsupportedType } from "./errors.ts";
+import { assertWithin, damaged, unreadable } from "./errors.ts";
 import { type Input, openInput, readStart } from "./input.ts";
-import { fromFortranOrder } from "./transpose.ts";
+import { reverseAxes } from "./transpose.ts";
 import type { Contents, TensorInfo } from "./types.ts";
 
 const MAGIC = [0x93, ...new TextEncoder().encode("NUMPY")];
 const HEADER_ALIGNMENT = 64;
+/** NumPy's own limit. */
+const MOST_AXES = 64;
 
 interface Header {
   /** An element type, or else NumPy's own description. */
@@ -38,14 +40,7 @@ export async function npyEntry(
   name: string,
 ): Promise<TensorInfo & { read(): Promise<Tensor> }> {
   const { type, bigEndian, fortranOrder, shape, dataOffset } = await readHeader(input);
-  if (!isElementType(type)) {
-    return {
-      name,
-      shape,
-      type,
-      read: () => Promise.reject(unsupportedType(input.path, name, type)),
-    };
-  }
+  if (!isElementType(type)) return unreadable(input.path, { name, shape, type });
   const length = countOf(shape) * elementSize(type);
   assertWithin(input.path, `an array of shape [${shape}]`, dataOffset + length, input.size);
   return {
@@ -56,7 +51,7 @@ export async function npyEntry(
       const bytes = await input.read(dataOffset, length);
       if (bigEndian) swapBytes(bytes, type);
       const data = toFloats(bytes, type, name);
-      return fortranOrder ? fromFortranOrder(data, shape) : { data, shape };
+      return { data: fortranOrder ? reverseAxes(data, shape.toReversed()) : data, shape };
     },
   };
 }
@@ -83,6 +78,9 @@ async function readHeader(input: Input): Promise<Header> {
     ?.filter(Boolean).map(Number);
   if (!descr || !order || !isSizeList(shape)) {
     throw damaged(input.path, "its header gives no valid type, order and shape");
+  }
+  if (shape.length > MOST_AXES) {
+    throw damaged(input.path, `it has ${shape.length} axes, and NumPy allows ${MOST_AXES}`);
   }
   return {
     type: typeName(descr[2] ?? "structured"),

@@ -66,6 +66,7 @@ export async function quantizeModel(
   const toGguf = outputKind(to, ["gguf", "safetensors"]) === "gguf";
   await assertWritable(to, options);
   const contents = await listContents(from, options);
+  // Planning needs the GGUF package, which only loads when it is used.
   const { assertTensorNames, planSteps } = await import("./model_plan.ts");
   const steps = planSteps(from, contents, plan, toGguf);
   assertTensorNames(from, "importance", Object.keys(options.importance ?? {}), contents.entries);

@@ -1,10 +1,9 @@
 // Reads safetensors: a JSON table of byte ranges, then the bytes. A model may span several shards.
 
-import { dirname, isAbsolute, join } from "node:path";
 import { countOf } from "../tensors/shape.ts";
 import { elementSize, isElementType, isSizeList, toFloats } from "./elements.ts";
 import { assertWithin, damaged, unsupportedType } from "./errors.ts";
-import { exists, type Input, openInput } from "./input.ts";
+import { type Input, leavesFolder, openShard } from "./input.ts";
 import { gatherQuantized, type StoredArray } from "./quant_state.ts";
 import { assertKind } from "./signature.ts";
 import type { Contents } from "./types.ts";
@@ -27,15 +26,7 @@ export async function listShardedSafetensors(index: Input): Promise<Contents> {
   const weightMap = await readWeightMap(index);
   const shards = new Map<string, Shard>();
   for (const [name, file] of Object.entries(weightMap)) {
-    if (!shards.has(file)) {
-      const path = join(dirname(index.path), file);
-      if (!await exists(path)) {
-        throw new Deno.errors.NotFound(
-          `Cannot read "${index.path}": its shard "${file}" is missing`,
-        );
-      }
-      shards.set(file, await readShard(await openInput(path)));
-    }
+    if (!shards.has(file)) shards.set(file, await readShard(await openShard(index, file)));
     if (!shards.get(file)!.arrays.some((array) => array.name === name)) {
       throw damaged(index.path, `its shard "${file}" lacks tensor "${name}"`);
     }
@@ -50,7 +41,7 @@ export async function readWeightMap(index: Input): Promise<Record<string, string
     throw damaged(index.path, 'it has no "weight_map", so it is not a safetensors index');
   }
   for (const file of Object.values(weightMap)) {
-    if (typeof file !== "string" || isAbsolute(file) || file.split(/[\\/]/).includes("..")) {
+    if (typeof file !== "string" || leavesFolder(file)) {
       throw damaged(index.path, `its shard ${JSON.stringify(file)} is no file in the same folder`);
     }
   }

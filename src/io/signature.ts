@@ -1,8 +1,8 @@
 // Tells from a file's first bytes what it is, since extensions such as .nc and .bin do not.
 
+import { Buffer } from "node:buffer";
 import { damaged, unsupported } from "./errors.ts";
 import { type Input, readStart } from "./input.ts";
-import { Buffer } from "node:buffer";
 import type { FileKind } from "./types.ts";
 
 type Signed = Exclude<FileKind, "raw">;

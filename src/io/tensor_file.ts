@@ -17,7 +17,7 @@ export function toTensorFile(path: string, { kind, entries, metadata }: Contents
 }
 
 /** The entry of that name or, given none, the only one that is no coordinate. */
-export function findEntry(path: string, entries: readonly Entry[], name?: string): Entry {
+function findEntry(path: string, entries: readonly Entry[], name?: string): Entry {
   if (entries.length === 0) throw new RangeError(`Cannot read "${path}": it holds no tensors`);
   const found = name === undefined
     ? entries.filter((entry) => entries.length === 1 || !entry.isCoordinate)

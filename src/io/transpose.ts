@@ -1,14 +1,16 @@
 // Reverses the order of a tensor's axes: a matrix transpose, or Fortran order to row-major.
 
+import { bytesOf } from "../gpu/memory.ts";
 import { countOf } from "../tensors/shape.ts";
-import type { FloatArray, Tensor } from "../tensors/types.ts";
+import type { FloatArray } from "../tensors/types.ts";
+import type { Entry } from "./types.ts";
 
 /** Returns a copy of `data`, which has the given `shape`, laid out for the reversed shape. */
 export function reverseAxes<Data extends FloatArray | Uint16Array>(
   data: Data,
   shape: readonly number[],
 ): Data {
-  if (shape.length < 2) return data;
+  if (shape.length < 2 || data.length === 0) return data;
   const result = new (data.constructor as new (length: number) => Data)(data.length);
   const strides = shape.map((_, axis) => countOf(shape.slice(0, axis)));
   let source = 0;
@@ -24,7 +26,25 @@ export function reverseAxes<Data extends FloatArray | Uint16Array>(
   return result;
 }
 
-/** The row-major tensor of the given `shape` whose values were stored first axis fastest. */
-export function fromFortranOrder(data: FloatArray, shape: readonly number[]): Tensor {
-  return { data: reverseAxes(data, shape.toReversed()), shape };
+/** An entry that reads as the transpose of a stored matrix. */
+export function transposed({ name, shape: stored, type, read }: Entry): Entry {
+  const shape = stored.toReversed();
+  return {
+    name,
+    shape,
+    type,
+    async read() {
+      const tensor = await read();
+      if (!("format" in tensor)) {
+        return { ...tensor, shape, data: reverseAxes(tensor.data, stored) };
+      }
+      if (type !== "bf16") {
+        throw new TypeError(
+          `Cannot transpose "${name}": it is quantized as ${type} along its rows`,
+        );
+      }
+      const data = bytesOf(reverseAxes(new Uint16Array(tensor.data.buffer), stored));
+      return { ...tensor, shape, data };
+    },
+  };
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { openTensors, readTensor } from "../../src/io/mod.ts";
+import { ENTRY } from "../cli/support.ts";
 import { fixture, RAMP, scratch } from "./support.ts";
 
 const shape = [2, 3, 4];
@@ -63,6 +64,31 @@ Deno.test("CDF-5 is refused with the command that converts it", async () => {
   await assert.rejects(openTensors(fixture("lone_cdf5.nc")), /CDF-5.*nccopy/);
 });
 
+Deno.test("a count in a NetCDF header is checked before memory is taken for it", async () => {
+  using dir = scratch();
+  const path = dir.copy("classic.nc", "bad.nc", (bytes) => bytes.with(12, 1)); // 2²⁴ more dimensions
+  const before = Deno.memoryUsage().heapTotal;
+  await assert.rejects(openTensors(path), /header is truncated/);
+  assert(Deno.memoryUsage().heapTotal - before < 2 ** 26);
+});
+
+Deno.test("NetCDF records that claim to share their bytes are refused", async () => {
+  using dir = scratch();
+  // Each record variable ends in its type, the size of one record and its offset.
+  const path = dir.copy("classic.nc", "bad.nc", (bytes) => {
+    const view = new DataView(bytes.buffer);
+    for (let at = 4; at < bytes.length - 8; at += 4) {
+      const [type, size, offset] = [-4, 0, 4].map((step) => view.getUint32(at + step));
+      if (type >= 1 && type <= 6 && size <= 96 && offset > 600 && offset < bytes.length) {
+        view.setUint32(at, 0);
+      }
+    }
+    view.setUint32(4, 2 ** 28);
+    return bytes;
+  });
+  await assert.rejects(openTensors(path), /the records of variable .* overlap/);
+});
+
 Deno.test("HDF5 datasets are found in groups, whatever their byte order and precision", async () => {
   using dir = scratch();
   const file = await openTensors(dir.copy("groups.h5", "Données brutes.H5"));
@@ -71,6 +97,26 @@ Deno.test("HDF5 datasets are found in groups, whatever their byte order and prec
   assert.deepEqual(await file.read("scalar"), { data: Float64Array.of(2.5), shape: [] });
   await assert.rejects(file.read("label"), /unsupported type text/);
   await assert.rejects(file.read("plugin"), /needs the HDF5 plugin lzf/);
+});
+
+Deno.test("an HDF5 dataset past the limit of size is refused at once", async () => {
+  using dir = scratch();
+  const path = dir.copy("groups.h5", "huge.h5", (bytes) => {
+    // The last such shape is that of "checked". The largest that it may grow to follows it.
+    const shapeWith = (rows) => new Uint8Array(BigUint64Array.of(rows, 3n, 4n, rows).buffer);
+    bytes.set(shapeWith(2n ** 40n), Buffer.from(bytes).lastIndexOf(shapeWith(2n)));
+    return bytes;
+  });
+  await assert.rejects(readTensor(path, { name: "checked" }), /Cannot read .*past the limit/);
+});
+
+Deno.test("a damaged HDF5 file is called so without permission to write", async () => {
+  using dir = scratch();
+  const path = dir.copy("groups.h5", "cut.h5", (bytes) => bytes.subarray(0, 3000));
+  const { stderr } = await new Deno.Command(Deno.execPath(), {
+    args: ["run", "--allow-read", "--allow-env", "--no-prompt", ENTRY, "inspect", path],
+  }).output();
+  assert.match(new TextDecoder().decode(stderr), /Cannot read .*truncated or damaged/);
 });
 
 Deno.test("an HDF5 chunk that fails its checksum is an error, not wrong values", async () => {

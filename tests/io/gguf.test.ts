@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { dequantize, describeFormat, formatNames, quantize } from "../../mod.ts";
 import { openTensors, saveTensors } from "../../src/io/mod.ts";
 import { gaussian } from "../support/inputs.ts";
@@ -47,6 +48,42 @@ Deno.test("a split model with a part missing or renamed says so", async () => {
     openTensors(dir.copy("split-00001-of-00002.gguf", "a.gguf")),
     /one of 2 parts/,
   );
+});
+
+Deno.test("a GGUF file opens in a worker too", async () => {
+  const source = `
+    import { openTensors } from ${JSON.stringify(import.meta.resolve("../../src/io/mod.ts"))};
+    const opening = openTensors(${JSON.stringify(fixture("model.gguf"))});
+    postMessage(await opening.then(({ tensors }) => tensors.length, String));`;
+  const worker = new Worker(`data:text/javascript,${encodeURIComponent(source)}`, {
+    type: "module",
+  });
+  const { data } = await new Promise((resolve) => worker.onmessage = resolve);
+  worker.terminate();
+  assert.equal(data, 6);
+});
+
+Deno.test("metadata of many megabytes is read whole", async () => {
+  using dir = scratch();
+  const pairs = Array.from({ length: 50 }, (_, i) => [`key${i}`, `${i}é`.repeat(25_000)]);
+  const metadata = Object.fromEntries(pairs);
+  await saveTensors(dir.path("a.gguf"), gaussian(4), { metadata });
+  const file = await openTensors(dir.path("a.gguf"));
+  assert(pairs.every(([key, text]) => file.metadata[key] === text));
+  assert.deepEqual((await file.read()).data, gaussian(4));
+});
+
+Deno.test("an alignment that is no power of two is refused", async () => {
+  using dir = scratch();
+  for (const alignment of [0, 24]) {
+    const path = dir.copy(
+      "types.gguf",
+      "bad.gguf",
+      (bytes) =>
+        bytes.with(Buffer.from(bytes).indexOf("alignment") + "alignment".length + 4, alignment),
+    );
+    await assert.rejects(openTensors(path), /Cannot read .*alignment/);
+  }
 });
 
 Deno.test("a big-endian GGUF is refused as such", async () => {

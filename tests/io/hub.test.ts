@@ -85,6 +85,30 @@ Deno.test("a download that comes up short is not cached", async () => {
   assert.deepEqual(Deno.readFileSync(await downloadModel("owner/model", hub.options)), bytes);
 });
 
+Deno.test("a file that the Hub lists outside the repository is not fetched", async () => {
+  await using hub = mockHub({ "a/../../model.gguf": bytesOf("model.gguf") });
+  await assert.rejects(downloadModel("owner/model", hub.options), /outside its repository/);
+  assert.deepEqual([...Deno.readDirSync(hub.options.cacheDir)], []);
+});
+
+Deno.test("a server that is no Hub is named as the cause", async () => {
+  using dir = scratch();
+  for (const answer of ["<html>Sign in", "null", JSON.stringify({ sha: COMMIT })]) {
+    const address = { hostname: "127.0.0.1", port: 0, onListen() {} };
+    await using server = Deno.serve(address, () => new Response(answer));
+    const options = { hubUrl: `http://127.0.0.1:${server.addr.port}`, cacheDir: dir.folder };
+    await assert.rejects(
+      downloadModel("owner/model", { ...options, accessToken: "hf_test" }),
+      /does not answer as the Hub does/,
+    );
+  }
+});
+
+Deno.test("a file whose folder cannot be made is an error that names it", async () => {
+  await using hub = mockHub({ "a\0/model.gguf": "x" });
+  await assert.rejects(downloadModel("owner/model", hub.options), /Cannot write .*model.gguf"/);
+});
+
 Deno.test("a wrong model or file name is told apart from a model without usable weights", async () => {
   await using hub = mockHub({ "pytorch_model.bin": "x" });
   await assert.rejects(downloadModel("owner/other", hub.options), /answered 404. Check the name/);

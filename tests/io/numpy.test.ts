@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { openTensors, readTensor, saveTensors } from "../../src/io/mod.ts";
+import { npyHeader } from "../../src/io/npy.ts";
 import { fixture, RAMP, scratch } from "./support.ts";
 
 const ramp = { data: Float32Array.from(RAMP), shape: [2, 3, 4] };
@@ -44,6 +45,23 @@ Deno.test("Fortran order, scalars and empty arrays keep their meaning", async ()
   assert.deepEqual(await file.read("fortran"), ramp);
   assert.deepEqual(await file.read("scalar"), { data: Float64Array.of(2.5), shape: [] });
   assert.deepEqual(await file.read("empty"), { data: new Float32Array(), shape: [0, 3] });
+});
+
+/** A .npy file of no values, in Fortran order. */
+function emptyFortran(dir, shape) {
+  const text = Buffer.from(npyHeader("f32", shape)).toString("latin1").replace("False", "True ");
+  return dir.write("empty.npy", Buffer.from(text, "latin1"));
+}
+
+Deno.test("an empty array in Fortran order is read without a walk along its other axes", async () => {
+  using dir = scratch();
+  const shape = [0, 2 ** 31, 2 ** 31];
+  assert.deepEqual(await readTensor(emptyFortran(dir, shape)), { data: new Float32Array(), shape });
+});
+
+Deno.test("more axes than NumPy allows are refused", async () => {
+  using dir = scratch();
+  await assert.rejects(readTensor(emptyFortran(dir, Array(65).fill(0))), /65 axes.* allows 64/);
 });
 
 Deno.test("what floats cannot hold is listed, and refused when read", async () => {

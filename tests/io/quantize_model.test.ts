@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { quantize } from "../../mod.ts";
 import { openTensors, quantizeModel, saveTensors } from "../../src/io/mod.ts";
 import { quantizeInSlabs } from "../../src/io/quantize_in_slabs.ts";
+import { planBudget } from "../../src/notebook/studies/plan_budget.ts";
 import { gaussian } from "../support/inputs.ts";
 import { fixture, scratch } from "./support.ts";
 
@@ -71,6 +72,14 @@ Deno.test("a plan gives each tensor its format, but cannot break llama.cpp", asy
     assert.deepEqual(typesOf(report), ["q6_k", "f32", "f32", "f32", "f32", "i32"]);
     assert.equal(report.tensors[1].note, "llama.cpp needs it as f32");
   }
+});
+
+Deno.test("a budget given in place of its plan is refused with the remedy", async () => {
+  using dir = scratch();
+  const budget = await planBudget(MODEL, { bitsPerWeight: 9, formats: ["q8_0"], ...cpu });
+  const attempt = (plan) => quantizeModel(MODEL, dir.path("q.gguf"), plan, cpu);
+  await assert.rejects(attempt(budget), /^TypeError: .*result of planBudget. Pass its \.plan$/);
+  assert(typesOf(await attempt(budget.plan)).includes("q8_0"));
 });
 
 Deno.test("effort and importance reach the quantizer", async () => {
