@@ -1,0 +1,110 @@
+// The .fwb stream as a parser to fuzz. Checksums are made right again after each change.
+
+import assert from "node:assert/strict";
+import { compress, decompress, inspect } from "../../mod.ts";
+import { planFast } from "../../src/bounded/fast.ts";
+import { Layout } from "../../src/bounded/layout.ts";
+import { checksum, openStream, StreamWriter } from "../../src/bounded/stream.ts";
+import { countOf } from "../../src/tensors/shape.ts";
+import { hills, MODES, TYPES, withLand } from "../bounded/support.ts";
+
+/** A short stream may truly hold a huge constant field. Past this size, only a corner is decoded. */
+const MOST_VALUES = 2 ** 16;
+const MOST_CHUNKS = 8;
+
+const FIELDS = [
+  [[2100], { abs: 0.1 }],
+  [[12, 25], { rel: 1e-2, fillValue: -999 }],
+  [[4, 6, 12], { pointwiseRel: 0.05 }],
+  [[100, 3], { psnr: 30 }],
+  [[70], { abs: 0 }],
+];
+
+/** Each of the fields in each mode, as each of `types`. */
+export function streamsOf(types = TYPES, fields = FIELDS) {
+  return Promise.all(
+    types.flatMap((Type) =>
+      fields.flatMap(([shape, bound]) =>
+        MODES.map((mode) => {
+          const field = withLand(hills(shape, { Type }), bound.fillValue ?? NaN);
+          return compress(field, { ...bound, mode, device: "cpu" });
+        })
+      )
+    ),
+  );
+}
+
+/** Changes one of `streams`, and decodes all of it or a region on `device`. */
+export function streamParser(device, streams) {
+  return {
+    refusals: ["Error"],
+    mutate(mutator) {
+      const bytes = mutator.pick(streams);
+      return {
+        bytes: mutator.either(() => resealed(mutator.bytes(bytes)), () => forged(mutator, bytes)),
+        whole: mutator.below(4) > 0,
+      };
+    },
+    async read({ bytes, whole }) {
+      const { shape } = inspect(bytes);
+      const region = whole && countOf(shape) <= MOST_VALUES
+        ? undefined
+        : shape.map((length) => [Math.max(length - 3, 0), length]);
+      const field = await decompress(bytes, { device, region });
+      assert.equal(field.data.length, countOf(field.shape));
+    },
+  };
+}
+
+function resealed(bytes) {
+  const words = new Uint32Array(bytes.buffer, 0, bytes.length >> 2);
+  const sealHeader = () => words[1] = checksum(words.subarray(2, words[2]));
+  sealHeader();
+  try {
+    const { checksums, offsets } = openStream("reseal", bytes);
+    checksums.set(checksums.map((_, n) => checksum(words.subarray(offsets[n], offsets[n + 1]))));
+    sealHeader();
+  } catch {
+    // Its parts cannot be found, and reading it will judge the error.
+  }
+  return bytes;
+}
+
+/** A header's numbers vary in length, so they are changed before they are written. */
+function forged(mutator, bytes) {
+  const { header, offsets, words } = openStream("forge", bytes);
+  const { asked, grid, small } = header;
+  const [shape, view, chunk] = [header.shape, header.layout.view, header.layout.chunk]
+    .map((lengths) => [...lengths]);
+  const vary = (holder, keys = Object.keys(holder)) => () => {
+    const key = mutator.pick(keys);
+    holder[key] = mutator.number(holder[key] ?? 1);
+  };
+  mutator.edit(
+    undefined,
+    vary(asked, ["value"]),
+    vary(grid, ["bound", "floor", "fillValue", "nanPayload"]),
+    vary(shape),
+    () => shape.push(mutator.pick([0, 1, mutator.number(1)])),
+    ...!small ? [] : [
+      vary(mutator.pick([view, chunk])),
+      () => (vary(view)(), shape.splice(0, Infinity, ...view)),
+      vary(small.walk, ["rank", "lanes"]),
+      () => small.walk.axes.reverse(),
+      vary(mutator.pick(small.models).levels, [mutator.below(small.models[0].levels.length)]),
+      vary(small.models[0].predictors[0]?.weights ?? [0]),
+    ],
+  );
+
+  const { chunks } = small ? new Layout(view, chunk) : planFast(countOf(shape));
+  const layout = { view, chunk, chunks: chunks >= 0 && chunks <= MOST_CHUNKS ? chunks : 1 };
+  const writer = new StreamWriter({ ...header, shape, layout });
+  for (const n of writer.lengths.keys()) {
+    const from = n % (offsets.length - 1);
+    const part = words.subarray(offsets[from], offsets[from + 1])
+      .subarray(0, mutator.below(4) ? undefined : mutator.pick([0, 1, 2, -1]));
+    writer.reserve(part.length).set(part);
+    [writer.lengths[n], writer.checksums[n]] = [part.length, checksum(part)];
+  }
+  return writer.finish();
+}
