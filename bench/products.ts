@@ -3,23 +3,26 @@
 import { describeFormat } from "../mod.ts";
 import { measureProduct, type Product, productError } from "../src/metrics/speed.ts";
 import type { ProductSpeed } from "../src/metrics/speed.ts";
-import type { Schedule } from "../src/metrics/stopwatch.ts";
+import type { Bench } from "./bench.ts";
 import type { timeGgmlVulkan } from "./peers/ggml_vulkan.ts";
 import type { Row } from "./table.ts";
 
-/** What every table of products needs. */
-export interface Bench {
-  readonly schedule: Schedule;
-  /** In bytes a second. */
-  readonly ceiling: number;
-  readonly peer?: typeof timeGgmlVulkan;
-}
+type Peer = typeof timeGgmlVulkan;
 
 const ERROR_BUDGET = 1e-4;
 
-function timePeer({ peer, schedule }: Bench, product: Product, ours: ProductSpeed): Row {
+async function loadPeer({ ggml, software }: Bench): Promise<Peer | undefined> {
+  if (!ggml || software) return undefined;
+  try {
+    return (await import("./peers/ggml_vulkan.ts")).timeGgmlVulkan;
+  } catch (error) {
+    console.warn(`ggml is left out: ${(error as Error).message}`);
+  }
+}
+
+function timePeer(peer: Peer, { schedule }: Bench, product: Product, ours: ProductSpeed): Row {
   const { format, blockSize, ggml } = describeFormat(product.format);
-  if (!peer || !ggml || product.cols % +blockSize !== 0) return {};
+  if (!ggml || product.cols % +blockSize !== 0) return {};
   const { weights, activations, copies } = ours;
   const { microseconds, output } = peer(
     { ...product, format: format.name, weights: weights.data, activations, copies },
@@ -39,11 +42,12 @@ export async function* productRows(
   shape: Omit<Product, "format">,
 ): AsyncGenerator<Row> {
   const { rows, cols, samples = 1 } = shape;
+  const peer = await loadPeer(bench);
   for (const format of formats) {
     const product = { ...shape, format };
     const ours = await measureProduct(product, bench.schedule);
     if (!(ours.error < ERROR_BUDGET)) throw new Error(`${format} is off by ${ours.error}`);
-    const theirs = timePeer(bench, product, ours);
+    const theirs = peer ? timePeer(peer, bench, product, ours) : {};
     yield {
       format,
       "GPU µs": 1e6 * ours.seconds,

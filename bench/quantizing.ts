@@ -3,12 +3,13 @@
 import { compare, quantize, upload } from "../mod.ts";
 import type { Matrix } from "../src/formats/layout.ts";
 import { measureQuantize, normalValues } from "../src/metrics/speed.ts";
-import { median, type Schedule } from "../src/metrics/stopwatch.ts";
+import { median } from "../src/metrics/stopwatch.ts";
+import type { Bench } from "./bench.ts";
 import type { Row } from "./table.ts";
 
 /** Resident f32 to a resident result, at both efforts. */
 export async function* residentRows(
-  schedule: Schedule,
+  { schedule }: Bench,
   formats: readonly string[],
   { rows, cols }: Matrix,
 ): AsyncGenerator<Row> {
@@ -25,7 +26,7 @@ export async function* residentRows(
 
 /** Host to host, transfers included. */
 export async function* hostRows(
-  { device, passes = 5 }: Schedule,
+  { schedule: { device, passes = 5 } }: Bench,
   formats: readonly string[],
   { rows, cols }: Matrix,
 ): AsyncGenerator<Row> {

@@ -29,6 +29,8 @@ export type Step = (index: number) => Promise<unknown>;
 const READ = kernel("metrics/read");
 const WORKGROUP_BYTES = 256 * 8 * 16;
 const MOST_STEPS = 20_000;
+/** The seconds of load that bring a clock back up. */
+const LOAD_BEFORE_CALL = 0.25;
 
 /** How many bytes of input keep this device's caches from helping. */
 export function uncachedBytes({ limits }: Gpu): number {
@@ -56,7 +58,7 @@ export class Stopwatch {
 
   private constructor(
     readonly job: Job,
-    private readonly schedule: Schedule,
+    private readonly schedule: Required<Omit<Schedule, "device">>,
     private readonly source: Memory,
     private readonly sink: Memory,
   ) {}
@@ -66,10 +68,12 @@ export class Stopwatch {
     const action = "measure speed";
     const gpu = await backendFor(action, schedule.device);
     if (gpu === "cpu") throw new Error(`Cannot ${action}: it takes a GPU, and there is none`);
+    const { warmUpMs = gpu.limits.hardware ? 3000 : 0, passMs = 100, passes = 5 } = schedule;
     return runJob(gpu, action, {}, async (job) => {
       const noise = crypto.getRandomValues(new Uint8Array(65536));
       const source = await repeated(job, noise, uncachedBytes(gpu));
-      return measure(new Stopwatch(job, schedule, source, await job.allocate(4)));
+      const sink = await job.allocate(4);
+      return measure(new Stopwatch(job, { warmUpMs, passMs, passes }, source, sink));
     });
   }
 
@@ -86,7 +90,7 @@ export class Stopwatch {
   /** The GPU's seconds for each step, from timestamp queries. Steps come in whole `laps`. */
   async gpuTime(step: Step, lap: number = 1): Promise<number> {
     const { gpu } = this.job;
-    const { warmUpMs = gpu.limits.hardware ? 3000 : 0, passMs = 100, passes = 5 } = this.schedule;
+    const { warmUpMs, passMs, passes } = this.schedule;
     await step(0); // Compiles.
     let count = lap;
     let hostSeconds = 0; // For each step.
@@ -105,6 +109,29 @@ export class Stopwatch {
     const times: number[] = [];
     while (times.length < passes) times.push(await pass());
     return median(times);
+  }
+
+  /**
+   * The GPU's seconds and the caller's for a call that waits for the GPU itself. Such a call leaves
+   * the GPU nearly idle, so each is timed alone, right after a load.
+   */
+  async callTime(call: () => Promise<unknown>): Promise<{ seconds: number; wallSeconds: number }> {
+    const { gpu } = this.job;
+    const { warmUpMs, passes } = this.schedule;
+    await call(); // Compiles.
+    const times: number[] = [], wallTimes: number[] = [];
+    while (times.length < passes) {
+      await this.#keepBusy(Math.min(warmUpMs / 1000, LOAD_BEFORE_CALL));
+      await gpu.queue.drain();
+      times.push(
+        await gpuSeconds(gpu, async () => {
+          const start = performance.now();
+          await call();
+          wallTimes.push((performance.now() - start) / 1000);
+        }),
+      );
+    }
+    return { seconds: median(times), wallSeconds: median(wallTimes) };
   }
 
   /** The caller's seconds for each of `count` steps, until the GPU has finished them all. */

@@ -1,0 +1,58 @@
+// The speed of error-bounded compression on one large field.
+
+import { statSync } from "node:fs";
+import { basename } from "node:path";
+import { compress, decompress, dualQuantize, inspect, type Tensor, upload } from "../mod.ts";
+import { readNpy } from "../src/io/npy.ts";
+import { Stopwatch } from "../src/metrics/stopwatch.ts";
+import type { Bench } from "./bench.ts";
+import type { Row, Table } from "./table.ts";
+
+/** `field` repeated along its first axis. */
+function repeated({ data, shape: [first = 1, ...others] }: Tensor, times: number): Tensor {
+  const all = new (data.constructor as Float32ArrayConstructor)(times * data.length);
+  for (let i = 0; i < times; i++) all.set(data, i * data.length);
+  return { data: all, shape: [times * first, ...others] };
+}
+
+async function* speedRows(bench: Bench, path: string, rel: number): AsyncGenerator<Row> {
+  const { schedule, schedule: { device }, fillValue, repeat, software } = bench;
+  const once = await readNpy(path);
+  const field = repeated(once, repeat ?? (software ? 1 : Math.ceil(1e9 / once.data.byteLength)));
+  const gigabytes = field.data.byteLength / 1e9;
+  const bound = { rel, fillValue, device };
+
+  async function row(call: string, run: () => Promise<unknown>, ratio?: number): Promise<Row> {
+    const { seconds, wallSeconds } = await Stopwatch.run(schedule, (watch) => watch.callTime(run));
+    return {
+      call,
+      "GB": gigabytes,
+      "GPU GB/s": gigabytes / seconds,
+      "wall GB/s": gigabytes / wallSeconds,
+      "ratio": ratio?.toFixed(2),
+    };
+  }
+
+  using onGpu = await upload(field, { device });
+  for (const mode of ["fast", "small"] as const) {
+    const bytes = await compress(onGpu, { ...bound, mode });
+    const { ratio } = inspect(bytes);
+    const unpack = async (): Promise<void> =>
+      (await decompress(bytes, { device, resident: true })).dispose();
+    yield row(`compress ${mode}, resident`, () => compress(onGpu, { ...bound, mode }), ratio);
+    yield row(`decompress ${mode}, resident`, unpack);
+    yield row(`compress ${mode}, typed array`, () => compress(field, { ...bound, mode }), ratio);
+    yield row(`decompress ${mode}, typed array`, () => decompress(bytes, { device }));
+  }
+  yield row("dualQuantize, resident", async () => (await dualQuantize(onGpu, bound)).dispose());
+}
+
+/** For each bound, GB/s of the field's bytes: over every dispatch of a call, and in wall time. */
+export function compressTables(bench: Bench): Table[] {
+  const path = bench.fields.reduce((a, b) => statSync(b).size > statSync(a).size ? b : a);
+  return (bench.bounds ?? [1e-3]).map((rel) => ({
+    title: `Speed on copies of ${basename(path)}, at rel ${rel}`,
+    labelWidth: 30,
+    rows: speedRows(bench, path, rel),
+  }));
+}

@@ -1,0 +1,39 @@
+// SZ3 and zfp, through a Python that has hdf5plugin.
+
+import { fileURLToPath } from "node:url";
+
+/** A field to compress, and the bound. */
+export interface Case {
+  path: string;
+  abs: number;
+  fillValue?: number;
+}
+
+/** By peer, the bytes that it stored and its worst error. */
+export type Results = Record<string, { bytes: number; worst: number }>;
+
+const SCRIPT = fileURLToPath(new URL("sz3_zfp.py", import.meta.url));
+
+/** The results for each case. */
+export async function runPeers(python: string, cases: Case[]): Promise<Results[]> {
+  const { success, stdout, stderr } = await new Deno.Command(python, {
+    args: [SCRIPT, JSON.stringify(cases)],
+  }).output();
+  const lines = (bytes: Uint8Array): string[] => new TextDecoder().decode(bytes).trim().split("\n");
+  if (!success) throw new Error(lines(stderr).at(-1) || "a peer crashed");
+  return lines(stdout).filter((line) => line.startsWith("{")).map((line) => JSON.parse(line));
+}
+
+/** Whether `python` can run the peers. If not, it says why. */
+export async function hasPeers(python: string): Promise<boolean> {
+  try {
+    await runPeers(python, []);
+    return true;
+  } catch (error) {
+    console.warn(
+      `SZ3 and zfp are left out: ${(error as Error).message}\n` +
+        "Run `pip install hdf5plugin`, or name another Python with --python.",
+    );
+    return false;
+  }
+}

@@ -1,0 +1,61 @@
+// Ratios and worst errors on real fields, beside SZ3 and zfp.
+
+import { basename } from "node:path";
+import { compare, compress, decompress, inspect } from "../mod.ts";
+import { readNpy } from "../src/io/npy.ts";
+import type { Bench } from "./bench.ts";
+import { hasPeers, runPeers } from "./peers/sz3_zfp.ts";
+import type { Row, Table } from "./table.ts";
+
+const MEAN_LABEL = "unmasked, geometric mean";
+
+/** An error in units of the bound, so that above 1 the bound is broken. */
+function inBounds(error: number, bound: number): string {
+  const share = error === 0 ? 0 : error / bound;
+  return share < 1000 ? share.toFixed(4) : share.toExponential(0);
+}
+
+async function* ratioRows(bench: Bench, rel: number, peers: Promise<boolean>): AsyncGenerator<Row> {
+  const { schedule: { device }, fillValue } = bench;
+  const gains: number[] = [];
+  for (const path of bench.fields) {
+    const field = await readNpy(path);
+    const small = await compress(field, { rel, fillValue, device });
+    const fast = await compress(field, { rel, fillValue, device, mode: "fast" });
+    const { abs = 0, ratio } = inspect(small);
+    const back = await decompress(small, { device });
+    const { maxAbs, count } = await compare(field, back, { fillValue });
+    const masked = count < field.data.length;
+    const row: Row = {
+      field: basename(path, ".npy"),
+      masked: masked ? "yes" : "",
+      small: ratio.toFixed(2),
+      fast: inspect(fast).ratio.toFixed(2),
+      error: inBounds(maxAbs, abs),
+    };
+    if (await peers) {
+      const [theirs] = await runPeers(bench.python, [{ path, abs, fillValue }]);
+      for (const [name, { bytes, worst }] of Object.entries(theirs)) {
+        row[name] = (field.data.byteLength / bytes).toFixed(2);
+        row[`${name} error`] = inBounds(worst, abs);
+      }
+      const gain = row["small/SZ3"] = theirs.SZ3.bytes / small.length;
+      if (!masked) gains.push(gain);
+    }
+    yield row;
+  }
+  if (gains.length === 0) return;
+  const mean = Math.exp(gains.reduce((sum, gain) => sum + Math.log(gain), 0) / gains.length);
+  yield { "field": MEAN_LABEL, "small/SZ3": mean };
+}
+
+/** For each bound, a row for each field. */
+export function ratioTables(bench: Bench): Table[] {
+  const peers = hasPeers(bench.python);
+  const labels = [MEAN_LABEL, ...bench.fields.map((path) => basename(path, ".npy"))];
+  return (bench.bounds ?? [1e-2, 1e-3, 1e-4]).map((rel) => ({
+    title: `Ratios at rel ${rel}, and worst errors in units of the bound`,
+    labelWidth: Math.max(...labels.map(({ length }) => length)),
+    rows: ratioRows(bench, rel, peers),
+  }));
+}
