@@ -9,10 +9,36 @@ import type { Slab } from "./pool.ts";
 import type { Verdict } from "./verdict.ts";
 
 const PIECE_BYTES = 4 << 20; // Tuned: one large mapping reads five times slower.
+/** Deno copies a mapped range before handing it over. A copy this small is still in the cache. */
+const RANGE_BYTES = 512 << 10;
+/** The pieces whose pages the host can obtain in the time of one wait. */
+const PIECES_PER_WAIT = 4;
+const PAGE_BYTES = 4096;
+
+/** Bytes on their way to the host. */
+interface Piece {
+  readonly slab: Slab;
+  readonly into: Uint8Array;
+}
+
+/** Makes the system supply the pages of a new array, which takes longer than filling them. */
+function obtainPages({ into }: Piece): void {
+  for (let at = 0; at < into.length; at += PAGE_BYTES) into[at] = 0;
+}
+
+async function receive({ slab: { buffer }, into }: Piece): Promise<void> {
+  await buffer.mapAsync(GPUMapMode.READ);
+  for (const [start, length] of runs(into.length, RANGE_BYTES)) {
+    const range = buffer.getMappedRange(start, roundUp(length, 4));
+    into.set(new Uint8Array(range, 0, length), start);
+    range.transfer(0); // Frees it now, so that the next copy lands in the same memory.
+  }
+  buffer.unmap();
+}
 
 /** The reads of one job. */
 export class Readback {
-  #pieces: { slab: Slab; into: Uint8Array }[] = [];
+  #pieces: Piece[] = [];
   #bytes = 0;
 
   constructor(private readonly gpu: Gpu, private readonly verdicts: Set<Verdict>) {}
@@ -41,13 +67,10 @@ export class Readback {
   /** Waits for the GPU, and completes every read. */
   async collect(): Promise<void> {
     this.gpu.queue.flush();
-    const outcomes = await Promise.allSettled(
-      this.#pieces.map(async ({ slab: { buffer }, into }) => {
-        await buffer.mapAsync(GPUMapMode.READ);
-        into.set(new Uint8Array(buffer.getMappedRange(0, roundUp(into.length, 4)), 0, into.length));
-        buffer.unmap();
-      }),
-    );
+    this.#pieces.slice(0, PIECES_PER_WAIT).forEach(obtainPages); // While the GPU copies.
+    const receiving = Promise.allSettled(this.#pieces.map(receive));
+    this.#pieces.slice(PIECES_PER_WAIT, 2 * PIECES_PER_WAIT).forEach(obtainPages); // While Deno sleeps.
+    const outcomes = await receiving;
     this.discard();
     const failure = outcomes.find((outcome) => outcome.status === "rejected");
     if (failure) throw new GpuFailure(`the GPU could not be read: ${failure.reason.message}`);
