@@ -5,8 +5,9 @@ import type { Gpu } from "./gpu.ts";
 import { roundUp, runs } from "./integers.ts";
 import type { Kernel } from "./kernel.ts";
 import { type Bytes, bytesOf, Memory, type Span } from "./memory.ts";
+import type { Window } from "./pool.ts";
 import { checkpoint, type ProgressOptions } from "./progress.ts";
-import type { Params, Window } from "./queue.ts";
+import type { Params } from "./queue.ts";
 import { Readback } from "./readback.ts";
 import { conclude, type Verdict } from "./verdict.ts";
 
@@ -189,20 +190,20 @@ export class Job {
   async dispatch(kernel: Kernel, { buffers, params = {}, workgroups }: Launch): Promise<void> {
     if (workgroups === 0) return;
     const pipeline = await this.gpu.pipeline(kernel);
-    const spans: Span[] = [];
+    const windows: Window[] = [];
     const standIns: { memory: Memory; result?: Bytes }[] = [];
     for (const { name, writable } of pipeline.storage) {
       if (!(name in buffers)) throw new Error(`Cannot run ${pipeline.label}: no ${name} given`);
       const bytes = buffers[name] ?? await this.gpu.unused();
-      if (this.#binds(bytes)) {
-        spans.push(bytes);
-        continue;
+      let window = this.#windowOnto(bytes);
+      if (!window) {
+        const memory = await this.#standIn(bytes, writable);
+        standIns.push({ memory, result: writable ? bytes : undefined });
+        window = this.#windowOnto(memory)!;
       }
-      const memory = await this.#standIn(bytes, writable);
-      standIns.push({ memory, result: writable ? bytes : undefined });
-      spans.push(memory);
+      windows.push(window);
     }
-    this.gpu.queue.launch(pipeline, spans.map(bindable), params, workgroups, this.#verdicts);
+    this.gpu.queue.launch(pipeline, windows, params, workgroups, this.#verdicts);
     for (const flag of this.#flags) flag.cleared = false; // Whatever an earlier read of it found.
     for (const { memory, result } of standIns) {
       if (result instanceof Uint8Array) await this.startRead(memory, result);
@@ -236,10 +237,16 @@ export class Job {
     }
   }
 
-  #binds(bytes: Bytes): bytes is Span {
-    if (bytes instanceof Uint8Array || bytes.memory.spilled) return false;
+  /**
+   * The window that binds `bytes` where they lie, if there is one. It is grown to whole 16-byte
+   * vectors, so that a kernel can read its tail.
+   */
+  #windowOnto(bytes: Bytes): Window | undefined {
+    if (bytes instanceof Uint8Array || bytes.memory.spilled) return undefined;
     const windows = bytes.memory.windows(bytes.offset, bytes.size);
-    return windows.length === 1 && windows[0].offset % this.gpu.limits.bindingAlignment === 0;
+    const { slab, offset } = windows[0];
+    if (windows.length > 1 || offset % this.gpu.limits.bindingAlignment !== 0) return undefined;
+    return { slab, offset, size: Math.min(roundUp(bytes.size || 1, 16), slab.size - offset) };
   }
 
   /** One buffer in place of bytes that are on the host, unaligned, or spread over two buffers. */
@@ -251,13 +258,6 @@ export class Job {
     else if (!writable) await this.write(memory, bytes);
     return memory;
   }
-}
-
-/** The window for `span`, grown to whole 16-byte vectors so that a kernel can read its tail. */
-function bindable({ memory, offset, size }: Span): Window {
-  const [window] = memory.windows(offset, size);
-  const room = window.slab.size - window.offset;
-  return { ...window, size: Math.min(roundUp(Math.max(size, 1), 16), room) };
 }
 
 function spilledBytes({ memory, offset, size }: Span): Uint8Array {

@@ -2,8 +2,7 @@
 
 import { GpuFailure } from "./errors.ts";
 import { roundUp } from "./integers.ts";
-import type { Pool, Slab } from "./pool.ts";
-import type { Window } from "./queue.ts";
+import type { Pool, Slab, Window } from "./pool.ts";
 
 /** A run of bytes in GPU memory. It starts on a multiple of 4. */
 export interface Span {

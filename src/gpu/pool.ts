@@ -11,6 +11,13 @@ export interface Slab {
   readonly size: number;
 }
 
+/** A run of bytes in one buffer. */
+export interface Window {
+  readonly slab: Slab;
+  readonly offset: number;
+  readonly size: number;
+}
+
 let nextId = 0;
 
 /** Buffers of one usage. */

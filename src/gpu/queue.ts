@@ -1,24 +1,17 @@
 // Records dispatches and copies in order, and submits them in batches.
 
+import { BindGroups } from "./bind_groups.ts";
 import { guarded } from "./errors.ts";
 import { runs } from "./integers.ts";
 import type { Pipeline } from "./kernel.ts";
-import type { Slab } from "./pool.ts";
+import type { Window } from "./pool.ts";
 import { conclude, type Verdict } from "./verdict.ts";
-
-/** A run of bytes in one buffer. */
-export interface Window {
-  readonly slab: Slab;
-  readonly offset: number;
-  readonly size: number;
-}
 
 /** Values for a kernel's uniform structs, by field name. */
 export type Params = Readonly<Record<string, number>>;
 
 const SLOT_BYTES = 256; // One uniform struct, at the coarsest offset alignment that WebGPU allows.
 const SLOTS = 16384;
-const KEPT_BIND_GROUPS = 4096;
 // Tuned: a submission costs as much as a dozen dispatches, but the GPU idles until it comes.
 const BATCH_DISPATCHES = 128;
 
@@ -37,7 +30,7 @@ export class Queue {
   /** While set, each pass asks it where to write timestamps, and batches grow as long as they can. */
   timestamps?: () => GPUComputePassTimestampWrites;
   #batch?: Batch;
-  readonly #bindGroups = new Map<string, GPUBindGroup>();
+  readonly #bindGroups: BindGroups;
   readonly #params = new DataView(new ArrayBuffer(SLOTS * SLOT_BYTES));
   readonly #offsets = new Uint32Array(8);
   readonly #paramBuffer: GPUBuffer;
@@ -48,6 +41,7 @@ export class Queue {
       size: SLOTS * SLOT_BYTES,
       usage: GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST,
     });
+    this.#bindGroups = new BindGroups(device, { buffer: this.#paramBuffer, size: SLOT_BYTES });
   }
 
   /**
@@ -61,7 +55,7 @@ export class Queue {
     workgroups: number,
     verdicts: Set<Verdict>,
   ): void {
-    const bindGroup = this.#bindGroup(pipeline, windows);
+    const bindGroup = this.#bindGroups.of(pipeline, windows);
     for (const [first, count] of runs(workgroups, this.maxWorkgroups)) {
       if (this.#open().slots + pipeline.uniforms.length > SLOTS) this.flush();
       const batch = this.#open();
@@ -146,23 +140,5 @@ export class Queue {
         at += 4;
       }
     });
-  }
-
-  #bindGroup(pipeline: Pipeline, windows: readonly Window[]): GPUBindGroup {
-    let key = `${pipeline.id}`;
-    for (const { slab, offset, size } of windows) key += ` ${slab.id}:${offset}:${size}`;
-    const kept = this.#bindGroups.get(key);
-    if (kept) return kept;
-    const uniforms = pipeline.uniforms.map(({ binding }) => (
-      { binding, resource: { buffer: this.#paramBuffer, size: SLOT_BYTES } }
-    ));
-    const storage = windows.map(({ slab, offset, size }, i) => (
-      { binding: pipeline.storage[i].binding, resource: { buffer: slab.buffer, offset, size } }
-    ));
-    const { label, layout } = pipeline;
-    const made = this.device.createBindGroup({ label, layout, entries: [...uniforms, ...storage] });
-    if (this.#bindGroups.size >= KEPT_BIND_GROUPS) this.#bindGroups.clear();
-    this.#bindGroups.set(key, made);
-    return made;
   }
 }
