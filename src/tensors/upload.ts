@@ -25,7 +25,7 @@ export type Uploaded<Input> = Input extends GpuTensor ? Input
   : Input extends Tensor<infer Data> ? GpuTensor<Tensor<Widened<Data>>>
   : GpuTensor<Tensor<Widened<Input>>>;
 
-/** The class of a float array, whatever kind of buffer it has. */
+/** The class of a float array, whatever kind of buffer it has. @internal */
 type Widened<Data> = Data extends Float16Array ? Float16Array
   : Data extends Float32Array ? Float32Array
   : Float64Array;
