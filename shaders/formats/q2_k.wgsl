@@ -1,14 +1,16 @@
 // q2_k: 16 bytes with each group's scale and minimum, 64 of codes, then an f16 for each of the two.
 
 // part decode
+// include tensors/record#from-codes
+
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = block + i / 16u;
   let integers = vec2(floatOf(fieldAt(group, 0u, 4u), 0.0), floatOf(fieldAt(group, 4u, 4u), 0.0));
   return vec2(halfAt(block + 80u), -halfAt(block + 82u)) * integers;
 }
 
-fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(striped(block + 16u, 32u, 2u, i));
+fn codes(block: u32, i: u32) -> Codes {
+  return striped(block + 16u, 32u, 2u, i);
 }
 
 // part encode

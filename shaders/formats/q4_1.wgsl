@@ -1,12 +1,14 @@
 // q4_1: an f16 scale and offset, then 16 bytes of nibbles.
 
 // part decode
+// include tensors/record#from-codes
+
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), halfAt(block + 2u));
 }
 
-fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(striped(block + 4u, 16u, 4u, i));
+fn codes(block: u32, i: u32) -> Codes {
+  return striped(block + 4u, 16u, 4u, i);
 }
 
 // part encode

@@ -1,10 +1,11 @@
 // q4_k: two f16, 12 bytes with the groups' 6-bit scales and minimums, then 128 bytes of nibbles.
 
 // part decode
+// include tensors/record#from-codes
 // include formats/q4_k#read-scales
 
-fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(striped(block + 16u, 32u, 4u, i));
+fn codes(block: u32, i: u32) -> Codes {
+  return striped(block + 16u, 32u, 4u, i);
 }
 
 // part encode

@@ -2,67 +2,54 @@
 // SLICES records of each at a time, one thread to a record. Neighbouring threads own neighbouring
 // rows, so their reads of the tiles merge, and they all want the same activations, which the
 // workgroup stages in its own memory.
+//
+// The arithmetic comes from gemv_floats.wgsl or gemv_limbs.wgsl, which define
+//
+//   fn announce(slice: u32, i: u32, octet: Octet)   tells other threads of the slice's octet i
+//   fn stage(slice: u32, i: u32, octet: Octet)      stages it, after all have been announced
+//   fn addGroup(slice: u32, group: u32)             adds one group of the record to `sums`
 
 // include tensors/record#in-registers
 // include matmul/products#multiply
 
 const THREADS = ROWS * SLICES;
-const OCTETS = RECORD_SIZE / 8u; // Activations are fetched and summed in eights.
+const OCTETS = RECORD_SIZE / 8u; // Of each sample.
 
-var<workgroup> staged: array<array<array<vec4f, 2u * OCTETS>, BATCH>, SLICES>;
-var<workgroup> octetSums: array<array<array<f32, OCTETS>, BATCH>, SLICES>;
+// Eight activations.
+alias Octet = array<vec4f, 2>;
+
 var<workgroup> sliceSums: array<array<f32, THREADS>, BATCH>;
 
-var<private> fetched: array<array<vec4f, 2>, FETCHES>;
 var<private> sums: array<f32, BATCH>;
 
-// The threads of a slice fetch that slice's activations between them.
-fn fetch(lane: u32, firstSample: u32) {
-  for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
-    let i = lane + turn * ROWS;
-    let col = place.record * RECORD_SIZE + i % OCTETS * 8u;
-    if (i < BATCH * OCTETS) {
-      fetched[turn][0] = activationsAt(firstSample + i / OCTETS, col);
-      fetched[turn][1] = activationsAt(firstSample + i / OCTETS, col + 4u);
-    }
-  }
+fn fetch(firstSample: u32, i: u32) -> Octet {
+  let sample = firstSample + i / OCTETS;
+  let col = place.record * RECORD_SIZE + i % OCTETS * 8u;
+  return Octet(activationsAt(sample, col), activationsAt(sample, col + 4u));
 }
 
-fn stage(lane: u32, slice: u32) {
+// Loads the thread's record. The threads of a slice stage its activations between them: those are
+// asked for first, and are staged while the weights are on their way.
+fn prepareRecord(lane: u32, slice: u32, firstSample: u32) {
+  var fetched: array<Octet, FETCHES>;
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
-    let i = lane + turn * ROWS;
-    if (i < BATCH * OCTETS) {
-      staged[slice][i / OCTETS][i % OCTETS * 2u] = fetched[turn][0];
-      staged[slice][i / OCTETS][i % OCTETS * 2u + 1u] = fetched[turn][1];
-      if (HAS_OFFSET) {
-        octetSums[slice][i / OCTETS][i % OCTETS] = dot(fetched[turn][0] + fetched[turn][1], vec4(1.0));
-      }
+    if (lane + turn * ROWS < BATCH * OCTETS) {
+      fetched[turn] = fetch(firstSample, lane + turn * ROWS);
     }
   }
-}
-
-// Σ (scale·level + offset)·x = scale·Σ level·x + offset·Σ x
-fn addGroup(slice: u32, group: u32) {
-  var dots = array<f32, BATCH>();
-  var totals = array<f32, BATCH>();
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    let at = group * QUADS + quad;
-    let w = levelsAt(4u * at);
-    for (var sample = 0u; sample < BATCH; sample++) { // unrolled
-      let x = staged[slice][sample][at];
-      dots[sample] = fma(w.w, x.w, fma(w.z, x.z, fma(w.y, x.y, fma(w.x, x.x, dots[sample]))));
-      if (HAS_OFFSET && quad % 2u == 0u) {
-        totals[sample] += octetSums[slice][sample][at / 2u];
-      }
+  loadRecord();
+  for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
+    if (lane + turn * ROWS < BATCH * OCTETS) {
+      announce(slice, lane + turn * ROWS, fetched[turn]);
     }
   }
-  let scaling = scalingAt(group * GROUP_SIZE);
-  for (var sample = 0u; sample < BATCH; sample++) { // unrolled
-    sums[sample] = fma(scaling.x, dots[sample], sums[sample]);
-    if (HAS_OFFSET) {
-      sums[sample] = fma(scaling.y, totals[sample], sums[sample]);
+  workgroupBarrier();
+  for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
+    if (lane + turn * ROWS < BATCH * OCTETS) {
+      stage(slice, lane + turn * ROWS, fetched[turn]);
     }
   }
+  workgroupBarrier();
 }
 
 @compute @workgroup_size(THREADS)
@@ -74,13 +61,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   prepareGrid(thread, THREADS);
 
   for (var first = share.firstRecord; first < share.endRecord; first += SLICES) {
-    // The activations are asked for first, and are staged while the weights are on their way.
     place = Place(min(row, part.rows - 1u), min(first + slice, share.endRecord - 1u));
-    fetch(lane, share.firstSample);
-    loadRecord();
-    workgroupBarrier();
-    stage(lane, slice);
-    workgroupBarrier();
+    prepareRecord(lane, slice, share.firstSample);
     if (first + slice < share.endRecord) {
       for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
         addGroup(slice, group);

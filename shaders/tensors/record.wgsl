@@ -4,6 +4,10 @@
 //   fn scaling(block: u32, i: u32) -> vec2f   the scale and offset of the group that holds value i
 //   fn levels(block: u32, i: u32) -> vec4f    the levels of values i to i + 3
 //
+// A format with an offset includes the part `from-codes`, and defines in place of `levels`
+//
+//   fn codes(block: u32, i: u32) -> Codes     the striped codes of values i to i + 3
+//
 // A kernel sets `place` and includes one of the two ways to read the record.
 
 // part shared
@@ -61,12 +65,17 @@ fn spreadBits(start: u32, i: u32) -> Codes {
   return Codes(fieldAt(start + i / 8u, i % 8u, 4u) * 0x2040810u, vec4(4u, 12u, 20u, 28u), 1u);
 }
 
+// The word of striped codes, shifted so that the first of them starts at bit `at`.
+fn movedTo(codes: Codes, at: u32) -> u32 {
+  return select(codes.word << (at - codes.at.x), codes.word >> (codes.at.x - at), codes.at.x > at);
+}
+
 // Striped codes whose low and high bits lie apart.
 fn joined(low: Codes, high: Codes) -> Codes {
-  let mask = 0x01010101u * ((1u << low.bits) - 1u);
-  let at = high.at.x;
-  let above = select(high.word << (low.bits - at), high.word >> (at - low.bits), at > low.bits);
-  let word = ((low.word >> low.at.x) & mask) | (above & ~mask);
+  // Written so, with a mask that the compiler cannot know, it is one instruction on NVIDIA's GPUs.
+  let mask = 0x01010101u * ((1u << low.bits) - 1u) + part.zero;
+  let above = movedTo(high, low.bits);
+  let word = above ^ ((movedTo(low, 0u) ^ above) & mask);
   return Codes(word, vec4(0u, 8u, 16u, 24u), low.bits + high.bits);
 }
 
@@ -89,6 +98,17 @@ fn valuesAt(i: u32) -> vec4f {
     return scaling.x * levelsAt(i) + scaling.y;
   }
   return scaling.x * levelsAt(i);
+}
+
+// part from-codes
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(codes(block, i));
+}
+
+// The codes of values i to i + 3 of the record, one to a byte.
+fn codeBytesAt(i: u32) -> u32 {
+  let four = codes(i / BLOCK_SIZE * BLOCK_BYTES, i % BLOCK_SIZE);
+  return movedTo(four, 0u) & (0x01010101u * ((1u << four.bits) - 1u));
 }
 
 // part in-memory

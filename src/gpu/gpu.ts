@@ -21,6 +21,8 @@ export interface Limits {
   readonly memoryBytes: number;
   /** False for a software adapter, which takes seconds to compile a long kernel. */
   readonly hardware: boolean;
+  /** Whether to use packed 8-bit dot products. Apple's GPUs have no instruction for them. */
+  readonly packedDots: boolean;
 }
 
 /** The most staging memory that one wait for the GPU reads back. */
@@ -49,6 +51,7 @@ function limitsOf({ limits }: GPUDevice): Limits {
     workgroupBytes: limits.maxComputeWorkgroupStorageSize,
     memoryBytes: Infinity,
     hardware: true,
+    packedDots: true,
   };
 }
 

@@ -2187,14 +2187,16 @@ fn encode() {
 "formats/q2_k": `// q2_k: 16 bytes with each group's scale and minimum, 64 of codes, then an f16 for each of the two.
 
 // part decode
+// include tensors/record#from-codes
+
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = block + i / 16u;
   let integers = vec2(floatOf(fieldAt(group, 0u, 4u), 0.0), floatOf(fieldAt(group, 4u, 4u), 0.0));
   return vec2(halfAt(block + 80u), -halfAt(block + 82u)) * integers;
 }
 
-fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(striped(block + 16u, 32u, 2u, i));
+fn codes(block: u32, i: u32) -> Codes {
+  return striped(block + 16u, 32u, 2u, i);
 }
 
 // part encode
@@ -2256,12 +2258,14 @@ fn encode() {
 "formats/q4_1": `// q4_1: an f16 scale and offset, then 16 bytes of nibbles.
 
 // part decode
+// include tensors/record#from-codes
+
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), halfAt(block + 2u));
 }
 
-fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(striped(block + 4u, 16u, 4u, i));
+fn codes(block: u32, i: u32) -> Codes {
+  return striped(block + 4u, 16u, 4u, i);
 }
 
 // part encode
@@ -2276,10 +2280,11 @@ fn encode() {
 "formats/q4_k": `// q4_k: two f16, 12 bytes with the groups' 6-bit scales and minimums, then 128 bytes of nibbles.
 
 // part decode
+// include tensors/record#from-codes
 // include formats/q4_k#read-scales
 
-fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(striped(block + 16u, 32u, 4u, i));
+fn codes(block: u32, i: u32) -> Codes {
+  return striped(block + 16u, 32u, 4u, i);
 }
 
 // part encode
@@ -2341,12 +2346,14 @@ fn encode() {
 "formats/q5_1": `// q5_1: an f16 scale and offset, 4 bytes of fifth bits, then 16 bytes of nibbles.
 
 // part decode
+// include tensors/record#from-codes
+
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), halfAt(block + 2u));
 }
 
-fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(joined(striped(block + 8u, 16u, 4u, i), spreadBits(block + 4u, i)));
+fn codes(block: u32, i: u32) -> Codes {
+  return joined(striped(block + 8u, 16u, 4u, i), spreadBits(block + 4u, i));
 }
 
 // part encode
@@ -2362,10 +2369,11 @@ fn encode() {
 "formats/q5_k": `// q5_k: q4_k's 16 bytes of scales, 32 bytes of fifth bits, then 128 bytes of nibbles.
 
 // part decode
+// include tensors/record#from-codes
 // include formats/q4_k#read-scales
 
-fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(joined(striped(block + 48u, 32u, 4u, i), striped(block + 16u, 32u, 1u, i)));
+fn codes(block: u32, i: u32) -> Codes {
+  return joined(striped(block + 48u, 32u, 4u, i), striped(block + 16u, 32u, 1u, i));
 }
 
 // part encode
@@ -2559,42 +2567,102 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 // SLICES records of each at a time, one thread to a record. Neighbouring threads own neighbouring
 // rows, so their reads of the tiles merge, and they all want the same activations, which the
 // workgroup stages in its own memory.
+//
+// The arithmetic comes from gemv_floats.wgsl or gemv_limbs.wgsl, which define
+//
+//   fn announce(slice: u32, i: u32, octet: Octet)   tells other threads of the slice's octet i
+//   fn stage(slice: u32, i: u32, octet: Octet)      stages it, after all have been announced
+//   fn addGroup(slice: u32, group: u32)             adds one group of the record to \`sums\`
 
 // include tensors/record#in-registers
 // include matmul/products#multiply
 
 const THREADS = ROWS * SLICES;
-const OCTETS = RECORD_SIZE / 8u; // Activations are fetched and summed in eights.
+const OCTETS = RECORD_SIZE / 8u; // Of each sample.
+
+// Eight activations.
+alias Octet = array<vec4f, 2>;
+
+var<workgroup> sliceSums: array<array<f32, THREADS>, BATCH>;
+
+var<private> sums: array<f32, BATCH>;
+
+fn fetch(firstSample: u32, i: u32) -> Octet {
+  let sample = firstSample + i / OCTETS;
+  let col = place.record * RECORD_SIZE + i % OCTETS * 8u;
+  return Octet(activationsAt(sample, col), activationsAt(sample, col + 4u));
+}
+
+// Loads the thread's record. The threads of a slice stage its activations between them: those are
+// asked for first, and are staged while the weights are on their way.
+fn prepareRecord(lane: u32, slice: u32, firstSample: u32) {
+  var fetched: array<Octet, FETCHES>;
+  for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
+    if (lane + turn * ROWS < BATCH * OCTETS) {
+      fetched[turn] = fetch(firstSample, lane + turn * ROWS);
+    }
+  }
+  loadRecord();
+  for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
+    if (lane + turn * ROWS < BATCH * OCTETS) {
+      announce(slice, lane + turn * ROWS, fetched[turn]);
+    }
+  }
+  workgroupBarrier();
+  for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
+    if (lane + turn * ROWS < BATCH * OCTETS) {
+      stage(slice, lane + turn * ROWS, fetched[turn]);
+    }
+  }
+  workgroupBarrier();
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let share = shareOf(part.firstWorkgroup + id.x, ROWS, BATCH);
+  let lane = thread % ROWS;
+  let slice = thread / ROWS;
+  let row = share.firstRow + lane;
+  prepareGrid(thread, THREADS);
+
+  for (var first = share.firstRecord; first < share.endRecord; first += SLICES) {
+    place = Place(min(row, part.rows - 1u), min(first + slice, share.endRecord - 1u));
+    prepareRecord(lane, slice, share.firstSample);
+    if (first + slice < share.endRecord) {
+      for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
+        addGroup(slice, group);
+      }
+    }
+  }
+
+  for (var sample = 0u; sample < BATCH; sample++) { // unrolled
+    sliceSums[sample][thread] = sums[sample];
+  }
+  workgroupBarrier();
+  for (var sample = slice; sample < BATCH; sample += SLICES) {
+    var sum = 0.0;
+    for (var each = 0u; each < SLICES; each++) { // unrolled
+      sum += sliceSums[sample][each * ROWS + lane];
+    }
+    storeSum(share.split, share.firstSample + sample, row, sum);
+  }
+}
+`,
+
+"matmul/gemv_floats": `// gemv.wgsl in f32: each code becomes a float, and multiplies the activations as they are.
+
+// include matmul/gemv
 
 var<workgroup> staged: array<array<array<vec4f, 2u * OCTETS>, BATCH>, SLICES>;
 var<workgroup> octetSums: array<array<array<f32, OCTETS>, BATCH>, SLICES>;
-var<workgroup> sliceSums: array<array<f32, THREADS>, BATCH>;
 
-var<private> fetched: array<array<vec4f, 2>, FETCHES>;
-var<private> sums: array<f32, BATCH>;
+fn announce(slice: u32, i: u32, octet: Octet) {}
 
-// The threads of a slice fetch that slice's activations between them.
-fn fetch(lane: u32, firstSample: u32) {
-  for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
-    let i = lane + turn * ROWS;
-    let col = place.record * RECORD_SIZE + i % OCTETS * 8u;
-    if (i < BATCH * OCTETS) {
-      fetched[turn][0] = activationsAt(firstSample + i / OCTETS, col);
-      fetched[turn][1] = activationsAt(firstSample + i / OCTETS, col + 4u);
-    }
-  }
-}
-
-fn stage(lane: u32, slice: u32) {
-  for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
-    let i = lane + turn * ROWS;
-    if (i < BATCH * OCTETS) {
-      staged[slice][i / OCTETS][i % OCTETS * 2u] = fetched[turn][0];
-      staged[slice][i / OCTETS][i % OCTETS * 2u + 1u] = fetched[turn][1];
-      if (HAS_OFFSET) {
-        octetSums[slice][i / OCTETS][i % OCTETS] = dot(fetched[turn][0] + fetched[turn][1], vec4(1.0));
-      }
-    }
+fn stage(slice: u32, i: u32, octet: Octet) {
+  staged[slice][i / OCTETS][i % OCTETS * 2u] = octet[0];
+  staged[slice][i / OCTETS][i % OCTETS * 2u + 1u] = octet[1];
+  if (HAS_OFFSET) {
+    octetSums[slice][i / OCTETS][i % OCTETS] = dot(octet[0] + octet[1], vec4(1.0));
   }
 }
 
@@ -2621,41 +2689,70 @@ fn addGroup(slice: u32, group: u32) {
     }
   }
 }
+`,
 
-@compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let share = shareOf(part.firstWorkgroup + id.x, ROWS, BATCH);
-  let lane = thread % ROWS;
-  let slice = thread / ROWS;
-  let row = share.firstRow + lane;
-  prepareGrid(thread, THREADS);
+"matmul/gemv_limbs": `// gemv.wgsl in integers, for one sample and a format with an offset. A group's activations become
+// 24-bit multiples of one unit, cut into three limbs of a byte. Four codes then take three packed
+// dot products, and none has to become a float.
+//
+// The largest activation of a group sets the error of the others. With an offset that is so in f32
+// too, since two large sums cancel. A format without one keeps its zero weights exact by using f32.
 
-  for (var first = share.firstRecord; first < share.endRecord; first += SLICES) {
-    // The activations are asked for first, and are staged while the weights are on their way.
-    place = Place(min(row, part.rows - 1u), min(first + slice, share.endRecord - 1u));
-    fetch(lane, share.firstSample);
-    loadRecord();
-    workgroupBarrier();
-    stage(lane, slice);
-    workgroupBarrier();
-    if (first + slice < share.endRecord) {
-      for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
-        addGroup(slice, group);
-      }
+// include matmul/gemv
+
+var<workgroup> peaks: array<array<f32, OCTETS>, SLICES>;
+var<workgroup> units: array<array<f32, GROUPS>, SLICES>;
+var<workgroup> limbs: array<array<array<vec2u, 3>, OCTETS>, SLICES>; // Each for both of its quads.
+var<workgroup> octetSums: array<array<f32, OCTETS>, SLICES>; // In units.
+
+fn announce(slice: u32, i: u32, octet: Octet) {
+  let larger = max(abs(octet[0]), abs(octet[1]));
+  peaks[slice][i] = max(max(larger.x, larger.y), max(larger.z, larger.w));
+}
+
+// The low, middle and high bytes of four integers. Only the high ones have a sign.
+fn limbsOf(integers: vec4f) -> vec3u {
+  let bits = bitcast<vec4u>(vec4i(min(integers, vec4(0x1p23f - 1.0))));
+  return vec3(pack4xU8(bits), pack4xU8(bits >> vec4(8u)), pack4xU8(bits >> vec4(16u)));
+}
+
+fn stage(slice: u32, i: u32, octet: Octet) {
+  let group = i / GROUP_OCTETS;
+  var peak = 0x1p-104f; // Keeps the unit a normal number.
+  for (var each = 0u; each < GROUP_OCTETS; each++) { // unrolled
+    peak = max(peak, peaks[slice][group * GROUP_OCTETS + each]);
+  }
+  let exponent = (bitcast<u32>(peak) >> 23u) - 22u;
+  let inverse = bitcast<f32>((254u - exponent) << 23u);
+  let front = round(octet[0] * inverse);
+  let back = round(octet[1] * inverse);
+  for (var limb = 0u; limb < 3; limb++) { // unrolled
+    limbs[slice][i][limb] = vec2(limbsOf(front)[limb], limbsOf(back)[limb]);
+  }
+  octetSums[slice][i] = dot(front + back, vec4(1.0)); // It also carries a NaN to the result.
+  if (i % GROUP_OCTETS == 0u) {
+    units[slice][group] = bitcast<f32>(exponent << 23u);
+  }
+}
+
+fn addGroup(slice: u32, group: u32) {
+  var low = 0u;
+  var middle = 0u;
+  var high = 0;
+  var total = 0.0;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let at = group * QUADS + quad;
+    let w = codeBytesAt(4u * at);
+    low += dot4U8Packed(w, limbs[slice][at / 2u][0][at % 2u]);
+    middle += dot4U8Packed(w, limbs[slice][at / 2u][1][at % 2u]);
+    high += dot4I8Packed(w, limbs[slice][at / 2u][2][at % 2u]);
+    if (quad % 2u == 0u) {
+      total += octetSums[slice][at / 2u];
     }
   }
-
-  for (var sample = 0u; sample < BATCH; sample++) { // unrolled
-    sliceSums[sample][thread] = sums[sample];
-  }
-  workgroupBarrier();
-  for (var sample = slice; sample < BATCH; sample += SLICES) {
-    var sum = 0.0;
-    for (var each = 0u; each < SLICES; each++) { // unrolled
-      sum += sliceSums[sample][each * ROWS + lane];
-    }
-    storeSum(share.split, share.firstSample + sample, row, sum);
-  }
+  let dots = fma(f32(high), 65536.0, f32(256u * middle + low));
+  let scaling = scalingAt(group * GROUP_SIZE);
+  sums[0] = fma(units[slice][group], fma(scaling.x, dots, scaling.y * total), sums[0]);
 }
 `,
 
@@ -3997,6 +4094,10 @@ fn encode() {
 //   fn scaling(block: u32, i: u32) -> vec2f   the scale and offset of the group that holds value i
 //   fn levels(block: u32, i: u32) -> vec4f    the levels of values i to i + 3
 //
+// A format with an offset includes the part \`from-codes\`, and defines in place of \`levels\`
+//
+//   fn codes(block: u32, i: u32) -> Codes     the striped codes of values i to i + 3
+//
 // A kernel sets \`place\` and includes one of the two ways to read the record.
 
 // part shared
@@ -4054,12 +4155,17 @@ fn spreadBits(start: u32, i: u32) -> Codes {
   return Codes(fieldAt(start + i / 8u, i % 8u, 4u) * 0x2040810u, vec4(4u, 12u, 20u, 28u), 1u);
 }
 
+// The word of striped codes, shifted so that the first of them starts at bit \`at\`.
+fn movedTo(codes: Codes, at: u32) -> u32 {
+  return select(codes.word << (at - codes.at.x), codes.word >> (codes.at.x - at), codes.at.x > at);
+}
+
 // Striped codes whose low and high bits lie apart.
 fn joined(low: Codes, high: Codes) -> Codes {
-  let mask = 0x01010101u * ((1u << low.bits) - 1u);
-  let at = high.at.x;
-  let above = select(high.word << (low.bits - at), high.word >> (at - low.bits), at > low.bits);
-  let word = ((low.word >> low.at.x) & mask) | (above & ~mask);
+  // Written so, with a mask that the compiler cannot know, it is one instruction on NVIDIA's GPUs.
+  let mask = 0x01010101u * ((1u << low.bits) - 1u) + part.zero;
+  let above = movedTo(high, low.bits);
+  let word = above ^ ((movedTo(low, 0u) ^ above) & mask);
   return Codes(word, vec4(0u, 8u, 16u, 24u), low.bits + high.bits);
 }
 
@@ -4082,6 +4188,17 @@ fn valuesAt(i: u32) -> vec4f {
     return scaling.x * levelsAt(i) + scaling.y;
   }
   return scaling.x * levelsAt(i);
+}
+
+// part from-codes
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(codes(block, i));
+}
+
+// The codes of values i to i + 3 of the record, one to a byte.
+fn codeBytesAt(i: u32) -> u32 {
+  let four = codes(i / BLOCK_SIZE * BLOCK_BYTES, i % BLOCK_SIZE);
+  return movedTo(four, 0u) & (0x01010101u * ((1u << four.bits) - 1u));
 }
 
 // part in-memory

@@ -50,7 +50,7 @@ function rowsFor(slices: number, batch: number): number {
 
 /** shaders/matmul/gemv.wgsl */
 function streamingPlan(tiling: Tiling, patch: Patch, samples: number, limits: Limits): Plan {
-  const { recordSize } = tiling;
+  const { codec, recordSize } = tiling;
   const records = ceilDiv(patch.cols, recordSize);
   const batch = Math.min(ceilPowerOfTwo(samples), LARGEST_BATCH);
   const fitting = SLICE_COUNTS.filter((slices) => {
@@ -72,8 +72,10 @@ function streamingPlan(tiling: Tiling, patch: Patch, samples: number, limits: Li
     turns > 2 ? Math.min(Math.floor(WORKGROUPS_WANTED / workgroups), turns) : 1,
     ceilDiv(turns * recordSize, 8 * LONGEST_SUM), // A thread sums each group apart.
   );
+  const inLimbs = batch === 1 && codec.hasOffset && limits.packedDots;
   return {
-    kernel: formatKernel(tiling, "decode", "matmul/gemv", {
+    kernel: formatKernel(tiling, "decode", `matmul/gemv_${inLimbs ? "limbs" : "floats"}`, {
+      GROUP_OCTETS: codec.groupSize / 8,
       ROWS: rows,
       SLICES: slices,
       BATCH: batch,
