@@ -2710,9 +2710,15 @@ fn announce(slice: u32, i: u32, octet: Octet) {
   peaks[slice][i] = max(max(larger.x, larger.y), max(larger.z, larger.w));
 }
 
+// Rounds to 24 bits with a sign. Unlike a clamp, it lets a NaN or an infinity through.
+fn nearestIntegers(values: vec4f) -> vec4f {
+  let nearest = round(values);
+  return select(nearest, vec4(0x1p23f - 1.0), nearest == vec4(0x1p23f));
+}
+
 // The low, middle and high bytes of four integers. Only the high ones have a sign.
 fn limbsOf(integers: vec4f) -> vec3u {
-  let bits = bitcast<vec4u>(vec4i(min(integers, vec4(0x1p23f - 1.0))));
+  let bits = bitcast<vec4u>(vec4i(integers));
   return vec3(pack4xU8(bits), pack4xU8(bits >> vec4(8u)), pack4xU8(bits >> vec4(16u)));
 }
 
@@ -2724,8 +2730,8 @@ fn stage(slice: u32, i: u32, octet: Octet) {
   }
   let exponent = (bitcast<u32>(peak) >> 23u) - 22u;
   let inverse = bitcast<f32>((254u - exponent) << 23u);
-  let front = round(octet[0] * inverse);
-  let back = round(octet[1] * inverse);
+  let front = nearestIntegers(octet[0] * inverse);
+  let back = nearestIntegers(octet[1] * inverse);
   for (var limb = 0u; limb < 3; limb++) { // unrolled
     limbs[slice][i][limb] = vec2(limbsOf(front)[limb], limbsOf(back)[limb]);
   }

@@ -43,9 +43,10 @@ function splitting(records: number, wanted: number, step: number): Splitting {
 }
 
 /** More rows share the work of staging activations, and fewer spread better over the GPU. */
-function rowsFor(slices: number, batch: number): number {
+function rowsFor(patch: Patch, slices: number, batch: number): number {
   if (slices === 1) return 64;
-  return Math.min(256 / ceilPowerOfTwo(slices), slices > 6 && batch === 1 ? 16 : 32);
+  const spread = slices > 6 && batch === 1 && patch.rows < 32 * 2 * WORKGROUPS_WANTED;
+  return Math.min(256 / ceilPowerOfTwo(slices), spread ? 16 : 32);
 }
 
 /** shaders/matmul/gemv.wgsl */
@@ -54,16 +55,19 @@ function streamingPlan(tiling: Tiling, patch: Patch, samples: number, limits: Li
   const records = ceilDiv(patch.cols, recordSize);
   const batch = Math.min(ceilPowerOfTwo(samples), LARGEST_BATCH);
   const fitting = SLICE_COUNTS.filter((slices) => {
-    const rows = rowsFor(slices, batch);
+    const rows = rowsFor(patch, slices, batch);
     const bytes = slices * batch * (4.5 * recordSize + 4 * rows) + TABLE_BYTES;
     return bytes <= limits.workgroupBytes && recordSize <= MOST_STAGED * rows;
   });
   // Too few slices leave the GPU short of work, and any that do not divide the row leave some idle.
-  const wanted = Math.min(Math.max(ceilDiv(VALUES_IN_FLIGHT, patch.rows * recordSize), 3), records);
+  // Workgroups that end after two turns leave less of the GPU idle while the last ones finish.
+  const inFlight = ceilDiv(VALUES_IN_FLIGHT, patch.rows * recordSize);
+  const twoTurns = batch === 1 && codec.grid ? Math.min(records / 2, 8) : 0;
+  const wanted = Math.min(Math.max(inFlight, twoTurns, 3), records);
   const cost = (slices: number): number =>
     Math.max(wanted / slices, 1) ** 0.25 * roundUp(records, slices) / records;
   const slices = fitting.reduce((best, each) => cost(each) < cost(best) ? each : best);
-  const rows = rowsFor(slices, batch);
+  const rows = rowsFor(patch, slices, batch);
 
   // A split takes a second launch, which pays only if it saves a thread several records.
   const workgroups = ceilDiv(patch.rows, rows) * ceilDiv(samples, batch);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { dequantize, download, formatNames, gemm, gemv, quantize, upload } from "../../mod.ts";
-import { testOnBoth, testOnGpu } from "../support/backends.ts";
+import { plainDevice, testOnBoth, testOnGpu } from "../support/backends.ts";
 import {
   assertProduct,
   assertSameTensor,
@@ -64,6 +64,34 @@ testOnGpu(
     }
   },
 );
+
+/** What rounding in f32 alone costs a sum of 512 products, with room to spare. */
+const F32_BUDGET = 2e-6;
+
+for (const format of ["q2_k", "q4_1"]) {
+  testOnGpu(`${format} is as accurate in integer limbs as in floats`, async (device) => {
+    const q = await quantized(45, 512, format);
+    const usual = gaussian(512, 2);
+    const cases = {
+      usual,
+      tiny: usual.map((value) => 1e-25 * value),
+      huge: usual.map((value) => 1e33 * value),
+      outlier: usual.with(7, 1e5),
+      "groups of unlike size": usual.map((value, i) => value * 10 ** -(i >> 5)),
+      "just below a power of two": usual.map((value) => Math.sign(value) * (1 - 2 ** -24)),
+    };
+    for (const each of [device, await plainDevice({ packedDots: false })]) {
+      for (const [name, x] of Object.entries(cases)) {
+        await assertProduct(await gemv(q, x, { device: each }), q, x, { budget: F32_BUDGET }, name);
+      }
+    }
+    const zeros = new Float32Array(512);
+    assert((await gemv(q, zeros, { device })).data.every((y) => y === 0));
+    for (const bad of [NaN, Infinity]) {
+      assert(!(await gemv(q, usual.with(40, bad), { device })).data.some(Number.isFinite));
+    }
+  });
+}
 
 testOnBoth("activations and bias may be f16, bf16 or f64, and sums outgrow f16", async (device) => {
   const q = await quantized(45, 512, "q4_0");

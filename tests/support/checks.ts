@@ -47,7 +47,8 @@ export function assertSameTensor(actual, expected, what = "") {
 export const PRODUCT_BUDGET = 1e-4;
 
 /** Checks a product against f64 arithmetic on the dequantized weights. */
-export async function assertProduct(result, weights, x, { alpha = 1, bias } = {}, what = "") {
+export async function assertProduct(result, weights, x, options = {}, what = "") {
+  const { alpha = 1, bias, budget = PRODUCT_BUDGET } = options;
   const w = (await dequantize(weights, { device: "cpu" })).data;
   const cols = weights.shape.at(-1), rows = w.length / cols;
   const exact = Float64Array.from({ length: x.length / cols * rows }, (_, at) => {
@@ -58,5 +59,5 @@ export async function assertProduct(result, weights, x, { alpha = 1, bias } = {}
   });
   assert.equal(result.data.length, exact.length, what);
   const error = 10 ** (-sqnr(exact, result.data) / 20);
-  assert(error < PRODUCT_BUDGET, `${what}: relative error ${error}`);
+  assert(error < budget, `${what}: relative error ${error}`);
 }
