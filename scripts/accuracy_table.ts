@@ -41,5 +41,8 @@ async function* rows(formats: readonly string[], weights?: Float32Array): AsyncG
 const formats = Deno.args.length > 0
   ? Deno.args
   : formatNames.filter((name) => describeFormat(name).family !== "float");
-await printTable("SQNR in dB", rows(formats));
-await printTable("Weighted SQNR in dB, given the importance", rows(formats, importance(shape[1])));
+await printTable({ title: "SQNR in dB", rows: rows(formats) });
+await printTable({
+  title: "Weighted SQNR in dB, given the importance",
+  rows: rows(formats, importance(shape[1])),
+});

@@ -56,5 +56,5 @@ async function* largeInputs(): AsyncGenerator<Row> {
   }
 }
 
-await printTable("Memory over many mixed calls", manyCalls());
-await printTable("Ten times the size", largeInputs());
+await printTable({ title: "Memory over many mixed calls", rows: manyCalls() });
+await printTable({ title: "Ten times the size", rows: largeInputs() });
