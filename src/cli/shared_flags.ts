@@ -73,7 +73,8 @@ export function parseFormat(args: Arguments, text: string): Format {
   const [name, ...parameters] = text.trim().split(":");
   const pairs = parameters.map((parameter) => {
     const [key, value = "true"] = parameter.split("=");
-    return [key, /^(\d+|true|false)$/.test(value) ? JSON.parse(value) : value];
+    if (/^\d+$/.test(value)) return [key, Number(value)];
+    return [key, /^(true|false)$/.test(value) ? value === "true" : value];
   });
   try {
     return describeFormat({ name, ...Object.fromEntries(pairs) }).format;

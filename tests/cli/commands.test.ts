@@ -100,6 +100,14 @@ Deno.test("sweep reports what quantize and compare find, padding counted", async
   assert.deepEqual([second.format, second.bitsPerWeight], ["nf4:blockSize=32", 5]);
 });
 
+Deno.test("a format's number may start with a zero", async () => {
+  using dir = scratch();
+  await saveTensors(dir.path("w.npy"), gaussian(64));
+  const formats = ["--formats", "nf4:blockSize=032"];
+  const { out } = await fewbits("sweep", dir.path("w.npy"), ...formats, "--json", ...CPU);
+  assert.equal(JSON.parse(out)[0].format, "nf4:blockSize=32");
+});
+
 Deno.test("sweep of a model gives one table over all its matrices", async () => {
   using dir = scratch();
   const data = gaussian(512).map((value, i) => i < 128 ? 10 * value : value);
