@@ -15,13 +15,15 @@ function fromBfloat(bits: number): number {
   return scratch.getFloat32(0);
 }
 
-function floatFormat(
-  name: string,
-  ggmlType: number,
-  size: number,
-  get: (view: DataView, at: number) => number,
-  set: (view: DataView, at: number, value: number) => void,
-): BlockCodec {
+interface FloatFormat {
+  name: string;
+  ggmlType: number;
+  valueBytes: number;
+  get(view: DataView, at: number): number;
+  set(view: DataView, at: number, value: number): void;
+}
+
+function floatFormat({ name, ggmlType, valueBytes, get, set }: FloatFormat): BlockCodec {
   return {
     kind: "blocks",
     format: { name },
@@ -29,43 +31,43 @@ function floatFormat(
     shader: name,
     ggmlType,
     blockSize: 1,
-    blockBytes: size,
+    blockBytes: valueBytes,
     groupSize: 32,
     hasOffset: false,
     decode(bytes, values) {
       const view = new DataView(bytes.buffer, bytes.byteOffset);
-      for (let i = 0; i < values.length; i++) values[i] = get(view, size * i);
+      for (let i = 0; i < values.length; i++) values[i] = get(view, valueBytes * i);
     },
     encode(values, bytes) {
       const view = new DataView(bytes.buffer, bytes.byteOffset);
-      for (let i = 0; i < values.length; i++) set(view, size * i, values[i]);
+      for (let i = 0; i < values.length; i++) set(view, valueBytes * i, values[i]);
     },
   };
 }
 
 /** IEEE single precision. */
-export const f32: BlockCodec = floatFormat(
-  "f32",
-  0,
-  4,
-  (view, at) => view.getFloat32(at, true),
-  (view, at, value) => view.setFloat32(at, value, true),
-);
+export const f32: BlockCodec = floatFormat({
+  name: "f32",
+  ggmlType: 0,
+  valueBytes: 4,
+  get: (view, at) => view.getFloat32(at, true),
+  set: (view, at, value) => view.setFloat32(at, value, true),
+});
 
 /** IEEE half precision. */
-export const f16: BlockCodec = floatFormat(
-  "f16",
-  1,
-  2,
-  (view, at) => view.getFloat16(at, true),
-  (view, at, value) => view.setFloat16(at, value, true),
-);
+export const f16: BlockCodec = floatFormat({
+  name: "f16",
+  ggmlType: 1,
+  valueBytes: 2,
+  get: (view, at) => view.getFloat16(at, true),
+  set: (view, at, value) => view.setFloat16(at, value, true),
+});
 
 /** The upper half of an f32. */
-export const bf16: BlockCodec = floatFormat(
-  "bf16",
-  30,
-  2,
-  (view, at) => fromBfloat(view.getUint16(at, true)),
-  (view, at, value) => view.setUint16(at, toBfloat(value), true),
-);
+export const bf16: BlockCodec = floatFormat({
+  name: "bf16",
+  ggmlType: 30,
+  valueBytes: 2,
+  get: (view, at) => fromBfloat(view.getUint16(at, true)),
+  set: (view, at, value) => view.setUint16(at, toBfloat(value), true),
+});

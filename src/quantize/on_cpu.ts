@@ -2,10 +2,10 @@
 
 import type { BlockCodec, PlanarCodec } from "../formats/codec.ts";
 import { decodeStretch, type Stretch, stretches } from "../formats/decode.ts";
-import { peakOf } from "../formats/ggml/search.ts";
 import { blockAt, bytesFor } from "../formats/layout.ts";
 import { setCode } from "../formats/planar/packing.ts";
 import { scalingOf } from "../formats/planar/scale_words.ts";
+import { peakOf } from "../formats/scale_math.ts";
 import type { Stored } from "../formats/stored.ts";
 import { roundDown, roundUp } from "../gpu/integers.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";

@@ -1,8 +1,8 @@
 // Chooses the scales that lie apart from their codes. shaders/quantize/fit_scales.wgsl is its twin.
 
 import type { PlanarCodec, Scaling } from "../formats/codec.ts";
-import { MARGIN, peakOf, position } from "../formats/ggml/search.ts";
 import { scalingOf, wordOf } from "../formats/planar/scale_words.ts";
+import { MARGIN, peakOf, position } from "../formats/scale_math.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
 import type { Recipe } from "./recipe.ts";
 import { factorRange, FACTORS, POLISHING_STEPS, type ScaleFinder } from "./scale_search.ts";

@@ -44,9 +44,8 @@ export function striped(start: number, lanes: number, bits: number, index: numbe
 export interface BlockFormat extends
   Pick<
     BlockCodec,
-    "family" | "ggmlType" | "blockSize" | "blockBytes" | "groupSize" | "hasOffset"
-  >,
-  Pick<BlockCodec, "constants"> {
+    "family" | "ggmlType" | "blockSize" | "blockBytes" | "groupSize" | "hasOffset" | "constants"
+  > {
   name: string;
   grid: Grid;
   decodeBlock(block: DataView, values: Float32Array): void;

@@ -3,8 +3,9 @@
 
 import type { BlockCodec } from "../codec.ts";
 import { clamp, tableGrid } from "../grid.ts";
+import { MARGIN, peakOf } from "../scale_math.ts";
 import { blockwise, field, striped } from "./block.ts";
-import { errorOf, MARGIN, peakOf } from "./search.ts";
+import { errorOf } from "./search.ts";
 
 const grid = tableGrid([0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12]);
 const codes = field(32, (i) => [striped(1, 16, 4, i)]);

@@ -7,9 +7,9 @@
 
 import type { BlockCodec, Goal } from "../codec.ts";
 import { clamp, type Grid } from "../grid.ts";
+import { MARGIN, nearestHalf, peakOf, position } from "../scale_math.ts";
 import { blockwise, type Field } from "./block.ts";
-import { errorOf, fitGroup, MARGIN, nearestHalf, peakOf, position } from "./search.ts";
-import type { Fit, Group } from "./search.ts";
+import { errorOf, type Fit, fitGroup, type Group } from "./search.ts";
 
 /** What tells one such format from another. */
 export interface NestedScaleFormat {
@@ -57,11 +57,10 @@ function assign(
     return [centre, Math.max(centre - 1, lowest), Math.min(centre + 1, highest)];
   };
   const chosen = groups.map((group, g) => {
+    const mins = group.highestOffset === undefined ? [0] : around(-fits[g].offset, minScale);
     let best = { scale: 0, min: 0, error: Infinity };
     for (const scale of around(fits[g].scale, blockScale)) {
-      for (
-        const min of group.highestOffset === undefined ? [0] : around(-fits[g].offset, minScale)
-      ) {
+      for (const min of mins) {
         const error = errorOf(group, blockScale * scale, -minScale * min);
         if (error < best.error) best = { scale, min, error };
       }

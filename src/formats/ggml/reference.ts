@@ -2,7 +2,7 @@
 // shaders/quantize/reference.wgsl is its twin.
 
 import type { Grid } from "../grid.ts";
-import { peakOf } from "./search.ts";
+import { peakOf } from "../scale_math.ts";
 
 /** A block's scale and offset, not yet rounded to f16, and its codes. */
 export interface Rounded {

@@ -4,7 +4,8 @@
 // takes one step of Lloyd's method: round to the nearest levels, then refit by least squares.
 // The first two starts hit the extremes exactly, for weights that lie on a grid already.
 
-import { clamp, type Grid } from "../grid.ts";
+import type { Grid } from "../grid.ts";
+import { peakOf, position } from "../scale_math.ts";
 
 /** Values that share a scale, and what may be chosen for them. */
 export interface Group {
@@ -22,19 +23,7 @@ export interface Fit {
   readonly error: number;
 }
 
-/** A rival must be better by this factor, so that rounding cannot make it worse in truth. */
-export const MARGIN = 0.9999;
 const POLISHING_STEPS = 2;
-
-/** Where `value` falls among the levels. */
-export function position(value: number, scale: number, offset: number): number {
-  return scale === 0 ? 0 : (value - offset) / scale;
-}
-
-/** The nearest f16, short of infinity. */
-export function nearestHalf(value: number): number {
-  return Math.f16round(clamp(value, -65504, 65504));
-}
 
 /** The error of rounding each value to its nearest level. */
 export function errorOf(group: Group, scale: number, offset: number): number {
@@ -71,15 +60,6 @@ function refit(group: Group, scale: number, offset: number): Fit {
   const stretch = wll > 0 ? (wlm - shift * wl) / wll : 0;
   const error = wmm - shift * (2 * wm - shift * w) - stretch * stretch * wll;
   return { scale: scale + stretch, offset: offset + shift, error };
-}
-
-/** The value of largest magnitude, and of several the first. */
-export function peakOf(values: ArrayLike<number>): number {
-  let peak = 0;
-  for (let i = 0; i < values.length; i++) {
-    if (Math.abs(values[i]) > Math.abs(peak)) peak = values[i];
-  }
-  return peak;
 }
 
 /** Without an offset: the peak lands near one end of the grid or the other. Tuned. */

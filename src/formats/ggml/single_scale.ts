@@ -3,9 +3,10 @@
 
 import type { BlockCodec, Goal } from "../codec.ts";
 import type { Grid } from "../grid.ts";
+import { MARGIN, nearestHalf, position } from "../scale_math.ts";
 import { blockwise, type Field } from "./block.ts";
 import type { Rounded, Rule } from "./reference.ts";
-import { errorOf, fitGroup, type Group, MARGIN, nearestHalf, position } from "./search.ts";
+import { errorOf, fitGroup, type Group } from "./search.ts";
 
 /** What tells one such format from another. */
 export interface SingleScaleFormat {

@@ -3,8 +3,9 @@
 
 import type { BlockCodec } from "../codec.ts";
 import { integerGrid } from "../grid.ts";
+import { MARGIN, peakOf, position } from "../scale_math.ts";
 import { blockwise, field, striped } from "./block.ts";
-import { errorOf, MARGIN, peakOf, position } from "./search.ts";
+import { errorOf } from "./search.ts";
 
 const grid = integerGrid(-1, 1);
 const codes = field(256, (i) => [striped(0, 32, 2, i)]);

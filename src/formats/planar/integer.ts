@@ -6,12 +6,15 @@
 //   zeros   [blocks, rows], packed as codes are, each block's run padded to whole words
 
 import { roundUp } from "../../gpu/integers.ts";
-import type { BlockCounts, PlanarCodec, Scaling } from "../codec.ts";
-import { nearestHalf } from "../ggml/search.ts";
+import type { BlockCounts, PlanarCodec } from "../codec.ts";
 import { clamp, integerGrid, roundEven } from "../grid.ts";
 import { blockSizeOf, type Definition, flagOf } from "../parameters.ts";
+import { nearestHalf } from "../scale_math.ts";
 import { getCode, setCode } from "./packing.ts";
 import { scalingOf, wordOf } from "./scale_words.ts";
+
+/** All that symmetric and asymmetric formats do differently in choosing a scaling. */
+type Scalings = Pick<PlanarCodec, "grid" | "firstScaling" | "candidate">;
 
 const f32 = Math.fround;
 
@@ -22,7 +25,7 @@ function halfAbove(value: number): number {
   return half[0];
 }
 
-function symmetricScalings(bits: number): Pick<PlanarCodec, "grid" | "firstScaling" | "candidate"> {
+function symmetricScalings(bits: number): Scalings {
   const grid = integerGrid(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1);
   const covering = (low: number, high: number): number =>
     Math.max(f32(low / grid.lowest), f32(high / grid.highest));
@@ -40,13 +43,11 @@ function symmetricScalings(bits: number): Pick<PlanarCodec, "grid" | "firstScali
   };
 }
 
-function asymmetricScalings(
-  bits: number,
-): Pick<PlanarCodec, "grid" | "firstScaling" | "candidate"> {
+function asymmetricScalings(bits: number): Scalings {
   const grid = integerGrid(0, 2 ** bits - 1);
   return {
     grid,
-    firstScaling(low, high): Scaling {
+    firstScaling(low, high) {
       const scale = halfAbove(f32(f32(high - low) / grid.highest));
       return { scale, zero: grid.nearest(f32(-low / scale)) };
     },

@@ -5,7 +5,7 @@
 
 import { ceilDiv } from "../../gpu/integers.ts";
 import type { ScalePlanes } from "../codec.ts";
-import { peakOf } from "../ggml/search.ts";
+import { peakOf } from "../scale_math.ts";
 import { codebookCodec } from "./codebook.ts";
 import type { ScaleStorage } from "./float_scales.ts";
 import { scalesIn } from "./scale_words.ts";
