@@ -1,15 +1,14 @@
 // Measures how far one tensor is from another.
 
-import { runJob } from "../gpu/run_job.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
-import { download } from "../tensors/download.ts";
+import { runJob } from "../gpu/run_job.ts";
+import { fetchValues } from "../tensors/download.ts";
 import { fillAsStored, typeNameOf } from "../tensors/fill.ts";
 import type { AnyTensor } from "../tensors/gpu_tensor.ts";
-import { type Operand, operandOf } from "../tensors/operand.ts";
+import { operandOf } from "../tensors/operand.ts";
 import { type DeviceOptions, placeOf } from "../tensors/placement.ts";
 import { countOf, show } from "../tensors/shape.ts";
-import type { FloatArray, Tensor } from "../tensors/types.ts";
-import { float32Of, hostValues } from "../tensors/values.ts";
+import { float32Of } from "../tensors/values.ts";
 import { type Comparison, comparisonOf } from "./comparison.ts";
 import { summarizeOnGpu } from "./summarize_gpu.ts";
 import { summarizeOnHost } from "./summarize_host.ts";
@@ -35,7 +34,7 @@ export interface CompareOptions extends DeviceOptions, ProgressOptions {
  * ```
  */
 export async function compare(
-  reference: AnyTensor | Tensor & { fillValue?: number },
+  reference: AnyTensor,
   approximation: AnyTensor,
   options: CompareOptions = {},
 ): Promise<Comparison> {
@@ -47,22 +46,23 @@ export async function compare(
   const fillValue = fillAsStored(x, checkedFill(options.fillValue ?? ownFill ?? NaN));
 
   // Host tensors need no device, so none is opened for them.
-  const device = x.home || y.home ? options.device : options.device ?? "cpu";
+  const resident = x.home !== undefined || y.home !== undefined;
+  const device = resident ? options.device : options.device ?? "cpu";
   const { backend } = await placeOf("compare", [x, y], { device });
   const { signal } = options;
   signal?.throwIfAborted();
 
-  if (
-    backend !== "cpu" && (x.home || y.home) && typeNameOf(x) !== "f64" && typeNameOf(y) !== "f64"
-  ) {
+  const needsF64 = typeNameOf(x) === "f64" || typeNameOf(y) === "f64";
+  if (backend !== "cpu" && resident && !needsF64) {
     return await runJob(backend, "compare", options, async (job) => {
       const [xs, ys] = [await float32Of(job, x), await float32Of(job, y)];
       return comparisonOf(await summarizeOnGpu(job, xs, ys, count, fillValue), count);
     });
   }
-  const valuesOf = async (tensor: AnyTensor, operand: Operand): Promise<FloatArray> =>
-    hostValues(operand.home ? operandOf("compare", await download(tensor, { signal })) : operand);
-  const [xs, ys] = await Promise.all([valuesOf(reference, x), valuesOf(approximation, y)]);
+  const [xs, ys] = await Promise.all([
+    fetchValues(reference, x, signal),
+    fetchValues(approximation, y, signal),
+  ]);
   return comparisonOf(await summarizeOnHost(xs, ys, fillValue, options), count);
 }
 

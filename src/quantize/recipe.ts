@@ -5,11 +5,10 @@ import type { Layout } from "../formats/layout.ts";
 import { LARGEST_BLOCK } from "../formats/parameters.ts";
 import { roundUp } from "../gpu/integers.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
-import { download } from "../tensors/download.ts";
-import { type AnyTensor, GpuTensor } from "../tensors/gpu_tensor.ts";
+import { fetchValues } from "../tensors/download.ts";
+import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";
 import type { PlacementOptions } from "../tensors/placement.ts";
-import { hostValues } from "../tensors/values.ts";
 import type { Blame } from "./faults.ts";
 import { seedWord } from "./noise.ts";
 
@@ -33,6 +32,7 @@ export interface Recipe extends Goal {
   readonly blame: Blame;
 }
 
+const FORMAT_PARAMETERS = ["blockSize", "symmetric", "doubleQuant", "values"];
 // Keeps a group whose columns are all unimportant from having no error to minimise.
 const LEAST_IMPORTANCE = 1e-10;
 
@@ -44,8 +44,7 @@ function chosen<T>(name: string, value: T | undefined, choices: readonly T[]): T
 
 /** The weights relative to the greatest, padded to whole records. All zero means none. */
 async function importanceOf(given: AnyTensor, cols: number): Promise<Float32Array | undefined> {
-  const host = given instanceof GpuTensor ? await download(given) : given;
-  const weights: ArrayLike<number> = hostValues(operandOf("quantize", host));
+  const weights = await fetchValues(given, operandOf("quantize", given));
   if (weights.length !== cols) {
     throw new RangeError(
       `Cannot quantize: importance has ${weights.length} values, but there are ${cols} columns`,
@@ -53,14 +52,13 @@ async function importanceOf(given: AnyTensor, cols: number): Promise<Float32Arra
   }
   let greatest = 0;
   for (let col = 0; col < cols; col++) {
-    if (!(weights[col] >= 0 && weights[col] < Infinity)) {
+    const weight = weights[col];
+    if (!(weight >= 0 && weight < Infinity)) {
       throw new RangeError(
-        `Cannot quantize: importance at [${col}] is ${
-          weights[col]
-        }, not a finite weight of 0 or more`,
+        `Cannot quantize: importance at [${col}] is ${weight}, not a finite weight of 0 or more`,
       );
     }
-    greatest = Math.max(greatest, weights[col]);
+    greatest = Math.max(greatest, weight);
   }
   if (greatest === 0) return undefined;
   return new Float32Array(roundUp(cols, 256))
@@ -99,9 +97,7 @@ export async function recipeOf(
         "for one block. Give a numeric blockSize",
     );
   }
-  const misplaced = ["blockSize", "symmetric", "doubleQuant", "values"].find((key) =>
-    key in options
-  );
+  const misplaced = FORMAT_PARAMETERS.find((key) => key in options);
   if (misplaced) {
     throw new TypeError(
       `Cannot quantize: ${misplaced} is no option. Put it in the format: { name, ${misplaced} }`,

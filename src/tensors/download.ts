@@ -1,14 +1,15 @@
 // Brings resident values to the host.
 
-import { runJob } from "../gpu/run_job.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
+import { runJob } from "../gpu/run_job.ts";
 import { withFill } from "./fill.ts";
-import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
-import { operandOf } from "./operand.ts";
+import type { AnyTensor, Downloaded, GpuTensor } from "./gpu_tensor.ts";
+import { type Operand, operandOf } from "./operand.ts";
 import { type DeviceOptions, placeOf } from "./placement.ts";
 import { holdingOf, Resident } from "./resident.ts";
-import type { HostTensor, Tensor } from "./types.ts";
+import type { FloatArray, HostTensor, Tensor } from "./types.ts";
 import { copyOnHost, type Uploaded } from "./upload.ts";
+import { hostValues } from "./values.ts";
 
 /** Options of {@link download}. */
 export interface DownloadOptions extends DeviceOptions, ProgressOptions {}
@@ -53,4 +54,14 @@ async function copyToHost(
     await job.checkpoint(1, 1);
     return host;
   });
+}
+
+/** The {@link hostValues} of a checked tensor, which is downloaded first if it is resident. */
+export async function fetchValues(
+  tensor: AnyTensor,
+  operand: Operand,
+  signal?: AbortSignal,
+): Promise<FloatArray> {
+  if (!operand.home) return hostValues(operand);
+  return hostValues(operandOf("download", await download(tensor, { signal })));
 }

@@ -3,13 +3,12 @@
 
 import { codecOf } from "../../formats/table.ts";
 import { checkpoint, type ProgressOptions } from "../../gpu/progress.ts";
-import { download } from "../../tensors/download.ts";
+import { fetchValues } from "../../tensors/download.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { operandOf } from "../../tensors/operand.ts";
 import { type DeviceOptions, placeOf } from "../../tensors/placement.ts";
 import { positionOf, show } from "../../tensors/shape.ts";
 import type { FloatArray } from "../../tensors/types.ts";
-import { hostValues } from "../../tensors/values.ts";
 import { type Distribution, distributionOf, type Weighing } from "./distribution.ts";
 
 /** Options of `fitCodebook` and `estimateQuantiles`. */
@@ -63,9 +62,7 @@ async function finiteValues(
 ): Promise<FloatArray> {
   const operand = operandOf(action, tensor);
   if (device !== undefined) await placeOf(action, [operand], { device });
-  const data = hostValues(
-    operand.home ? operandOf(action, await download(tensor, { signal })) : operand,
-  );
+  const data = await fetchValues(tensor, operand, signal);
   if (data.length === 0) throw new RangeError(`Cannot ${action}: the tensor is empty`);
   for (let i = 0; i < data.length; i++) {
     if (Number.isFinite(Math.fround(data[i]))) continue;
