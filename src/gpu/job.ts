@@ -61,11 +61,7 @@ export class Job {
       this.#owned.add(memory);
       return memory;
     } catch (error) {
-      if (!(error instanceof OutOfGpuMemory)) throw error;
-      throw new OutOfGpuMemory(
-        `the GPU has no room for ${size} more bytes beside the ${pool.lentBytes} that fewbits ` +
-          "holds. Dispose of the tensors that are no longer needed, or of all with disposeAll()",
-      );
+      throw error instanceof OutOfGpuMemory ? this.#noRoomFor(size) : error;
     }
   }
 
@@ -249,10 +245,21 @@ export class Job {
     return { slab, offset, size: Math.min(roundUp(bytes.size || 1, 16), slab.size - offset) };
   }
 
+  #noRoomFor(size: number): OutOfGpuMemory {
+    return new OutOfGpuMemory(
+      `the GPU has no room for ${size} more bytes beside the ${this.gpu.storage.lentBytes} that ` +
+        "fewbits holds. Dispose of the tensors that are no longer needed, or of all with disposeAll()",
+    );
+  }
+
   /** One buffer in place of bytes that are on the host, unaligned, or spread over two buffers. */
   async #standIn(bytes: Bytes, writable: boolean): Promise<Memory> {
     const size = bytes instanceof Uint8Array ? bytes.length : bytes.size;
-    if (size > this.gpu.limits.bindingBytes) throw new GpuFailure(`${size} bytes exceed a binding`);
+    if (size > this.gpu.limits.bindingBytes) {
+      // A call that is short of memory has shrunk its bindings, here below what cannot be split.
+      if (this.gpu.spills === "always") throw this.#noRoomFor(size);
+      throw new GpuFailure(`${size} bytes exceed a binding`);
+    }
     const memory = await this.allocate(size);
     if (!(bytes instanceof Uint8Array)) await this.copy(bytes, memory);
     else if (!writable) await this.write(memory, bytes);

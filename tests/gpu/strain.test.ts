@@ -8,8 +8,11 @@ import {
   dequantize,
   disposeAll,
   download,
+  gemm,
+  gemv,
+  quantize,
+  upload,
 } from "../../mod.ts";
-import { gemm, gemv, quantize, upload } from "../../mod.ts";
 import { Gpu } from "../../src/gpu/gpu.ts";
 import { plainDevice, testOnGpu } from "../support/backends.ts";
 import { assertProduct, assertSame, assertSameTensor, matrix } from "../support/checks.ts";
@@ -44,6 +47,15 @@ testOnGpu("compress and decompress go on too, and give the same bytes", async ()
   const bytes = await compress(field, { ...options, ...cpu });
   assertSame(await compress(field, { ...options, device }), bytes);
   assertSame((await decompress(bytes, { device })).data, (await decompress(bytes, cpu)).data);
+  device.destroy();
+});
+
+testOnGpu("a call with no room for even one chunk says that memory is short", async () => {
+  const device = await plainDevice({ memoryBytes: 400_000 });
+  await assert.rejects(
+    compress(matrix(512, 512), { abs: 0.01, device }),
+    /^RangeError: Cannot compress: the GPU has no room .* disposeAll\(\)$/,
+  );
   device.destroy();
 });
 
