@@ -17,10 +17,13 @@ SHADERS["test/arithmetic"] = `
 // include common/exact
 @group(0) @binding(0) var<storage, read> pairs: array<vec2f>;
 @group(0) @binding(1) var<storage, read_write> results: array<vec2f>;
+struct Launch { firstWorkgroup: u32 }
+@group(0) @binding(2) var<uniform> launch: Launch;
 @compute @workgroup_size(64)
 fn main(@builtin(global_invocation_id) id: vec3u) {
-  let pair = pairs[id.x];
-  results[id.x] = vec2(multiply(pair.x, pair.y), divide(pair.x, pair.y));
+  let i = 64u * launch.firstWorkgroup + id.x;
+  let pair = pairs[i];
+  results[i] = vec2(multiply(pair.x, pair.y), divide(pair.x, pair.y));
 }`;
 SHADERS["test/broken"] = "fn main() { oops }";
 
@@ -30,11 +33,15 @@ testOnGpu("integer multiplication and division are IEEE's", async (device) => {
   const shaped = bits.map((word, i) => word & (i % 8 < 2 ? 0xfffff000 : i % 17 ? ~0 : 0x807fffff));
   const pairs = new Float32Array(shaped.buffer).map((x) => Number.isFinite(x) && x !== 0 ? x : 1);
   const results = new Float32Array(pairs.length);
-  await runJob(Gpu.of(device), "test", {}, (job) =>
-    job.dispatch(kernel("test/arithmetic"), {
-      buffers: { pairs: bytesOf(pairs), results: bytesOf(results) },
-      workgroups: pairs.length / 128,
-    }));
+  await runJob(Gpu.of(device), "test", {}, async (job) => {
+    for (let at = 0; at < pairs.length; at += 16384) {
+      const run = (values) => bytesOf(values.subarray(at, at + 16384));
+      await job.dispatch(kernel("test/arithmetic"), {
+        buffers: { pairs: run(pairs), results: run(results) },
+        workgroups: 128,
+      });
+    }
+  });
   assertSame(results, pairs.map((x, i) => i % 2 ? pairs[i - 1] / x : x * pairs[i + 1]));
 });
 

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { dequantize, download, gemm, gemv, quantize, upload } from "../../mod.ts";
+import { Gpu } from "../../src/gpu/gpu.ts";
 import { cramped, testOnGpu } from "../support/backends.ts";
 import {
   assertProduct,
@@ -9,12 +10,23 @@ import {
   matrix,
   nameOf,
   REPRESENTATIVES,
+  roundTrip,
+  sqnr,
 } from "../support/checks.ts";
-import { roundTrip, sqnr } from "../support/checks.ts";
 import { gaussian, importance } from "../support/inputs.ts";
+import { chosenLimits, TINY } from "../support/limits.ts";
 
 const cpu = { device: "cpu" };
 const device = cramped;
+
+if (chosenLimits) {
+  testOnGpu(`the suite runs under ${chosenLimits} limits`, (shared) => {
+    const { bindingBytes, workgroupBytes } = Gpu.of(shared).limits;
+    assert.equal(bindingBytes, chosenLimits === "tiny" ? TINY.bindingBytes : 128 << 20);
+    assert.equal(workgroupBytes, 16384);
+    assert(!shared.features.has("timestamp-query"));
+  });
+}
 
 for (const format of REPRESENTATIVES) {
   for (const [what, rows, cols] of [["many rows", 701, 301], ["long rows", 2, 150_001]]) {

@@ -3,8 +3,6 @@
 import assert from "node:assert/strict";
 import { deno, entryOf, manifest } from "./support.ts";
 
-const NEED_THE_NETWORK = ["downloadModel"];
-
 Deno.test("every public function and class has an example that runs and asserts", async () => {
   const entries = Object.keys(manifest.exports).map(entryOf);
   const { nodes } = JSON.parse(await deno(["doc", "--json", ...entries]));
@@ -17,5 +15,5 @@ Deno.test("every public function and class has an example that runs and asserts"
       if (!examples.some(({ doc }) => /^```ts\n.*\bassert[.(]/ms.test(doc))) lacking.push(name);
     }
   }
-  assert.deepEqual(lacking, NEED_THE_NETWORK);
+  assert.deepEqual(lacking, []);
 });

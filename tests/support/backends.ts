@@ -1,8 +1,9 @@
 // The back ends that tests run on. Without an adapter the GPU tests are skipped, except in CI.
 
 import { ADAPTER_REMEDY, adopt, openFastestDevice } from "../../src/gpu/adapters.ts";
+import { TINY } from "./limits.ts";
 
-/** A device with its adapter's full limits. */
+/** A device with its adapter's full limits, unless limits.ts lowers them. */
 export const gpu = await openFastestDevice();
 
 if (!gpu) {
@@ -17,8 +18,8 @@ export async function plainDevice(lowered = {}) {
   return device;
 }
 
-/** A device on which every operation must split its work: 64 KiB a binding, 3 workgroups a dispatch. */
-export const cramped = gpu && await plainDevice({ bindingBytes: 65536, workgroups: 3 });
+/** A device on which every operation must split its work. */
+export const cramped = gpu && await plainDevice(TINY);
 
 /** A test that needs a GPU. `run` gets the device. */
 export function testOnGpu(name, run) {
