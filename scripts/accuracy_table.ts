@@ -1,8 +1,15 @@
 // Prints each format's SQNR at both efforts beside its owner's: the figures in docs/formats.md.
 // ggml runs live. bitsandbytes' error is that of the default effort, whose codes are the same.
 
-import { bitsPerWeight, dequantize, describeFormat, formatNames, quantize } from "../mod.ts";
-import type { QuantizeOptions, Tensor } from "../mod.ts";
+import {
+  bitsPerWeight,
+  dequantize,
+  describeFormat,
+  formatNames,
+  quantize,
+  type QuantizeOptions,
+  type Tensor,
+} from "../mod.ts";
 import * as ggml from "../bench/peers/ggml.ts";
 import { printTable, type Row } from "../bench/table.ts";
 import { loadWeights } from "../examples/weights.ts";

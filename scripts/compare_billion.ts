@@ -4,9 +4,7 @@
 //   deno run scripts/compare_billion.ts
 
 import assert from "node:assert/strict";
-import { upload } from "../mod.ts";
-import { compare } from "../src/metrics/compare.ts";
-import type { Comparison } from "../src/metrics/comparison.ts";
+import { compare, type Comparison, upload } from "../mod.ts";
 
 const COUNT = 1e9;
 const PERIOD = 1000;

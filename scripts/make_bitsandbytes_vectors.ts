@@ -74,19 +74,18 @@ const measured = runBitsandbytes(
   measuredFormats.flatMap((format) => samples.map(({ tensor }) => ({ format, ...tensor }))),
 ).results;
 
+function sampleErrors(formatIndex: number): SampleErrors {
+  return Object.fromEntries(samples.map(({ name, tensor }, i) => {
+    const { restored } = measured[formatIndex * samples.length + i];
+    return [name, squaredError(tensor.data, restored)];
+  })) as SampleErrors;
+}
+
 const vectors: BitsandbytesVectors = {
   tables,
   cases: results.map(({ quantized, restored }, i) => (
     { input: cases[i][1], quantized, valuesSha256: sha256(restored) }
   )),
-  errors: measuredFormats.map((format, i) => ({
-    format,
-    squaredError: Object.fromEntries(
-      samples.map((
-        { name, tensor },
-        j,
-      ) => [name, squaredError(tensor.data, measured[i * samples.length + j].restored)]),
-    ) as SampleErrors,
-  })),
+  errors: measuredFormats.map((format, i) => ({ format, squaredError: sampleErrors(i) })),
 };
 writeVectors("bitsandbytes", source, vectors);

@@ -3,8 +3,16 @@
 
 import assert from "node:assert/strict";
 import process from "node:process";
-import { compare, compress, decompress, defaultDevice, download } from "../mod.ts";
-import { gemv, quantize, upload } from "../mod.ts";
+import {
+  compare,
+  compress,
+  decompress,
+  defaultDevice,
+  download,
+  gemv,
+  quantize,
+  upload,
+} from "../mod.ts";
 import { printTable, type Row } from "../bench/table.ts";
 import { Gpu } from "../src/gpu/gpu.ts";
 import { normalValues } from "../src/metrics/speed.ts";

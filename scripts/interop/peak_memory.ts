@@ -7,8 +7,8 @@
 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import type { Tensor } from "../../mod.ts";
 import { saveTensors } from "../../src/io/mod.ts";
-import type { Tensor } from "../../src/tensors/types.ts";
 
 const [WIDTH, HIDDEN, VOCABULARY] = [4096, 11_008, Number(Deno.args[0])];
 const FILE_VALUES = 2e9;

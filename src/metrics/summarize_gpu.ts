@@ -4,8 +4,16 @@ import { ceilDiv, runs } from "../gpu/integers.ts";
 import type { Job } from "../gpu/job.ts";
 import { kernel } from "../gpu/kernel.ts";
 import { type Bytes, bytesOf, slice } from "../gpu/memory.ts";
-import { absoluteError, merge, momentsOf, NO_PEAK, NOTHING } from "./summary.ts";
-import type { Peak, Summary, Sums } from "./summary.ts";
+import {
+  absoluteError,
+  merge,
+  momentsOf,
+  NO_PEAK,
+  NOTHING,
+  type Peak,
+  type Summary,
+  type Sums,
+} from "./summary.ts";
 
 /** The values of one workgroup: few enough that a thread's f32 sums keep six digits. */
 const RUN = 8192;

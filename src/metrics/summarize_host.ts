@@ -3,8 +3,15 @@
 import { runs } from "../gpu/integers.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
 import type { FloatArray } from "../tensors/types.ts";
-import { absoluteError, merge, momentsOf, NO_PEAK, NOTHING } from "./summary.ts";
-import type { Summary, Sums } from "./summary.ts";
+import {
+  absoluteError,
+  merge,
+  momentsOf,
+  NO_PEAK,
+  NOTHING,
+  type Summary,
+  type Sums,
+} from "./summary.ts";
 
 /** Short enough for a run to stay in cache, and for its sums to lose next to nothing. */
 const RUN = 4096;

@@ -6,8 +6,13 @@ import { bytesOf } from "../gpu/memory.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
 import type { AnyTensor, Downloaded, GpuTensor } from "../tensors/gpu_tensor.ts";
 import { type Operand, operandOf } from "../tensors/operand.ts";
-import { deliverFromCpu, deliverFromGpu, outputTypeOf } from "../tensors/output.ts";
-import type { Output, OutputOptions } from "../tensors/output.ts";
+import {
+  deliverFromCpu,
+  deliverFromGpu,
+  type Output,
+  type OutputOptions,
+  outputTypeOf,
+} from "../tensors/output.ts";
 import { type Placed, type PlacementOptions, placeOf } from "../tensors/placement.ts";
 import { countOf } from "../tensors/shape.ts";
 import { hostValues, writeFloat32 } from "../tensors/values.ts";
@@ -15,6 +20,7 @@ import { hostValues, writeFloat32 } from "../tensors/values.ts";
 /** Options of {@link dequantize}. */
 export interface DequantizeOptions extends PlacementOptions, OutputOptions, ProgressOptions {}
 
+/** Like `hostValues`, but it reports progress, and the result is never the input's own array. */
 async function decodeOnCpu(
   operand: Operand,
   options: ProgressOptions,

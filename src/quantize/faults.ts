@@ -35,6 +35,7 @@ export function requireFinite(values: Float32Array, blame: Blame): void {
 
 /** The error that a kernel recorded. A value that is not finite outranks any overflow. */
 export function explainFaults(blame: Blame, words: Uint32Array): RangeError | undefined {
+  // Each word is the complement of a position, so the greater is the earlier, and zero means none.
   const firstNotFinite = words[0] > words[1] ? 0 : 1;
   const word = words[firstNotFinite] === 0 ? 2 : firstNotFinite;
   return words[word] === 0 ? undefined : blame(FAULTS[word], ~words[word] >>> 0);

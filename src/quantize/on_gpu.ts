@@ -3,8 +3,13 @@
 import { ceilDiv, roundUp } from "../gpu/integers.ts";
 import type { Job } from "../gpu/job.ts";
 import { type Bytes, bytesOf, slice, type Span } from "../gpu/memory.ts";
-import { allocateTiled, bindPatch, formatKernel, patchBytesFor } from "../tensors/tiled.ts";
-import type { Tiled } from "../tensors/tiled.ts";
+import {
+  allocateTiled,
+  bindPatch,
+  formatKernel,
+  patchBytesFor,
+  type Tiled,
+} from "../tensors/tiled.ts";
 import { denseExtent, patches } from "../tensors/tiling.ts";
 import { explainFaults } from "./faults.ts";
 import type { Recipe } from "./recipe.ts";

@@ -5,8 +5,12 @@ import { tensorOf } from "../formats/stored.ts";
 import { codecOf } from "../formats/table.ts";
 import type { Format, ResolvedFormat } from "../formats/types.ts";
 import { runJob } from "../gpu/run_job.ts";
-import { type AnyTensor, type GpuTensor, residentOnCpu } from "../tensors/gpu_tensor.ts";
-import { residentTiled } from "../tensors/gpu_tensor.ts";
+import {
+  type AnyTensor,
+  type GpuTensor,
+  residentOnCpu,
+  residentTiled,
+} from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";
 import { type Placed, placeOf } from "../tensors/placement.ts";
 import { matrixOf } from "../tensors/shape.ts";

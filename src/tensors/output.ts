@@ -2,8 +2,15 @@
 
 import type { ResolvedFormat } from "../formats/types.ts";
 import type { Job } from "../gpu/job.ts";
-import type { Bytes, Span } from "../gpu/memory.ts";
-import { convert, denseTensor, narrowOnCpu, type OutputType, TYPE_BYTES } from "./dense.ts";
+import type { Span } from "../gpu/memory.ts";
+import {
+  convert,
+  type Dense,
+  denseTensor,
+  narrowOnCpu,
+  type OutputType,
+  TYPE_BYTES,
+} from "./dense.ts";
 import { type Downloaded, type GpuTensor, residentDense, residentOnCpu } from "./gpu_tensor.ts";
 import { countOf } from "./shape.ts";
 import type { QuantizedTensor, Tensor } from "./types.ts";
@@ -55,10 +62,9 @@ export async function deliverFromGpu(
   let memory = await job.allocate(4 * count);
   await compute(memory);
   if (type !== "f32") {
-    const wide: Bytes = memory;
+    const wide: Dense = { kind: "dense", type: "f32", bytes: memory };
     memory = await job.allocate(TYPE_BYTES[type] * count);
-    const kind = "dense";
-    await convert(job, { kind, type: "f32", bytes: wide }, { kind, type, bytes: memory }, count);
+    await convert(job, wide, { kind: "dense", type, bytes: memory }, count);
   }
   if (resident) return residentDense(job, shape, type, memory);
   return denseTensor(type, shape, await job.read(memory));

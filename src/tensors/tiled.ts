@@ -8,8 +8,19 @@ import { type Job, type Launch, TRANSFER_BYTES } from "../gpu/job.ts";
 import { type Kernel, kernel } from "../gpu/kernel.ts";
 import { type Bytes, bytesOf, type Memory, slice } from "../gpu/memory.ts";
 import type { Constants } from "../gpu/wgsl.ts";
-import { constantsOf, denseExtent, partOf, type Patch, patches, patchRows } from "./tiling.ts";
-import { scaleExtent, storedExtent, tiledExtent, type Tiling, tilingOf } from "./tiling.ts";
+import {
+  constantsOf,
+  denseExtent,
+  partOf,
+  type Patch,
+  patches,
+  patchRows,
+  scaleExtent,
+  storedExtent,
+  tiledExtent,
+  type Tiling,
+  tilingOf,
+} from "./tiling.ts";
 
 /** A quantized matrix on the GPU. Every kernel reads this one layout. */
 export interface Tiled {
@@ -82,7 +93,13 @@ export function patchBytesFor(job: Job, bytes: Bytes): number {
   );
 }
 
-async function reorder(job: Job, matrix: Tiled, bytes: Uint8Array, way: string): Promise<void> {
+/** Moves the host's rows of `bytes` into the tiles, or out of them. */
+async function reorder(
+  job: Job,
+  matrix: Tiled,
+  bytes: Uint8Array,
+  way: "tile" | "untile",
+): Promise<void> {
   const { tiling } = matrix;
   const mover = kernel(`tensors/reorder#${way}`, {
     TILE_ROWS: tiling.tileRows,

@@ -9,8 +9,14 @@ import { type Bytes, type Memory, slice, type Span } from "../gpu/memory.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
 import { denseTensor } from "./dense.ts";
 import { withFill } from "./fill.ts";
-import { type AnyTensor, type Downloaded, type GpuTensor, residentDense } from "./gpu_tensor.ts";
-import { residentOnCpu, residentTiled } from "./gpu_tensor.ts";
+import {
+  type AnyTensor,
+  type Downloaded,
+  type GpuTensor,
+  residentDense,
+  residentOnCpu,
+  residentTiled,
+} from "./gpu_tensor.ts";
 import { type Operand, operandOf } from "./operand.ts";
 import { type DeviceOptions, placeOf } from "./placement.ts";
 import { copyTiled, uploadStored } from "./tiled.ts";

@@ -5,8 +5,13 @@ import { loadWeights } from "../../examples/weights.ts";
 import { gpu, hardware, testOnBoth, worthTrying } from "../support/backends.ts";
 import { heavyTailed } from "../support/inputs.ts";
 import { assertSame, decibels, matrix, roundTrip } from "../support/checks.ts";
-import { caseInput, loadBitsandbytesVectors, loadSamples } from "../support/vectors.ts";
-import { sha256, squaredError } from "../support/vectors.ts";
+import {
+  caseInput,
+  loadBitsandbytesVectors,
+  loadSamples,
+  sha256,
+  squaredError,
+} from "../support/vectors.ts";
 
 const { tables, cases, errors } = loadBitsandbytesVectors();
 const samples = await loadSamples();
@@ -63,9 +68,7 @@ testOnBoth("best effort beats bitsandbytes", async (device) => {
 Deno.test("best effort gains 0.5 dB in nf4", async () => {
   const [device, rows] = hardware ? [gpu, 384] : ["cpu", 48];
   const real = { data: (await loadWeights()).data.subarray(0, rows * 1536), shape: [rows, 1536] };
-  for (
-    const tensor of [matrix(rows, 1536), matrix(rows, 1536, 1, heavyTailed), real]
-  ) {
+  for (const tensor of [matrix(rows, 1536), matrix(rows, 1536, 1, heavyTailed), real]) {
     const usual = await roundTrip(tensor, "nf4", { device });
     const best = await roundTrip(tensor, "nf4", { device, effort: "best" });
     const gain = decibels(squaredError(tensor.data, usual) / squaredError(tensor.data, best));

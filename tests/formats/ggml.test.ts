@@ -14,9 +14,8 @@ const SQNR_BUDGET_DB = 0.02;
 
 for (const format of FORMATS) {
   testOnBoth(`${format} decodes ggml's bytes to ggml's values`, async (device) => {
-    for (
-      const { shape, data, valuesSha256 } of [vectors[format].edgeCases, vectors[format].random]
-    ) {
+    const recorded = vectors[format];
+    for (const { shape, data, valuesSha256 } of [recorded.edgeCases, recorded.random]) {
       const back = await dequantize({ format, shape, data }, { device });
       assert.equal(sha256(back.data), valuesSha256);
     }
@@ -35,8 +34,8 @@ for (const format of BY_RULE) {
     const random = uniformStream(5);
     const data = gaussian(64 * 2048, 9);
     for (let at = 0; at < data.length; at += 32) {
-      const scale = 2 ** Math.floor(-149 + 160 * random() ** 0.5),
-        steps = 2 ** Math.floor(12 * random());
+      const scale = 2 ** Math.floor(-149 + 160 * random() ** 0.5);
+      const steps = 2 ** Math.floor(12 * random());
       for (let i = at; i < at + 32; i++) data[i] = scale * Math.round(data[i] * steps) / steps;
     }
     const tensor = { data, shape: [64, 2048] };

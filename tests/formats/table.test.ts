@@ -1,8 +1,16 @@
 // What holds for every row of the format table.
 
 import assert from "node:assert/strict";
-import { bitsPerWeight, byteLength, dequantize, describeFormat, download } from "../../mod.ts";
-import { formatNames, quantize, upload } from "../../mod.ts";
+import {
+  bitsPerWeight,
+  byteLength,
+  dequantize,
+  describeFormat,
+  download,
+  formatNames,
+  quantize,
+  upload,
+} from "../../mod.ts";
 import { testOnBoth, testOnGpu, testOption } from "../support/backends.ts";
 import { assertSame, assertSameTensor, matrix, roundTrip, sqnr } from "../support/checks.ts";
 import { edgeCases, heavyTailed } from "../support/inputs.ts";
@@ -35,14 +43,11 @@ for (const format of [...formatNames, ...VARIANTS]) {
     const tolerance = format.doubleQuant
       ? () => 0.03
       : (x) => (name === "mxfp4" ? 0.1 : 0.01) * Math.abs(x);
-    (await roundTrip(
-      { data, shape: [16, 512] },
-      name === "dynamic8" ? { name, blockSize: 512 } : format,
-      { device },
-    ))
-      .forEach((value, i) =>
-        assert(Math.abs(value - data[i]) <= tolerance(data[i]), `${value} at ${i}`)
-      );
+    const withinRows = name === "dynamic8" ? { name, blockSize: 512 } : format;
+    const back = await roundTrip({ data, shape: [16, 512] }, withinRows, { device });
+    back.forEach((value, i) => {
+      assert(Math.abs(value - data[i]) <= tolerance(data[i]), `${value} at ${i}`);
+    });
     assert((await roundTrip(edgeCases(), format, { device })).every(Number.isFinite));
   });
 

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { dequantize, quantize, upload } from "../../mod.ts";
-import { compare } from "../../src/metrics/compare.ts";
+import { compare, dequantize, quantize, upload } from "../../mod.ts";
 import { cramped, plainDevice, testOnGpu } from "../support/backends.ts";
 import { gaussian, heavyTailed } from "../support/inputs.ts";
 

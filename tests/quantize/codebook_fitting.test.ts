@@ -1,8 +1,12 @@
 import assert from "node:assert/strict";
-import { dequantize, quantize, upload } from "../../mod.ts";
-import { compare } from "../../src/metrics/compare.ts";
-import { estimateQuantiles } from "../../src/quantize/estimate_quantiles.ts";
-import { fitCodebook } from "../../src/quantize/fit_codebook.ts";
+import {
+  compare,
+  dequantize,
+  estimateQuantiles,
+  fitCodebook,
+  quantize,
+  upload,
+} from "../../mod.ts";
 import { gaussian, heavyTailed } from "../support/inputs.ts";
 
 const device = "cpu";

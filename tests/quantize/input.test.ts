@@ -7,8 +7,9 @@ import {
   matrix,
   nameOf,
   REPRESENTATIVES,
+  roundTrip,
+  sqnr,
 } from "../support/checks.ts";
-import { roundTrip, sqnr } from "../support/checks.ts";
 import { gaussian, importance, randomBytes } from "../support/inputs.ts";
 import { squaredError } from "../support/vectors.ts";
 

@@ -1,6 +1,14 @@
 import assert from "node:assert/strict";
-import { dequantize, download, gemv, GpuTensor, listAdapters, openDevice } from "../../mod.ts";
-import { quantize, upload } from "../../mod.ts";
+import {
+  dequantize,
+  download,
+  gemv,
+  GpuTensor,
+  listAdapters,
+  openDevice,
+  quantize,
+  upload,
+} from "../../mod.ts";
 import { Gpu } from "../../src/gpu/gpu.ts";
 import { cramped, plainDevice, testOnBoth, testOnGpu } from "../support/backends.ts";
 import { assertProduct, assertSame, assertSameTensor, matrix } from "../support/checks.ts";
