@@ -106,6 +106,8 @@ export async function recipeOf(
   const rounding = chosen("rounding", options.rounding, ["nearest", "stochastic"]);
   const effort = chosen("effort", options.effort, ["default", "best"]);
   const seed = rounding === "stochastic" ? seedOf(layout.codec, options) : undefined;
-  const importance = options.importance && await importanceOf(options.importance, layout.cols);
+  const importance = options.importance
+    ? await importanceOf(options.importance, layout.cols)
+    : undefined;
   return { layout, blame, seed, importance, best: effort === "best" || importance !== undefined };
 }

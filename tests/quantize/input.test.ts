@@ -137,6 +137,12 @@ testOnBoth("importance lowers the weighted error, and all zeros mean none", asyn
   }
 });
 
+testOnBoth("an importance of null means none", async (device) => {
+  const weights = matrix(16, 512);
+  const expected = await quantize(weights, "q4_k", { device });
+  assertSameTensor(await quantize(weights, "q4_k", { device, importance: null }), expected);
+});
+
 testOnBoth("columns without importance still get sensible values", async (device) => {
   const weights = matrix(16, 512);
   using half = await upload(new Float32Array(512).fill(1e30, 256), { device });
