@@ -1,4 +1,5 @@
 // Decodes a patch into row-major f32. One thread owns four neighbouring values.
+// src/formats/decode.ts is its twin.
 
 // include common/exact
 // include tensors/record#in-memory

@@ -1,5 +1,6 @@
 // Encodes a patch of row-major f32 into tiles. One thread owns one group of values. A workgroup
 // assembles a few records in its own memory, and then stores them together.
+// src/quantize/on_cpu.ts is its twin.
 //
 // A format's `encode` part defines `fn encode()`, which reads `values` and calls the `put` functions
 // with offsets into the thread's block. All threads call it together, so it may use barriers.
@@ -9,8 +10,8 @@
 
 struct Params {
   firstValue: u32, // The position in the tensor of the patch's first value.
-  best: u32,
-  seed: u32,
+  best: u32, // 1 if the long search follows the short one.
+  seed: u32, // For stochastic rounding.
 }
 
 @group(0) @binding(1) var<uniform> params: Params;

@@ -1,5 +1,6 @@
-// The weight of each column's squared error. Without importance the binding is never read.
+// What both searches share in judging a scale: each column's weight, and the comparing of errors.
 
+// The weight of each column's squared error. Without WEIGHTED it is never read.
 @group(0) @binding(7) var<storage, read> importance: array<f32>;
 
 fn importanceOf(columns: vec4u) -> vec4f {

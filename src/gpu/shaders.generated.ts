@@ -2885,6 +2885,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 // A workgroup owns a run, and a thread every THREADS-th pair in it. The run is read three times:
 // for its extremes, which fix a unit for each series; for its means; and for sums about those.
 // In every vector, x is the reference, y the approximation and z the error.
+// src/metrics/summarize_host.ts is its twin.
 
 // include metrics/wide
 
@@ -3163,6 +3164,7 @@ fn blockSum(value: f32) -> f32 {
 `,
 
 "quantize/dequantize": `// Decodes a patch into row-major f32. One thread owns four neighbouring values.
+// src/formats/decode.ts is its twin.
 
 // include common/exact
 // include tensors/record#in-memory
@@ -3204,6 +3206,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 
 "quantize/encode": `// Encodes a patch of row-major f32 into tiles. One thread owns one group of values. A workgroup
 // assembles a few records in its own memory, and then stores them together.
+// src/quantize/on_cpu.ts is its twin.
 //
 // A format's \`encode\` part defines \`fn encode()\`, which reads \`values\` and calls the \`put\` functions
 // with offsets into the thread's block. All threads call it together, so it may use barriers.
@@ -3213,8 +3216,8 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 
 struct Params {
   firstValue: u32, // The position in the tensor of the patch's first value.
-  best: u32,
-  seed: u32,
+  best: u32, // 1 if the long search follows the short one.
+  seed: u32, // For stochastic rounding.
 }
 
 @group(0) @binding(1) var<uniform> params: Params;
@@ -3511,8 +3514,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
 }
 `,
 
-"quantize/importance": `// The weight of each column's squared error. Without importance the binding is never read.
+"quantize/importance": `// What both searches share in judging a scale: each column's weight, and the comparing of errors.
 
+// The weight of each column's squared error. Without WEIGHTED it is never read.
 @group(0) @binding(7) var<storage, read> importance: array<f32>;
 
 fn importanceOf(columns: vec4u) -> vec4f {
