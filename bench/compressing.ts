@@ -2,7 +2,15 @@
 
 import { statSync } from "node:fs";
 import { basename } from "node:path";
-import { compress, decompress, dualQuantize, inspect, type Tensor, upload } from "../mod.ts";
+import {
+  compress,
+  decompress,
+  download,
+  dualQuantize,
+  inspect,
+  type Tensor,
+  upload,
+} from "../mod.ts";
 import { readNpy } from "../src/io/npy.ts";
 import { Stopwatch } from "../src/metrics/stopwatch.ts";
 import type { Bench } from "./bench.ts";
@@ -13,6 +21,13 @@ function repeated({ data, shape: [first = 1, ...others] }: Tensor, times: number
   const all = new (data.constructor as Float32ArrayConstructor)(times * data.length);
   for (let i = 0; i < times; i++) all.set(data, i * data.length);
   return { data: all, shape: [times * first, ...others] };
+}
+
+/** New memory that the system has had to supply. */
+function touched(size: number): Uint8Array {
+  const bytes = new Uint8Array(size);
+  for (let at = 0; at < size; at += 4096) bytes[at] = 1;
+  return bytes;
 }
 
 async function* speedRows(bench: Bench, path: string, rel: number): AsyncGenerator<Row> {
@@ -27,7 +42,7 @@ async function* speedRows(bench: Bench, path: string, rel: number): AsyncGenerat
     return {
       call,
       "GB": gigabytes,
-      "GPU GB/s": gigabytes / seconds,
+      "GPU GB/s": seconds > 0 ? gigabytes / seconds : undefined,
       "wall GB/s": gigabytes / wallSeconds,
       "ratio": ratio?.toFixed(2),
     };
@@ -45,6 +60,10 @@ async function* speedRows(bench: Bench, path: string, rel: number): AsyncGenerat
     yield row(`decompress ${mode}, typed array`, () => decompress(bytes, { device }));
   }
   yield row("dualQuantize, resident", async () => (await dualQuantize(onGpu, bound)).dispose());
+  // What the machine allows any call that takes or returns a typed array.
+  yield row("upload", async () => (await upload(field, { device })).dispose());
+  yield row("download", () => download(onGpu));
+  yield row("a new array, a byte a page", () => Promise.resolve(touched(field.data.byteLength)));
 }
 
 /** For each bound, GB/s of the field's bytes: over every dispatch of a call, and in wall time. */
