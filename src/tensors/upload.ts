@@ -31,7 +31,10 @@ export type Uploaded<Input> = Input extends GpuTensor ? Input
   : Input extends Tensor<infer Data> ? GpuTensor<Tensor<Widened<Data>>>
   : GpuTensor<Tensor<Widened<Input>>>;
 
-/** The class of a float array, whatever kind of buffer it has. @internal */
+/**
+ * The class of a float array, whatever kind of buffer it has.
+ * @internal
+ */
 type Widened<Data> = Data extends Float16Array ? Float16Array
   : Data extends Float32Array ? Float32Array
   : Float64Array;
