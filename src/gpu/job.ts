@@ -9,13 +9,15 @@ import type { Window } from "./pool.ts";
 import { checkpoint, type ProgressOptions } from "./progress.ts";
 import type { Params } from "./queue.ts";
 import { Readback } from "./readback.ts";
-import { conclude, type Verdict } from "./verdict.ts";
+import { conclude, stillOpen, type Verdict, withUnreadFlags } from "./verdict.ts";
 
 /** The size in which host data travels, so that copying overlaps the transfer. Tuned. */
 export const TRANSFER_BYTES = 16 << 20;
 /** How far uploads may run ahead of the GPU, since the driver holds a copy of each meanwhile. */
 const BACKLOG_BYTES = { hardware: 1 << 30, software: 256 << 20 };
 const FLAG_WORDS = 4;
+/** Each result carries all the unread flags behind it, so a long chain reads them now and then. */
+const MOST_UNREAD_FLAGS = 256;
 
 /** One launch of a kernel. */
 export interface Launch {
@@ -31,7 +33,7 @@ export interface Launch {
   workgroups: number;
 }
 
-/** Await each method before calling the next. Only `read` and `settle` wait for the GPU. */
+/** Await each method before calling the next. Only `read`, `settle` and rarely `flag` wait. */
 export class Job {
   readonly #owned = new Set<Memory>();
   readonly #kept = new Set<Memory>();
@@ -90,7 +92,7 @@ export class Job {
 
   /** The open verdicts, which stay readable for as long as `owner` lives. */
   verdictsFor(owner: Memory): Verdict[] {
-    const open = [...this.#verdicts].filter((verdict) => !verdict.cleared);
+    const open = stillOpen(this.#verdicts);
     for (const { flag } of open) flag?.memory.shareWith(owner);
     return open;
   }
@@ -102,6 +104,7 @@ export class Job {
 
   /** Four zero words for kernels to set on finding bad data. `explain` turns them into an error. */
   async flag(explain: (words: Uint32Array) => Error | undefined): Promise<Memory> {
+    if (withUnreadFlags(this.#verdicts).length >= MOST_UNREAD_FLAGS) await this.#readFlags();
     const memory = await this.zeros(4 * FLAG_WORDS);
     const verdict = { cleared: false, flag: { memory, explain } };
     this.#flags.push(verdict);
@@ -167,18 +170,7 @@ export class Job {
 
   /** Completes every read, and throws the earliest error in the work that the job depends on. */
   async settle(): Promise<void> {
-    const flags = new Map<Verdict, Uint32Array>();
-    for (const verdict of this.#verdicts) {
-      if (!verdict.flag || verdict.cleared || verdict.error) continue;
-      flags.set(verdict, new Uint32Array(FLAG_WORDS));
-      await this.startRead(verdict.flag.memory, flags.get(verdict)!);
-    }
-    await this.#readback.collect();
-    if (this.gpu.lost) throw this.gpu.lost;
-    for (const verdict of this.#verdicts) await verdict.submitted;
-    // The flags of a refused submission hold nothing meaningful.
-    for (const { submitted, error } of this.#verdicts) if (submitted && error) throw error;
-    for (const [verdict, words] of flags) conclude(verdict, verdict.flag!.explain(words));
+    await this.#readFlags();
     for (const { error } of this.#verdicts) if (error) throw error;
   }
 
@@ -231,6 +223,21 @@ export class Job {
       if (succeeded && this.#kept.has(memory)) memory.outliveJob();
       else memory.free();
     }
+  }
+
+  /** Completes every read, and concludes the verdicts that have a flag. */
+  async #readFlags(): Promise<void> {
+    const flags = new Map<Verdict, Uint32Array>();
+    for (const verdict of withUnreadFlags(this.#verdicts)) {
+      flags.set(verdict, new Uint32Array(FLAG_WORDS));
+      await this.startRead(verdict.flag!.memory, flags.get(verdict)!);
+    }
+    await this.#readback.collect();
+    if (this.gpu.lost) throw this.gpu.lost;
+    for (const verdict of this.#verdicts) await verdict.submitted;
+    // The flags of a refused submission hold nothing meaningful.
+    for (const { submitted, error } of this.#verdicts) if (submitted && error) throw error;
+    for (const [verdict, words] of flags) conclude(verdict, verdict.flag!.explain(words));
   }
 
   /**

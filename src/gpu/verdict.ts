@@ -22,3 +22,14 @@ export function conclude(verdict: Verdict, error?: Error): void {
   verdict.error = error;
   verdict.cleared = error === undefined;
 }
+
+/** Those that a read could still report, which none after the first error can be. */
+export function stillOpen(verdicts: Set<Verdict>): Verdict[] {
+  const open = [...verdicts].filter(({ cleared }) => !cleared);
+  return open.slice(0, open.findIndex(({ error }) => error) + 1 || open.length);
+}
+
+/** Those that wait for their flag to be read. */
+export function withUnreadFlags(verdicts: Set<Verdict>): Verdict[] {
+  return [...verdicts].filter(({ flag, cleared, error }) => flag && !cleared && !error);
+}

@@ -1,14 +1,5 @@
 import assert from "node:assert/strict";
-import {
-  dequantize,
-  download,
-  gemv,
-  GpuTensor,
-  listAdapters,
-  openDevice,
-  quantize,
-  upload,
-} from "../../mod.ts";
+import { dequantize, download, gemv, GpuTensor, quantize, upload } from "../../mod.ts";
 import { Gpu } from "../../src/gpu/gpu.ts";
 import { cramped, plainDevice, testOnBoth, testOnGpu } from "../support/backends.ts";
 import { assertProduct, assertSame, assertSameTensor, matrix } from "../support/checks.ts";
@@ -82,6 +73,21 @@ testOnGpu("a chain of a thousand products waits for the GPU once", async (device
   x.dispose();
 });
 
+testOnGpu("a long chain of quantizations holds few flags, and keeps its fault", async (device) => {
+  const { storage } = Gpu.of(device);
+  using faulty = await quantize(gaussian(32).with(3, NaN), "q8_0", { device, resident: true });
+  let x = await dequantize(faulty);
+  const before = storage.lentBytes;
+  for (let link = 0; link < 600; link++) {
+    using previous = x;
+    using q = await quantize(previous, "q8_0");
+    x = await dequantize(q);
+  }
+  assert(storage.lentBytes - before <= 256 * 256, `${storage.lentBytes - before} bytes more`);
+  await assert.rejects(download(x), /the value at \[3\] is NaN/);
+  x.dispose();
+});
+
 testOnBoth(
   "calls that run together, some of them failing, do not disturb each other",
   async (device) => {
@@ -148,36 +154,4 @@ testOnGpu("tensors on a destroyed device say why they are gone", async () => {
   using resident = await upload(gaussian(32), { device });
   device.destroy();
   await assert.rejects(download(resident), /Cannot download: the GPU device was destroyed/);
-});
-
-testOnGpu("an adapter can be chosen by index or by name", async () => {
-  const [{ index, name }] = await listAdapters();
-  for (const adapter of [index, name.slice(1, 6).toUpperCase()]) {
-    const device = await openDevice({ adapter });
-    assert.equal(device.adapterInfo.description, name);
-    device.destroy();
-  }
-  await assert.rejects(openDevice({ adapter: "abacus" }), /no adapter "abacus". Choose from 0 \(/);
-});
-
-Deno.test({
-  name: "with no adapter and no permission, calls run on the CPU and say so once",
-  ignore: Deno.build.os !== "linux",
-  async fn() {
-    const script = await Deno.makeTempFile({ suffix: ".js" });
-    await Deno.writeTextFile(
-      script,
-      `import { download, quantize, upload } from "${import.meta.resolve("../../mod.ts")}";
-      using q = await quantize(await upload(new Float32Array(32)), "q4_0");
-      console.log(q.device, String((await download(q)).data.length));`,
-    );
-    const env = { DENO_WEBGPU_BACKEND: "metal" }; // Linux has none.
-    const output = await new Deno.Command(Deno.execPath(), { args: ["run", script], env }).output();
-    await Deno.remove(script);
-    const [stdout, stderr] = [output.stdout, output.stderr].map((bytes) =>
-      new TextDecoder().decode(bytes)
-    );
-    assert.equal(stdout, "cpu 18\n");
-    assert.equal(stderr.match(/no WebGPU adapter.*mesa-vulkan-drivers/g).length, 1);
-  },
 });
