@@ -3,11 +3,10 @@
 // The weight of each column's squared error. Without WEIGHTED it is never read.
 @group(0) @binding(7) var<storage, read> importance: array<f32>;
 
-fn importanceOf(columns: vec4u) -> vec4f {
+fn importanceOf(at: vec4u) -> vec4f {
   if (!WEIGHTED) {
     return vec4(1.0);
   }
-  let at = columns;
   return vec4(importance[at.x], importance[at.y], importance[at.z], importance[at.w]);
 }
 

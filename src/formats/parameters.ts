@@ -36,8 +36,9 @@ export function blockSizeOf(spec: FormatSpec, fallback: number, otherwise: strin
   if (typeof size === "number" && Number.isInteger(size) && size >= 2 && size <= LARGEST_BLOCK) {
     return size;
   }
+  const given = typeof size === "string" ? `"${size}"` : size;
   throw new BadFormat(
-    `blockSize must be a whole number from 2 to ${LARGEST_BLOCK}${otherwise}, not ${size}`,
+    `blockSize must be a whole number from 2 to ${LARGEST_BLOCK}${otherwise}, not ${given}`,
   );
 }
 

@@ -2,12 +2,11 @@
 
 import type { Device } from "../gpu/backend.ts";
 import type { Field } from "../io/types.ts";
-import { download } from "../tensors/download.ts";
+import { fetchValues } from "../tensors/download.ts";
 import { fillAsStored } from "../tensors/fill.ts";
 import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";
 import { type DeviceOptions, placeOf } from "../tensors/placement.ts";
-import { hostValues } from "../tensors/values.ts";
 
 /** A tensor's values on the host, with its fill value as its type holds it. They may be its own. */
 export async function onHost(
@@ -16,7 +15,7 @@ export async function onHost(
   fillValue: number | undefined = (tensor as Field)?.fillValue,
 ): Promise<Field> {
   const operand = operandOf(action, tensor);
-  const data = hostValues(operand.home ? operandOf(action, await download(tensor)) : operand);
+  const data = await fetchValues(tensor, operand);
   return { data, shape: operand.shape, fillValue: fillValue && fillAsStored(operand, fillValue) };
 }
 
