@@ -30,6 +30,8 @@ const VALUES_IN_FLIGHT = 2 ** 24;
 const MOST_STAGED = 16;
 /** With fewer workgroups than this, rows are split among more. */
 const WORKGROUPS_WANTED = 128;
+/** From so many rows on, even workgroups of 32 rows spread evenly over the GPU. */
+const ROWS_TO_FILL = 2 ** 15;
 /** A short list, so that trying many shapes compiles few kernels. */
 const SLICE_COUNTS = [1, 2, 3, 4, 6, 8, 12, 16, 32];
 /** The longest sum that one thread makes, which bounds both its rounding error and its loop. */
@@ -45,7 +47,7 @@ function splitting(records: number, wanted: number, step: number): Splitting {
 /** More rows share the work of staging activations, and fewer spread better over the GPU. */
 function rowsFor(patch: Patch, slices: number, batch: number): number {
   if (slices === 1) return 64;
-  const spread = slices > 6 && batch === 1 && patch.rows < 32 * 2 * WORKGROUPS_WANTED;
+  const spread = slices > 6 && batch === 1 && patch.rows < ROWS_TO_FILL;
   return Math.min(256 / ceilPowerOfTwo(slices), spread ? 16 : 32);
 }
 
