@@ -5,9 +5,10 @@
 //
 // The arithmetic comes from gemv_floats.wgsl or gemv_limbs.wgsl, which define
 //
-//   fn announce(slice: u32, i: u32, octet: Octet)   tells other threads of the slice's octet i
-//   fn stage(slice: u32, i: u32, octet: Octet)      stages it, after all have been announced
-//   fn addGroup(slice: u32, group: u32)             adds one group of the record to `sums`
+//   fn announce(slice: u32, i: u32, octet: Octet)       tells other threads of the slice's octet i
+//   fn stage(slice: u32, i: u32, octet: Octet) -> Octet   stages it, and returns what it left out
+//   fn awaitStaging() -> bool             a barrier, which says if what was left needs another pass
+//   fn addGroup(slice: u32, group: u32)   adds one group of the record to `sums`
 
 // include tensors/record#in-registers
 // include matmul/products#multiply
@@ -20,6 +21,7 @@ alias Octet = array<vec4f, 2>;
 
 var<workgroup> sliceSums: array<array<f32, THREADS>, BATCH>;
 
+var<private> fetched: array<Octet, FETCHES>;
 var<private> sums: array<f32, BATCH>;
 
 fn fetch(firstSample: u32, i: u32) -> Octet {
@@ -30,10 +32,9 @@ fn fetch(firstSample: u32, i: u32) -> Octet {
 
 // Loads the thread's record. The threads of a slice stage its activations between them: those are
 // asked for first, and are staged while the weights are on their way.
-fn prepareRecord(lane: u32, slice: u32, firstSample: u32) {
-  var fetched: array<Octet, FETCHES>;
+fn prepareRecord(lane: u32, slice: u32, firstSample: u32, again: bool) {
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
-    if (lane + turn * ROWS < BATCH * OCTETS) {
+    if (!again && lane + turn * ROWS < BATCH * OCTETS) {
       fetched[turn] = fetch(firstSample, lane + turn * ROWS);
     }
   }
@@ -46,10 +47,9 @@ fn prepareRecord(lane: u32, slice: u32, firstSample: u32) {
   workgroupBarrier();
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
     if (lane + turn * ROWS < BATCH * OCTETS) {
-      stage(slice, lane + turn * ROWS, fetched[turn]);
+      fetched[turn] = stage(slice, lane + turn * ROWS, fetched[turn]);
     }
   }
-  workgroupBarrier();
 }
 
 @compute @workgroup_size(THREADS)
@@ -60,9 +60,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let row = share.firstRow + lane;
   prepareGrid(thread, THREADS);
 
-  for (var first = share.firstRecord; first < share.endRecord; first += SLICES) {
+  var again = false;
+  for (var first = share.firstRecord; first < share.endRecord; first += select(SLICES, 0u, again)) {
     place = Place(min(row, part.rows - 1u), min(first + slice, share.endRecord - 1u));
-    prepareRecord(lane, slice, share.firstSample);
+    prepareRecord(lane, slice, share.firstSample, again);
+    again = awaitStaging();
     if (first + slice < share.endRecord) {
       for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
         addGroup(slice, group);

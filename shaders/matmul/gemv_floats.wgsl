@@ -7,12 +7,18 @@ var<workgroup> octetSums: array<array<array<f32, OCTETS>, BATCH>, SLICES>;
 
 fn announce(slice: u32, i: u32, octet: Octet) {}
 
-fn stage(slice: u32, i: u32, octet: Octet) {
+fn stage(slice: u32, i: u32, octet: Octet) -> Octet {
   staged[slice][i / OCTETS][i % OCTETS * 2u] = octet[0];
   staged[slice][i / OCTETS][i % OCTETS * 2u + 1u] = octet[1];
   if (HAS_OFFSET) {
     octetSums[slice][i / OCTETS][i % OCTETS] = dot(octet[0] + octet[1], vec4(1.0));
   }
+  return Octet();
+}
+
+fn awaitStaging() -> bool {
+  workgroupBarrier();
+  return false;
 }
 
 // Σ (scale·level + offset)·x = scale·Σ level·x + offset·Σ x

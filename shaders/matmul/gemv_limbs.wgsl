@@ -2,19 +2,30 @@
 // 24-bit multiples of one unit, cut into three limbs of a byte. Four codes then take three packed
 // dot products, and none has to become a float.
 //
-// The largest activation of a group sets the error of the others. With an offset that is so in f32
-// too, since two large sums cancel. A format without one keeps its zero weights exact by using f32.
+// The largest activation of a group sets the unit. An outlier leaves its neighbours few bits, which
+// shows if its own weights are zero. The workgroup then makes another pass with what rounding left.
 
 // include matmul/gemv
+
+const LEAST_PEAK = 0x1p-104f; // Keeps the unit a normal number.
+const OUTLIER = 1024.0; // So many times the peak of another quad, which then still has 13 bits.
 
 var<workgroup> peaks: array<array<f32, OCTETS>, SLICES>;
 var<workgroup> units: array<array<f32, GROUPS>, SLICES>;
 var<workgroup> limbs: array<array<array<vec2u, 3>, OCTETS>, SLICES>; // Each for both of its quads.
 var<workgroup> octetSums: array<array<f32, OCTETS>, SLICES>; // In units.
+var<workgroup> lastPassWithOutlier: atomic<u32>;
+
+var<private> passNumber = 1u;
+
+fn quadPeaks(octet: Octet) -> vec2f {
+  let a = abs(octet[0]);
+  let b = abs(octet[1]);
+  return vec2(max(max(a.x, a.y), max(a.z, a.w)), max(max(b.x, b.y), max(b.z, b.w)));
+}
 
 fn announce(slice: u32, i: u32, octet: Octet) {
-  let larger = max(abs(octet[0]), abs(octet[1]));
-  peaks[slice][i] = max(max(larger.x, larger.y), max(larger.z, larger.w));
+  peaks[slice][i] = max(quadPeaks(octet).x, quadPeaks(octet).y);
 }
 
 // Rounds to 24 bits with a sign. Unlike a clamp, it lets a NaN or an infinity through.
@@ -29,13 +40,19 @@ fn limbsOf(integers: vec4f) -> vec3u {
   return vec3(pack4xU8(bits), pack4xU8(bits >> vec4(8u)), pack4xU8(bits >> vec4(16u)));
 }
 
-fn stage(slice: u32, i: u32, octet: Octet) {
+fn stage(slice: u32, i: u32, octet: Octet) -> Octet {
   let group = i / GROUP_OCTETS;
-  var peak = 0x1p-104f; // Keeps the unit a normal number.
+  var peak = LEAST_PEAK;
   for (var each = 0u; each < GROUP_OCTETS; each++) { // unrolled
     peak = max(peak, peaks[slice][group * GROUP_OCTETS + each]);
   }
+  let own = quadPeaks(octet);
+  if (peak > LEAST_PEAK && any((own > vec2f()) & (own < vec2(peak / OUTLIER)))) {
+    atomicStore(&lastPassWithOutlier, passNumber);
+  }
+
   let exponent = (bitcast<u32>(peak) >> 23u) - 22u;
+  let unit = bitcast<f32>(exponent << 23u);
   let inverse = bitcast<f32>((254u - exponent) << 23u);
   let front = nearestIntegers(octet[0] * inverse);
   let back = nearestIntegers(octet[1] * inverse);
@@ -44,8 +61,15 @@ fn stage(slice: u32, i: u32, octet: Octet) {
   }
   octetSums[slice][i] = dot(front + back, vec4(1.0)); // It also carries a NaN to the result.
   if (i % GROUP_OCTETS == 0u) {
-    units[slice][group] = bitcast<f32>(exponent << 23u);
+    units[slice][group] = unit;
   }
+  return Octet(octet[0] - front * unit, octet[1] - back * unit);
+}
+
+fn awaitStaging() -> bool {
+  let again = workgroupUniformLoad(&lastPassWithOutlier) == passNumber;
+  passNumber++;
+  return again;
 }
 
 fn addGroup(slice: u32, group: u32) {

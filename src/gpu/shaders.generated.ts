@@ -2570,9 +2570,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 //
 // The arithmetic comes from gemv_floats.wgsl or gemv_limbs.wgsl, which define
 //
-//   fn announce(slice: u32, i: u32, octet: Octet)   tells other threads of the slice's octet i
-//   fn stage(slice: u32, i: u32, octet: Octet)      stages it, after all have been announced
-//   fn addGroup(slice: u32, group: u32)             adds one group of the record to \`sums\`
+//   fn announce(slice: u32, i: u32, octet: Octet)       tells other threads of the slice's octet i
+//   fn stage(slice: u32, i: u32, octet: Octet) -> Octet   stages it, and returns what it left out
+//   fn awaitStaging() -> bool             a barrier, which says if what was left needs another pass
+//   fn addGroup(slice: u32, group: u32)   adds one group of the record to \`sums\`
 
 // include tensors/record#in-registers
 // include matmul/products#multiply
@@ -2585,6 +2586,7 @@ alias Octet = array<vec4f, 2>;
 
 var<workgroup> sliceSums: array<array<f32, THREADS>, BATCH>;
 
+var<private> fetched: array<Octet, FETCHES>;
 var<private> sums: array<f32, BATCH>;
 
 fn fetch(firstSample: u32, i: u32) -> Octet {
@@ -2595,10 +2597,9 @@ fn fetch(firstSample: u32, i: u32) -> Octet {
 
 // Loads the thread's record. The threads of a slice stage its activations between them: those are
 // asked for first, and are staged while the weights are on their way.
-fn prepareRecord(lane: u32, slice: u32, firstSample: u32) {
-  var fetched: array<Octet, FETCHES>;
+fn prepareRecord(lane: u32, slice: u32, firstSample: u32, again: bool) {
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
-    if (lane + turn * ROWS < BATCH * OCTETS) {
+    if (!again && lane + turn * ROWS < BATCH * OCTETS) {
       fetched[turn] = fetch(firstSample, lane + turn * ROWS);
     }
   }
@@ -2611,10 +2612,9 @@ fn prepareRecord(lane: u32, slice: u32, firstSample: u32) {
   workgroupBarrier();
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
     if (lane + turn * ROWS < BATCH * OCTETS) {
-      stage(slice, lane + turn * ROWS, fetched[turn]);
+      fetched[turn] = stage(slice, lane + turn * ROWS, fetched[turn]);
     }
   }
-  workgroupBarrier();
 }
 
 @compute @workgroup_size(THREADS)
@@ -2625,9 +2625,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let row = share.firstRow + lane;
   prepareGrid(thread, THREADS);
 
-  for (var first = share.firstRecord; first < share.endRecord; first += SLICES) {
+  var again = false;
+  for (var first = share.firstRecord; first < share.endRecord; first += select(SLICES, 0u, again)) {
     place = Place(min(row, part.rows - 1u), min(first + slice, share.endRecord - 1u));
-    prepareRecord(lane, slice, share.firstSample);
+    prepareRecord(lane, slice, share.firstSample, again);
+    again = awaitStaging();
     if (first + slice < share.endRecord) {
       for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
         addGroup(slice, group);
@@ -2658,12 +2660,18 @@ var<workgroup> octetSums: array<array<array<f32, OCTETS>, BATCH>, SLICES>;
 
 fn announce(slice: u32, i: u32, octet: Octet) {}
 
-fn stage(slice: u32, i: u32, octet: Octet) {
+fn stage(slice: u32, i: u32, octet: Octet) -> Octet {
   staged[slice][i / OCTETS][i % OCTETS * 2u] = octet[0];
   staged[slice][i / OCTETS][i % OCTETS * 2u + 1u] = octet[1];
   if (HAS_OFFSET) {
     octetSums[slice][i / OCTETS][i % OCTETS] = dot(octet[0] + octet[1], vec4(1.0));
   }
+  return Octet();
+}
+
+fn awaitStaging() -> bool {
+  workgroupBarrier();
+  return false;
 }
 
 // Σ (scale·level + offset)·x = scale·Σ level·x + offset·Σ x
@@ -2695,19 +2703,30 @@ fn addGroup(slice: u32, group: u32) {
 // 24-bit multiples of one unit, cut into three limbs of a byte. Four codes then take three packed
 // dot products, and none has to become a float.
 //
-// The largest activation of a group sets the error of the others. With an offset that is so in f32
-// too, since two large sums cancel. A format without one keeps its zero weights exact by using f32.
+// The largest activation of a group sets the unit. An outlier leaves its neighbours few bits, which
+// shows if its own weights are zero. The workgroup then makes another pass with what rounding left.
 
 // include matmul/gemv
+
+const LEAST_PEAK = 0x1p-104f; // Keeps the unit a normal number.
+const OUTLIER = 1024.0; // So many times the peak of another quad, which then still has 13 bits.
 
 var<workgroup> peaks: array<array<f32, OCTETS>, SLICES>;
 var<workgroup> units: array<array<f32, GROUPS>, SLICES>;
 var<workgroup> limbs: array<array<array<vec2u, 3>, OCTETS>, SLICES>; // Each for both of its quads.
 var<workgroup> octetSums: array<array<f32, OCTETS>, SLICES>; // In units.
+var<workgroup> lastPassWithOutlier: atomic<u32>;
+
+var<private> passNumber = 1u;
+
+fn quadPeaks(octet: Octet) -> vec2f {
+  let a = abs(octet[0]);
+  let b = abs(octet[1]);
+  return vec2(max(max(a.x, a.y), max(a.z, a.w)), max(max(b.x, b.y), max(b.z, b.w)));
+}
 
 fn announce(slice: u32, i: u32, octet: Octet) {
-  let larger = max(abs(octet[0]), abs(octet[1]));
-  peaks[slice][i] = max(max(larger.x, larger.y), max(larger.z, larger.w));
+  peaks[slice][i] = max(quadPeaks(octet).x, quadPeaks(octet).y);
 }
 
 // Rounds to 24 bits with a sign. Unlike a clamp, it lets a NaN or an infinity through.
@@ -2722,13 +2741,19 @@ fn limbsOf(integers: vec4f) -> vec3u {
   return vec3(pack4xU8(bits), pack4xU8(bits >> vec4(8u)), pack4xU8(bits >> vec4(16u)));
 }
 
-fn stage(slice: u32, i: u32, octet: Octet) {
+fn stage(slice: u32, i: u32, octet: Octet) -> Octet {
   let group = i / GROUP_OCTETS;
-  var peak = 0x1p-104f; // Keeps the unit a normal number.
+  var peak = LEAST_PEAK;
   for (var each = 0u; each < GROUP_OCTETS; each++) { // unrolled
     peak = max(peak, peaks[slice][group * GROUP_OCTETS + each]);
   }
+  let own = quadPeaks(octet);
+  if (peak > LEAST_PEAK && any((own > vec2f()) & (own < vec2(peak / OUTLIER)))) {
+    atomicStore(&lastPassWithOutlier, passNumber);
+  }
+
   let exponent = (bitcast<u32>(peak) >> 23u) - 22u;
+  let unit = bitcast<f32>(exponent << 23u);
   let inverse = bitcast<f32>((254u - exponent) << 23u);
   let front = nearestIntegers(octet[0] * inverse);
   let back = nearestIntegers(octet[1] * inverse);
@@ -2737,8 +2762,15 @@ fn stage(slice: u32, i: u32, octet: Octet) {
   }
   octetSums[slice][i] = dot(front + back, vec4(1.0)); // It also carries a NaN to the result.
   if (i % GROUP_OCTETS == 0u) {
-    units[slice][group] = bitcast<f32>(exponent << 23u);
+    units[slice][group] = unit;
   }
+  return Octet(octet[0] - front * unit, octet[1] - back * unit);
+}
+
+fn awaitStaging() -> bool {
+  let again = workgroupUniformLoad(&lastPassWithOutlier) == passNumber;
+  passNumber++;
+  return again;
 }
 
 fn addGroup(slice: u32, group: u32) {

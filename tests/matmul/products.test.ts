@@ -93,6 +93,19 @@ for (const format of ["q2_k", "q4_1"]) {
   });
 }
 
+testOnGpu("outliers against zero weights cost limbs no accuracy either", async (device) => {
+  // With no negative weight the offset is zero, so that a code of zero is exactly zero.
+  const dead = (col) => [7, 17, 18, 300].includes(col % 512);
+  const data = gaussian(45 * 512).map((weight, i) =>
+    dead(i) || i % 32 === 0 ? 0 : Math.abs(weight)
+  );
+  const q = await quantize({ data, shape: [45, 512] }, "q4_1", cpu);
+  for (const size of [100, 500, 1e3, 1e4, 1e7, 1e15, 1e30]) {
+    const x = gaussian(512, 2).map((value, col) => dead(col) ? size * value : value);
+    await assertProduct(await gemv(q, x, { device }), q, x, {}, `${size}`);
+  }
+});
+
 testOnBoth("activations and bias may be f16, bf16 or f64, and sums outgrow f16", async (device) => {
   const q = await quantized(45, 512, "q4_0");
   const large = gaussian(512, 2).map((value) => 1e4 * value);
