@@ -2,7 +2,7 @@
 
 import { GpuFailure } from "./errors.ts";
 import { roundUp } from "./integers.ts";
-import type { Pool, Slab, Window } from "./pool.ts";
+import { type Pool, type Slab, trimPools, type Window } from "./pool.ts";
 
 /** A run of bytes in GPU memory. It starts on a multiple of 4. */
 export interface Span {
@@ -41,11 +41,10 @@ function repay(loan: Loan): void {
   lasting.delete(loan);
 }
 
-/** Frees all memory that has outlived its job, and returns its buffers to the driver. */
+/** Frees all memory that has outlived its job, and returns all idle buffers to the driver. */
 export function freeLastingMemory(): void {
-  const pools = new Set([...lasting].map((loan) => loan.pool));
   lasting.forEach(repay);
-  for (const pool of pools) pool.trim();
+  trimPools();
 }
 
 /** One array of bytes, held in as many buffers as it takes. As a span, it covers itself. */

@@ -19,6 +19,16 @@ export interface Window {
 }
 
 let nextId = 0;
+const pools = new Set<WeakRef<Pool>>();
+
+/** Destroys the idle buffers of every device. */
+export function trimPools(): void {
+  for (const each of pools) {
+    const pool = each.deref();
+    if (pool) pool.trim();
+    else pools.delete(each);
+  }
+}
 
 /** Buffers of one usage. */
 export class Pool {
@@ -35,7 +45,9 @@ export class Pool {
     private readonly usage: number,
     private readonly capacity: number,
     private readonly budget: number = Infinity,
-  ) {}
+  ) {
+    pools.add(new WeakRef(this));
+  }
 
   /** Lends a buffer of at least `bytes`. */
   async take(bytes: number): Promise<Slab> {

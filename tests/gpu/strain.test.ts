@@ -67,11 +67,12 @@ testOnGpu("upload names the size it needed, the bytes held, and disposeAll", asy
     upload(more, { device }),
     /^RangeError: Cannot upload: .* 200000 more bytes beside the 262144 .* disposeAll\(\)$/,
   );
+  await download(forgotten);
   disposeAll();
   await assert.rejects(download(forgotten), /has been disposed/);
   forgotten.dispose();
-  const { storage } = Gpu.of(device);
-  assert.equal(storage.lentBytes + storage.idleBytes, 0);
+  const { storage, staging } = Gpu.of(device);
+  assert.equal(storage.lentBytes + storage.idleBytes + staging.idleBytes, 0);
   using fits = await upload(more, { device });
   assertSame((await download(fits)).data, more);
   device.destroy();
