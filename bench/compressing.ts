@@ -44,7 +44,7 @@ async function* speedRows(bench: Bench, path: string, rel: number): AsyncGenerat
       "GB": gigabytes,
       "GPU GB/s": seconds > 0 ? gigabytes / seconds : undefined,
       "wall GB/s": gigabytes / wallSeconds,
-      "ratio": ratio?.toFixed(2),
+      ratio,
     };
   }
 

@@ -4,6 +4,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { FIELD_FILL, FIELD_PATH } from "../examples/field.ts";
+import { formatIn } from "../src/cli/shared_flags.ts";
 import type { Matrix } from "../src/formats/layout.ts";
 import type { Schedule } from "../src/metrics/stopwatch.ts";
 
@@ -11,7 +12,7 @@ import type { Schedule } from "../src/metrics/stopwatch.ts";
 export interface Flags {
   readonly parts: readonly string[];
   readonly help: boolean;
-  readonly adapter?: string;
+  readonly adapter?: string | number;
   readonly json?: string;
   readonly schedule: Schedule;
   readonly shape?: Matrix;
@@ -29,12 +30,12 @@ export const OPTIONS = `\
   --warm-up MS        load before each measurement (3000)
   --pass MS           the least length of a timed pass (100)
   --iterations N      passes to take the median of (5)
-  --adapter NAME      part of the adapter's name
+  --adapter NAME      the adapter's number, or part of its name
   --json FILE         also write the results there
 
 For weights:
   --shape ROWSxCOLS   their shape (a software adapter gets 1024x1024)
-  --format A,B        the formats
+  --format A,B        the formats, such as q4_k or nf4:blockSize=128
   --no-ggml           leave out ggml's Vulkan back end, which is fetched from npm
 
 For fields:
@@ -91,11 +92,13 @@ export function readFlags(): Flags {
     },
   });
   const { help, adapter, json, shape, field, fill, python } = values;
+  const formats = values.format?.split(",");
+  formats?.forEach(formatIn);
   const usualFill = field ? undefined : FIELD_FILL;
   return {
     parts: positionals,
     help,
-    adapter,
+    adapter: adapter && /^\d+$/.test(adapter) ? Number(adapter) : adapter,
     json,
     schedule: {
       warmUpMs: wholeNumber("warm-up", values["warm-up"], 0),
@@ -103,7 +106,7 @@ export function readFlags(): Flags {
       passes: wholeNumber("iterations", values.iterations, 1),
     },
     shape: shape === undefined ? undefined : shapeOf(shape),
-    formats: values.format?.split(","),
+    formats,
     ggml: !values["no-ggml"],
     fields: field?.flatMap(npyFilesIn) ?? [FIELD_PATH],
     fillValue: fill === undefined ? usualFill : number("fill", fill),

@@ -18,6 +18,10 @@ async function main(): Promise<void> {
   const names = flags.parts.includes("all") ? Object.keys(PARTS) : flags.parts;
   const unknown = names.find((name) => !Object.hasOwn(PARTS, name));
   if (unknown) throw new RangeError(`There is no part ${unknown}.\n\n${HELP}`);
+  if (names.includes("chain") && flags.shape && flags.shape.rows !== flags.shape.cols) {
+    throw new RangeError("The part chain needs a square --shape, since each result is fed back");
+  }
+  if (flags.json) Deno.writeTextFileSync(flags.json, "", { append: true }); // Fails now, if it will.
 
   const device = await openDevice({ adapter: flags.adapter });
   const { description: adapter, isFallbackAdapter: software } = device.adapterInfo;

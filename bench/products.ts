@@ -1,8 +1,13 @@
 // Multiplication, beside the read ceiling and ggml's Vulkan back end.
 
 import { describeFormat } from "../mod.ts";
-import { measureProduct, type Product, productError } from "../src/metrics/speed.ts";
-import type { ProductSpeed } from "../src/metrics/speed.ts";
+import { formatIn } from "../src/cli/shared_flags.ts";
+import {
+  measureProduct,
+  type Product,
+  productError,
+  type ProductSpeed,
+} from "../src/metrics/speed.ts";
 import type { Bench } from "./bench.ts";
 import type { timeGgmlVulkan } from "./peers/ggml_vulkan.ts";
 import type { Row } from "./table.ts";
@@ -44,7 +49,7 @@ export async function* productRows(
   const { rows, cols, samples = 1 } = shape;
   const peer = await loadPeer(bench);
   for (const format of formats) {
-    const product = { ...shape, format };
+    const product = { ...shape, format: formatIn(format) };
     const ours = await measureProduct(product, bench.schedule);
     if (!(ours.error < ERROR_BUDGET)) throw new Error(`${format} is off by ${ours.error}`);
     const theirs = peer ? timePeer(peer, bench, product, ours) : {};

@@ -1,6 +1,7 @@
 // Quantizing: on the GPU alone, and from a typed array to bytes.
 
 import { compare, quantize, upload } from "../mod.ts";
+import { formatIn } from "../src/cli/shared_flags.ts";
 import type { Matrix } from "../src/formats/layout.ts";
 import { measureQuantize, normalValues } from "../src/metrics/speed.ts";
 import { median } from "../src/metrics/stopwatch.ts";
@@ -15,7 +16,8 @@ export async function* residentRows(
 ): AsyncGenerator<Row> {
   for (const format of formats) {
     const rate = async (effort: "default" | "best"): Promise<number> =>
-      rows * cols / await measureQuantize({ format, rows, cols }, { effort }, schedule) / 1e9;
+      rows * cols /
+      await measureQuantize({ format: formatIn(format), rows, cols }, { effort }, schedule) / 1e9;
     yield {
       format,
       "billion weights/s": await rate("default"),
@@ -33,10 +35,10 @@ export async function* hostRows(
   const weights = { data: normalValues(rows * cols, 0.02), shape: [rows, cols] };
   for (const format of formats) {
     const times: number[] = [];
-    let result = await quantize(weights, format, { device });
+    let result = await quantize(weights, formatIn(format), { device });
     while (times.length < passes) {
       const start = performance.now();
-      result = await quantize(weights, format, { device });
+      result = await quantize(weights, formatIn(format), { device });
       times.push((performance.now() - start) / 1000);
     }
     using resident = await upload(result, { device });

@@ -10,9 +10,8 @@ import type { Row, Table } from "./table.ts";
 const MEAN_LABEL = "unmasked, geometric mean";
 
 /** An error in units of the bound, so that above 1 the bound is broken. */
-function inBounds(error: number, bound: number): string {
-  const share = error === 0 ? 0 : error / bound;
-  return share < 1000 ? share.toFixed(4) : share.toExponential(0);
+function inBounds(error: number, bound: number): number {
+  return error === 0 ? 0 : error / bound;
 }
 
 async function* ratioRows(bench: Bench, rel: number, peers: Promise<boolean>): AsyncGenerator<Row> {
@@ -29,14 +28,14 @@ async function* ratioRows(bench: Bench, rel: number, peers: Promise<boolean>): A
     const row: Row = {
       field: basename(path, ".npy"),
       masked: masked ? "yes" : "",
-      small: ratio.toFixed(2),
-      fast: inspect(fast).ratio.toFixed(2),
+      small: ratio,
+      fast: inspect(fast).ratio,
       error: inBounds(maxAbs, abs),
     };
     if (await peers) {
       const [theirs] = await runPeers(bench.python, [{ path, abs, fillValue }]);
       for (const [name, { bytes, worst }] of Object.entries(theirs)) {
-        row[name] = (field.data.byteLength / bytes).toFixed(2);
+        row[name] = field.data.byteLength / bytes;
         row[`${name} error`] = inBounds(worst, abs);
       }
       const gain = row["small/SZ3"] = theirs.SZ3.bytes / small.length;
@@ -56,6 +55,7 @@ export function ratioTables(bench: Bench): Table[] {
   return (bench.bounds ?? [1e-2, 1e-3, 1e-4]).map((rel) => ({
     title: `Ratios at rel ${rel}, and worst errors in units of the bound`,
     labelWidth: Math.max(...labels.map(({ length }) => length)),
+    digits: 5,
     rows: ratioRows(bench, rel, peers),
   }));
 }

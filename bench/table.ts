@@ -8,17 +8,23 @@ export interface Table {
   readonly title: string;
   /** The width of the first column. */
   readonly labelWidth?: number;
+  /** The significant digits of a number. Default 3. */
+  readonly digits?: number;
   readonly rows: AsyncIterable<Row>;
 }
 
-function cell(value: Row[string]): string {
+function cell(value: Row[string], digits: number): string {
   if (typeof value !== "number") return value ?? "";
-  if (value !== 0 && Math.abs(value) < 0.01) return value.toExponential(0);
-  return value.toFixed(Math.abs(value) >= 1000 ? 0 : Math.abs(value) >= 5 ? 1 : 2);
+  const size = Math.abs(value);
+  if (size !== 0 && size < 0.01 || size >= 1e6) return value.toExponential(0);
+  // Whole digits are never dropped, and nor is the first decimal below 1,000.
+  return value.toFixed(size >= 1000 ? 0 : Math.max(digits - `${Math.floor(size)}`.length, 1));
 }
 
 /** Prints each row, and returns them all. */
-export async function printTable({ title, labelWidth = 10, rows }: Table): Promise<Row[]> {
+export async function printTable(
+  { title, labelWidth = 10, digits = 3, rows }: Table,
+): Promise<Row[]> {
   const print = (cells: string[]): void => console.log(`| ${cells.join(" | ")} |`);
   const fit = (text: string, column: number, keys: string[], filler = " "): string =>
     column === 0
@@ -33,7 +39,7 @@ export async function printTable({ title, labelWidth = 10, rows }: Table): Promi
       print(keys.map((key, column) => fit(key, column, keys)));
       print(keys.map((_, column) => fit(":", column, keys, "-")));
     }
-    print(keys.map((key, column) => fit(cell(row[key]), column, keys)));
+    print(keys.map((key, column) => fit(cell(row[key], digits), column, keys)));
     all.push(row);
   }
   return all;

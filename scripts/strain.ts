@@ -27,7 +27,7 @@ const held = (): number =>
 async function* manyCalls(): AsyncGenerator<Row> {
   const floats = { data: normalValues(256 * 1024, 1), shape: [256, 1024] };
   const x = normalValues(1024, 1);
-  for (let calls = 0; calls <= 10_000; calls += 5) {
+  for (let calls = 0; calls <= 50_000; calls += 5) {
     using resident = await upload(floats);
     using weights = await quantize(resident, ["q4_0", "q4_k", "nf4"][calls % 3]);
     using y = await gemv(weights, x, { resident: true });
@@ -35,7 +35,7 @@ async function* manyCalls(): AsyncGenerator<Row> {
     if (calls % 100 === 0) {
       await decompress(await compress(await download(y), { rel: 1e-3, mode: "fast" }));
     } else (await upload(y)).dispose();
-    if (calls % 2500 !== 0) continue;
+    if (calls % 10_000 !== 0) continue;
     yield {
       "calls": `${calls}`,
       "host MB": megabytes(process.memoryUsage().rss),
