@@ -1,5 +1,6 @@
 // The error bound: from what the caller asks to the grid that keeps it.
 
+import { lengthOf } from "../gpu/memory.ts";
 import type { FloatArray } from "../tensors/types.ts";
 import type { FloatType } from "./floats.ts";
 import { Grid } from "./grid.ts";
@@ -84,7 +85,7 @@ export function needsRange({ kind, value }: Asked): boolean {
 /** The range of `values`, found on the CPU. */
 export function rangeOf(values: FloatArray, fillValue?: number): Range {
   let [min, max, floor] = [Infinity, -Infinity, Infinity];
-  for (let i = 0; i < values.length; i++) {
+  for (let i = 0, end = lengthOf(values); i < end; i++) {
     const value = values[i];
     if (!Number.isFinite(value) || value === fillValue) continue;
     if (value < min) min = value;

@@ -116,7 +116,7 @@ async function toStream(
   const advance = meter(options, 1 + (plan ? 2 * countOf(plan.layout.view) : count));
   let bytes = await encode(plan ? await fitModels(field, plan, advance) : packed, advance);
   // On noise the tables are wasted, and a small field would grow by more than is promised.
-  if (plan && bytes.length > 1.005 * count * type.bytes + 64) {
+  if (plan && bytes.byteLength > 1.005 * count * type.bytes + 64) {
     bytes = await encode(packed, () => advance(0));
   }
   await advance(1);

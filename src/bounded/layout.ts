@@ -1,5 +1,6 @@
 // How a field is cut into chunks. It is viewed as three axes, and a chunk is a box in that view.
 
+import { lengthOf } from "../gpu/memory.ts";
 import { countOf } from "../tensors/shape.ts";
 import { ceilDiv } from "../gpu/integers.ts";
 import type { FloatArray } from "../tensors/types.ts";
@@ -79,7 +80,7 @@ export class Layout {
   /** Copies a box into `field`, less what lies past the field's end. */
   insert<T extends TypedArray>(box: Box, values: T, field: T): void {
     this.forEachRun(box, (at, inBox, length) => {
-      const kept = Math.min(length, field.length - at);
+      const kept = Math.min(length, lengthOf(field) - at);
       if (kept > 0) field.set(values.subarray(inBox, inBox + kept), at);
     });
   }

@@ -1,6 +1,7 @@
 // The .fwb container: a header, a table of parts, and the parts. docs/stream.md specifies it.
 
 import { ceilDiv } from "../gpu/integers.ts";
+import { lengthOf } from "../gpu/memory.ts";
 import { countOf, MOST_VALUES } from "../tensors/shape.ts";
 import { BitReader, BitWriter, Malformed } from "./bits.ts";
 import { type Asked, BOUND_KINDS } from "./bound.ts";
@@ -106,11 +107,11 @@ export class StreamWriter {
   }
 
   #join(): Uint32Array<ArrayBuffer> {
-    const words = new Uint32Array(this.#pieces.reduce((sum, { length }) => sum + length, 0));
+    const words = new Uint32Array(this.#pieces.reduce((sum, piece) => sum + lengthOf(piece), 0));
     let at = 0;
     for (const piece of this.#pieces) {
       words.set(piece, at);
-      at += piece.length;
+      at += lengthOf(piece);
       piece.buffer.transfer(0); // Frees it now, not at the next collection.
     }
     return words;
@@ -123,7 +124,7 @@ export function openStream(action: string, bytes: Uint8Array | ArrayBuffer): Str
   if (!(bytes instanceof Uint8Array)) {
     throw new TypeError(`Cannot ${action}: the stream must be a Uint8Array, as compress returns`);
   }
-  const { length } = bytes;
+  const length = bytes.byteLength;
   const truncated = (needed: string): Error =>
     new Error(
       `Cannot ${action}: the stream is truncated or corrupt: it has ${length} bytes of ${needed}`,
@@ -144,7 +145,7 @@ export function openStream(action: string, bytes: Uint8Array | ArrayBuffer): Str
   const aligned = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
   const words = new Uint32Array(aligned.buffer, aligned.byteOffset, Math.floor(length / 4));
   const headerWords = words[2];
-  if (headerWords > words.length) throw truncated(`at least ${4 * headerWords}`);
+  if (headerWords > lengthOf(words)) throw truncated(`at least ${4 * headerWords}`);
   try {
     if (headerWords < FIXED_WORDS || checksum(words.subarray(2, headerWords)) !== words[1]) {
       throw new Malformed("its header fails its checksum");

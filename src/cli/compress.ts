@@ -48,6 +48,6 @@ export const compressCommand: Command = {
     const bytes = await compress(field, { ...options, device: await deviceOf(args) });
     await writeWhole(output, { overwrite }, (file) => file.write(bytes));
     const { ratio } = inspect(bytes);
-    return `Wrote ${output}: ${sizeText(bytes.length)}, ratio ${ratio.toFixed(2)}`;
+    return `Wrote ${output}: ${sizeText(bytes.byteLength)}, ratio ${ratio.toFixed(2)}`;
   },
 };

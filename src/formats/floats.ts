@@ -1,5 +1,6 @@
 // The float formats: each value rounded on its own, to nearest with ties to even.
 
+import { lengthOf } from "../gpu/memory.ts";
 import type { BlockCodec } from "./codec.ts";
 
 const scratch = new DataView(new ArrayBuffer(4));
@@ -36,11 +37,11 @@ function floatFormat({ name, ggmlType, valueBytes, get, set }: FloatFormat): Blo
     hasOffset: false,
     decode(bytes, values) {
       const view = new DataView(bytes.buffer, bytes.byteOffset);
-      for (let i = 0; i < values.length; i++) values[i] = get(view, valueBytes * i);
+      for (let i = 0, end = lengthOf(values); i < end; i++) values[i] = get(view, valueBytes * i);
     },
     encode(values, bytes) {
       const view = new DataView(bytes.buffer, bytes.byteOffset);
-      for (let i = 0; i < values.length; i++) set(view, valueBytes * i, values[i]);
+      for (let i = 0, end = lengthOf(values); i < end; i++) set(view, valueBytes * i, values[i]);
     },
   };
 }

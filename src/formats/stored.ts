@@ -58,7 +58,7 @@ export function tensorOf(
   if (codec.kind === "blocks" || !blocks) return tensor;
   if (codec.highNibbleFirst && rows * cols % 2 === 1) {
     // bitsandbytes fills the spare nibble with the code for zero.
-    data[data.length - 1] = data[data.length - 1] & 0xf0 | codec.grid.codeOf(0);
+    data[data.byteLength - 1] = data[data.byteLength - 1] & 0xf0 | codec.grid.codeOf(0);
   }
   return { ...tensor, ...nested ? structuredClone(nested) : codec.writeScales(scales!, blocks) };
 }

@@ -122,7 +122,7 @@ export class Job {
   /** Copies host bytes to the start of `span`. */
   async write(span: Span, bytes: Uint8Array): Promise<void> {
     if (span.memory.spilled) return spilledBytes(span).set(bytes);
-    for (const [start, length] of runs(bytes.length, TRANSFER_BYTES)) {
+    for (const [start, length] of runs(bytes.byteLength, TRANSFER_BYTES)) {
       this.options.signal?.throwIfAborted();
       let at = start;
       for (const window of span.memory.windows(span.offset + start, length)) {
@@ -261,7 +261,7 @@ export class Job {
 
   /** One buffer in place of bytes that are on the host, unaligned, or spread over two buffers. */
   async #standIn(bytes: Bytes, writable: boolean): Promise<Memory> {
-    const size = bytes instanceof Uint8Array ? bytes.length : bytes.size;
+    const size = bytes instanceof Uint8Array ? bytes.byteLength : bytes.size;
     if (size > this.gpu.limits.bindingBytes) {
       // A call that is short of memory has shrunk its bindings, here below what cannot be split.
       if (this.gpu.spills === "always") throw this.#noRoomFor(size);

@@ -25,6 +25,14 @@ export function bytesOf(view: ArrayBufferView): Uint8Array {
   return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 }
 
+/**
+ * The number of elements, for an array that may be as large as a tensor. In code that V8 has
+ * optimised for short arrays, `length` wraps around at 2³¹. `byteLength` does not.
+ */
+export function lengthOf(array: ArrayBufferView & { BYTES_PER_ELEMENT: number }): number {
+  return array.byteLength / array.BYTES_PER_ELEMENT;
+}
+
 /** The buffers of one memory, apart from it so that they can be given back once it is collected. */
 interface Loan {
   readonly pool: Pool;

@@ -50,7 +50,7 @@ export class Readback {
 
   /** Queues a copy of `span`, as it is now. `into` is complete after the next `collect`. */
   async add(span: Span, into: Uint8Array): Promise<void> {
-    for (const [start, length] of runs(into.length, PIECE_BYTES)) {
+    for (const [start, length] of runs(into.byteLength, PIECE_BYTES)) {
       if (this.#bytes + length > STAGING_BYTES) await this.collect();
       const slab = await this.gpu.staging.take(roundUp(length, 4));
       this.#pieces.push({ slab, into: into.subarray(start, start + length) });

@@ -1,6 +1,7 @@
 // The CF conventions, which NetCDF and HDF5 share: missing values, packing and coordinates.
 
 import { basename } from "node:path/posix";
+import { lengthOf } from "../gpu/memory.ts";
 import type { FloatArray, QuantizedTensor } from "../tensors/types.ts";
 import { elementSize, type ElementType, toFloats } from "./elements.ts";
 import type { Field, TensorInfo } from "./types.ts";
@@ -55,8 +56,8 @@ export function decodeVariable(
   if (scale !== 1 || offset !== 0) {
     const isSingle = !(data instanceof Float64Array) &&
       [attributes.scale_factor, attributes.add_offset].every((each) => each?.isFloat32 ?? true);
-    const unpacked: FloatArray = new (isSingle ? Float32Array : Float64Array)(data.length);
-    for (let i = 0; i < data.length; i++) {
+    const unpacked: FloatArray = new (isSingle ? Float32Array : Float64Array)(lengthOf(data));
+    for (let i = 0, end = lengthOf(data); i < end; i++) {
       unpacked[i] = fills.includes(data[i]) ? NaN : data[i] * scale + offset;
     }
     return { data: unpacked, shape };
@@ -65,7 +66,9 @@ export function decodeVariable(
   if (fills.length === 0) return { data, shape };
   const [fillValue] = fills;
   if (fills.some((fill) => fill !== fillValue)) {
-    for (let i = 0; i < data.length; i++) if (fills.includes(data[i])) data[i] = fillValue;
+    for (let i = 0, end = lengthOf(data); i < end; i++) {
+      if (fills.includes(data[i])) data[i] = fillValue;
+    }
   }
   return { data, shape, fillValue };
 }

@@ -64,7 +64,7 @@ export function isSizeList(value: unknown): value is number[] {
 /** Reverses the byte order of every value, in place. */
 export function swapBytes(bytes: Uint8Array, type: ElementType): void {
   const size = elementSize(type);
-  for (let start = 0; start < bytes.length; start += size) {
+  for (let start = 0; start < bytes.byteLength; start += size) {
     for (let low = start, high = start + size - 1; low < high; low++, high--) {
       const byte = bytes[low];
       bytes[low] = bytes[high];
@@ -84,7 +84,7 @@ export function toFloats(
   fills: readonly number[] = [],
 ): FloatArray {
   const [Stored, Floats] = ELEMENTS[type];
-  const stored = new Stored(bytes.buffer, bytes.byteOffset, bytes.length / elementSize(type));
+  const stored = new Stored(bytes.buffer, bytes.byteOffset, bytes.byteLength / elementSize(type));
   if (stored instanceof Floats) return stored;
   if (!(stored instanceof BigInt64Array || stored instanceof BigUint64Array)) {
     return new Floats(stored);

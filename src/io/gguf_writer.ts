@@ -45,7 +45,7 @@ export async function writeGguf(
   const preamble = [Buffer.from("GGUF"), u32(VERSION), u64(tensors.length), u64(pairs.count)];
   const writeAligned = async (bytes: Uint8Array) => {
     await output.write(bytes);
-    await output.write(padding(bytes.length));
+    await output.write(padding(bytes.byteLength));
   };
   await writeAligned(Buffer.concat([...preamble, pairs.bytes, ...table]));
   for (const tensor of tensors) await writeAligned(bytesOf((await tensor.load()).data));

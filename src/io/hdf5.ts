@@ -125,7 +125,7 @@ function readDataset(path: string, dataset: Dataset, type: ElementType): Uint8Ar
   const [rows = 1, ...rowShape] = shape;
   const rowBytes = countOf(rowShape) * elementSize(type);
   const bytes = new Uint8Array(rows * rowBytes);
-  if (bytes.length === 0) return bytes;
+  if (bytes.byteLength === 0) return bytes;
   // Whole chunks, so that none is inflated twice, unless one layer of chunks is itself too large.
   const fitting = Math.ceil(SLAB_BYTES / rowBytes);
   const chunkRows = Math.min(dataset.metadata.chunks?.[0] ?? 1, 8 * fitting);

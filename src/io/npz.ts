@@ -56,7 +56,7 @@ function memberInput(archive: Input, member: FileEntry): Input {
             Math.max(0, offset - position),
             Math.max(0, end - position),
           );
-          if (wanted.length > 0) bytes.set(wanted, Math.max(0, position - offset));
+          if (wanted.byteLength > 0) bytes.set(wanted, Math.max(0, position - offset));
           position += chunk.length;
           // A read that reaches the end runs on, so that the checksum is verified.
           if (position >= end && end < size) enough.abort();

@@ -52,7 +52,7 @@ export async function writeWhole(
       path,
       async write(bytes, offset) {
         if (offset !== undefined) await file.seek(offset, Deno.SeekMode.Start);
-        for (let done = 0; done < bytes.length;) {
+        for (let done = 0; done < bytes.byteLength;) {
           options.signal?.throwIfAborted();
           done += await file.write(bytes.subarray(done, done + MAX_TRANSFER)).catch(explain);
         }

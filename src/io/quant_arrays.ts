@@ -1,7 +1,7 @@
 // Splits a quantized tensor into the safetensors arrays that quant_state.ts puts together again.
 
 import { dequantize, describeFormat } from "../../mod.ts";
-import { bytesOf } from "../gpu/memory.ts";
+import { bytesOf, lengthOf } from "../gpu/memory.ts";
 import type { FloatArray, QuantizedTensor } from "../tensors/types.ts";
 import { elementTypeOf } from "./elements.ts";
 import { NESTED_BLOCK_SIZE, PLANE_SUFFIXES, STATE_VERSION } from "./quant_state.ts";
@@ -29,7 +29,7 @@ export async function scatterQuantized(
     const values = tensor[plane as keyof typeof PLANE_SUFFIXES.fewbits];
     return values ? [{ plane, array: vector(`${name}.${suffix}`, values) }] : [];
   });
-  const codes = { ...vector(name, tensor.data), shape: [tensor.data.length, 1] };
+  const codes = { ...vector(name, tensor.data), shape: [tensor.data.byteLength, 1] };
   const arrays = [codes, ...planes.map(({ array }) => array)];
   if (owner === "fewbits") {
     const state = {
@@ -53,7 +53,7 @@ export async function scatterQuantized(
 }
 
 function vector(name: string, values: FloatArray | Uint8Array): NamedArray {
-  return { name, type: elementTypeOf(values), shape: [values.length], bytes: bytesOf(values) };
+  return { name, type: elementTypeOf(values), shape: [lengthOf(values)], bytes: bytesOf(values) };
 }
 
 function json(name: string, value: object): NamedArray {

@@ -9,6 +9,7 @@ import {
   type QuantizeOptions,
 } from "../../mod.ts";
 import { runs } from "../gpu/integers.ts";
+import { lengthOf } from "../gpu/memory.ts";
 import { matrixOf } from "../tensors/shape.ts";
 import type { QuantizedTensor, Tensor } from "../tensors/types.ts";
 
@@ -27,7 +28,7 @@ export async function quantizeInSlabs(
   if (!ggml || rows * cols <= slabValues) return await quantize(tensor, format, options);
 
   const data = new Uint8Array(byteLength({ format, shape }));
-  const rowLength = tensor.data.length / rows;
+  const rowLength = lengthOf(tensor.data) / rows;
   for (const [first, count] of runs(rows, Math.ceil(slabValues / cols))) {
     const values = tensor.data.subarray(first * rowLength, (first + count) * rowLength);
     const slab = { ...tensor, data: values, shape: [count, cols] } as typeof tensor;
@@ -38,7 +39,7 @@ export async function quantizeInSlabs(
         }
         throw error;
       });
-    data.set(quantized.data, first * (data.length / rows));
+    data.set(quantized.data, first * (data.byteLength / rows));
     options.onProgress?.({ done: first + count, total: rows });
   }
   return { format, shape, data };

@@ -34,17 +34,17 @@ export async function writeSafetensors(
     header.set(name, {
       dtype: type.toUpperCase(),
       shape,
-      data_offsets: [offset, offset + bytes.length],
+      data_offsets: [offset, offset + bytes.byteLength],
     });
     await output.write(bytes, 8 + room + offset);
-    offset += bytes.length;
+    offset += bytes.byteLength;
   };
 
   // The format allows no gaps, so arrays that would break the alignment go last, widest type first.
   const ragged: NamedArray[] = [];
   for (const tensor of tensors) {
     for (const array of await arraysOf(tensor)) {
-      if (array.bytes.length % ALIGNMENT === 0) await append(array);
+      if (array.bytes.byteLength % ALIGNMENT === 0) await append(array);
       else ragged.push(array);
     }
   }

@@ -1,6 +1,6 @@
 // Reverses the order of a tensor's axes: a matrix transpose, or Fortran order to row-major.
 
-import { bytesOf } from "../gpu/memory.ts";
+import { bytesOf, lengthOf } from "../gpu/memory.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { FloatArray } from "../tensors/types.ts";
 import type { Entry } from "./types.ts";
@@ -10,8 +10,8 @@ export function reverseAxes<Data extends FloatArray | Uint16Array>(
   data: Data,
   shape: readonly number[],
 ): Data {
-  if (shape.length < 2 || data.length === 0) return data;
-  const result = new (data.constructor as new (length: number) => Data)(data.length);
+  if (shape.length < 2 || lengthOf(data) === 0) return data;
+  const result = new (data.constructor as new (length: number) => Data)(lengthOf(data));
   const strides = shape.map((_, axis) => countOf(shape.slice(0, axis)));
   let source = 0;
   const copy = (axis: number, target: number): void => {

@@ -1,6 +1,7 @@
 // Summarizes two arrays on the host, in f64: the definition that the GPU's reduction follows.
 
 import { runs } from "../gpu/integers.ts";
+import { lengthOf } from "../gpu/memory.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
 import type { FloatArray } from "../tensors/types.ts";
 import {
@@ -26,13 +27,13 @@ export async function summarizeOnHost(
 ): Promise<Summary> {
   const scratch = Array.from({ length: 3 }, () => new Float64Array(RUN));
   let summary = NOTHING;
-  for (const [start, length] of runs(reference.length, RUN)) {
+  for (const [start, length] of runs(lengthOf(reference), RUN)) {
     const end = start + length;
     scratch[0].set(reference.subarray(start, end));
     scratch[1].set(approximation.subarray(start, end));
     summary = merge(summary, summarizeRun(scratch, start, length, fillValue));
-    if (end % VALUES_PER_CHECKPOINT === 0 || end === reference.length) {
-      await checkpoint(options, end, reference.length);
+    if (end % VALUES_PER_CHECKPOINT === 0 || end === lengthOf(reference)) {
+      await checkpoint(options, end, lengthOf(reference));
     }
   }
   return summary;

@@ -2,7 +2,7 @@
 
 import { decodeStretch, stretches } from "../formats/decode.ts";
 import { runJob } from "../gpu/run_job.ts";
-import { bytesOf } from "../gpu/memory.ts";
+import { bytesOf, lengthOf } from "../gpu/memory.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
 import type { AnyTensor, Downloaded, GpuTensor } from "../tensors/gpu_tensor.ts";
 import { type Operand, operandOf } from "../tensors/operand.ts";
@@ -30,7 +30,7 @@ async function decodeOnCpu(
   const values = new Float32Array(countOf(shape));
   for (const stretch of stretches(body.layout)) {
     values.set(decodeStretch(body, stretch), stretch.start);
-    await checkpoint(options, stretch.start + stretch.length, values.length);
+    await checkpoint(options, stretch.start + stretch.length, lengthOf(values));
   }
   return values;
 }

@@ -8,6 +8,7 @@ import { scalingOf } from "../formats/planar/scale_words.ts";
 import { peakOf } from "../formats/scale_math.ts";
 import type { Stored } from "../formats/stored.ts";
 import { roundDown, roundUp } from "../gpu/integers.ts";
+import { lengthOf } from "../gpu/memory.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
 import { requireFinite } from "./faults.ts";
 import { noiseAt } from "./noise.ts";
@@ -75,7 +76,7 @@ export async function quantizeOnCpu(
   const encode = layout.codec.kind === "blocks" ? encodeBlocks : encodeCodes;
   for (const stretch of stretches(layout)) {
     encode(values, stretch, recipe, { layout, bytes, scales: rounding });
-    await checkpoint(options, stretch.start + stretch.length, values.length);
+    await checkpoint(options, stretch.start + stretch.length, lengthOf(values));
   }
   return { layout, bytes, scales, nested };
 }

@@ -3,6 +3,7 @@
 import type { PlanarCodec, Scaling } from "../formats/codec.ts";
 import { scalingOf, wordOf } from "../formats/planar/scale_words.ts";
 import { MARGIN, peakOf, position } from "../formats/scale_math.ts";
+import { lengthOf } from "../gpu/memory.ts";
 import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
 import type { Recipe } from "./recipe.ts";
 import { factorRange, FACTORS, POLISHING_STEPS, type ScaleFinder } from "./scale_search.ts";
@@ -74,7 +75,7 @@ export function cpuScaleFinder(
   const { layout, importance } = recipe;
   const codec = layout.codec as PlanarCodec;
   const { rows, perRow, size, crossRows } = layout.blocks!;
-  const cols = crossRows ? values.length : layout.cols;
+  const cols = crossRows ? lengthOf(values) : layout.cols;
 
   async function forEachBlock(choose: (block: Block) => Scaling): Promise<Uint32Array> {
     const words = new Uint32Array(rows * perRow);

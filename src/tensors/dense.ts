@@ -5,7 +5,7 @@ import type { ResolvedFormat } from "../formats/types.ts";
 import { ceilDiv, runs } from "../gpu/integers.ts";
 import { type Job, TRANSFER_BYTES } from "../gpu/job.ts";
 import { kernel } from "../gpu/kernel.ts";
-import { type Bytes, slice } from "../gpu/memory.ts";
+import { type Bytes, lengthOf, slice } from "../gpu/memory.ts";
 import type { FloatArray, QuantizedTensor, Tensor } from "./types.ts";
 
 /** The float types that results can have. */
@@ -34,7 +34,7 @@ export function typeOfArray(array: unknown): keyof typeof ARRAYS | undefined {
 /** A view of aligned host bytes as floats. */
 export function arrayOf(type: keyof typeof ARRAYS, bytes: Uint8Array): FloatArray {
   const buffer = bytes.buffer as ArrayBuffer;
-  return new ARRAYS[type](buffer, bytes.byteOffset, bytes.length / TYPE_BYTES[type]);
+  return new ARRAYS[type](buffer, bytes.byteOffset, bytes.byteLength / TYPE_BYTES[type]);
 }
 
 /** The host tensor around `bytes`. JavaScript has no array for bf16, so that stays a format. */
@@ -53,7 +53,7 @@ export function narrowOnCpu(values: Float32Array<ArrayBuffer>, type: OutputType)
   if (type !== "bf16") {
     return new Uint8Array((type === "f32" ? values : new Float16Array(values)).buffer);
   }
-  const bytes = new Uint8Array(2 * values.length);
+  const bytes = new Uint8Array(2 * lengthOf(values));
   bf16.encode(values, bytes, { best: false });
   return bytes;
 }

@@ -4,7 +4,7 @@ import { type Layout, layoutOf } from "../formats/layout.ts";
 import { type Stored, storedOf } from "../formats/stored.ts";
 import { codecOf } from "../formats/table.ts";
 import type { Backend } from "../gpu/backend.ts";
-import { bytesOf } from "../gpu/memory.ts";
+import { bytesOf, lengthOf } from "../gpu/memory.ts";
 import type { Verdict } from "../gpu/verdict.ts";
 import { type Dense, typeOfArray } from "./dense.ts";
 import { type AnyTensor, GpuTensor, type TensorHolding } from "./gpu_tensor.ts";
@@ -39,7 +39,7 @@ function denseOperand(action: string, { data, shape: given }: Tensor): Operand {
     );
   }
   const shape = checkedShape(action, given);
-  if (countOf(shape) !== data.length) {
+  if (countOf(shape) !== lengthOf(data)) {
     throw new RangeError(
       `Cannot ${action}: shape ${show(shape)} holds ${countOf(shape)} values, ` +
         `but the data has ${data.length}`,
@@ -60,7 +60,7 @@ function checkArrays(action: string, tensor: QuantizedTensor, layout: Layout): v
         `Cannot ${action}: ${what} needs its ${name} as a ${type.name}, not ${kindOf(array)}`,
       );
     }
-    if (array.length !== length) {
+    if (lengthOf(array) !== length) {
       const unit = type === Uint8Array ? "bytes" : "values";
       throw new RangeError(
         `Cannot ${action}: ${what} needs ${length} ${unit} of ${name}, but has ${array.length}`,
@@ -92,7 +92,7 @@ export function operandOf(action: string, tensor: AnyTensor): Operand {
   }
   if (ArrayBuffer.isView(tensor) || Array.isArray(tensor)) {
     const data = tensor as FloatArray;
-    return denseOperand(action, { data, shape: [data.length] });
+    return denseOperand(action, { data, shape: [lengthOf(data)] });
   }
   if (typeof tensor !== "object" || tensor === null || !("data" in tensor)) {
     const remedy = tensor as unknown instanceof Promise ? ". Await it first" : "";

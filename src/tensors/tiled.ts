@@ -109,10 +109,10 @@ async function reorder(
   for (const patch of patches(tiling, patchBytesFor(job, bytes), 0)) {
     const { buffers, params } = bindPatch(matrix, patch);
     const rows = slice(bytes, ...storedExtent(tiling, patch));
-    const words = ceilDiv(way === "tile" ? tiledExtent(tiling, patch)[1] : rows.length, 4);
+    const words = ceilDiv(way === "tile" ? tiledExtent(tiling, patch)[1] : rows.byteLength, 4);
     await job.dispatch(mover, {
       buffers: { tiles: buffers.tiles, rows },
-      params: { ...params, rowBytes: rows.length / patch.rows, words },
+      params: { ...params, rowBytes: rows.byteLength / patch.rows, words },
       workgroups: ceilDiv(words, 256),
     });
   }

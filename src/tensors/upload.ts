@@ -41,7 +41,7 @@ type Widened<Data> = Data extends Float16Array ? Float16Array
 
 /** New memory with the same contents. */
 async function copyToGpu(job: Job, bytes: Bytes): Promise<Memory> {
-  const memory = await job.allocate(bytes instanceof Uint8Array ? bytes.length : bytes.size);
+  const memory = await job.allocate(bytes instanceof Uint8Array ? bytes.byteLength : bytes.size);
   for (const [start, length] of runs(memory.size, TRANSFER_BYTES)) {
     const [from, to] = [slice(bytes, start, length), slice<Span>(memory, start, length)];
     if (from instanceof Uint8Array) await job.write(to, from);

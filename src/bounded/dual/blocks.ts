@@ -1,5 +1,6 @@
 // The blocks of dual quantization, and its definition on the CPU.
 
+import { lengthOf } from "../../gpu/memory.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 import { firstHole, type Grid } from "../grid.ts";
@@ -119,7 +120,7 @@ export function dequantizeOnCpu(
 /** The positions of the codes that mark outliers. */
 export function zerosIn(codes: Uint16Array): Uint32Array {
   let count = 0;
-  for (let at = 0; at < codes.length; at++) if (codes[at] === 0) count++;
+  for (let at = 0, end = lengthOf(codes); at < end; at++) if (codes[at] === 0) count++;
   let at = -1;
   return new Uint32Array(count).map(() => at = codes.indexOf(0, at + 1));
 }

@@ -2,7 +2,7 @@
 
 import type { Job } from "../../gpu/job.ts";
 import { runJob } from "../../gpu/run_job.ts";
-import { bytesOf } from "../../gpu/memory.ts";
+import { bytesOf, lengthOf } from "../../gpu/memory.ts";
 import type { ProgressOptions } from "../../gpu/progress.ts";
 import { withFill } from "../../tensors/fill.ts";
 import { typeOfArray } from "../../tensors/dense.ts";
@@ -127,14 +127,14 @@ function checked(input: DualQuantized): DualQuantized {
   const refuse = (cause: string): never => {
     throw new RangeError(`Cannot ${ACTION}: ${cause}`);
   };
-  if (codes.length !== countOf(shape)) {
+  if (lengthOf(codes) !== countOf(shape)) {
     refuse(`shape ${show(shape)} does not hold ${codes.length} codes`);
   }
-  if (indices.length !== values.length) {
+  if (lengthOf(indices) !== lengthOf(values)) {
     refuse(`the outliers have ${indices.length} indices but ${values.length} values`);
   }
   let listed = 0;
-  for (let at = 0; at < codes.length; at++) {
+  for (let at = 0, end = lengthOf(codes); at < end; at++) {
     if (codes[at] >= 2 * radius) {
       refuse(`code ${codes[at]} at ${at} is too large for radius ${radius}`);
     }
@@ -142,7 +142,7 @@ function checked(input: DualQuantized): DualQuantized {
       refuse(`the code at ${at} is 0, but no outlier is listed there`);
     }
   }
-  if (listed < indices.length) {
+  if (listed < lengthOf(indices)) {
     refuse(`an outlier is listed at ${indices[listed]}, where the code is not 0`);
   }
   return input;

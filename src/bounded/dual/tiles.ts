@@ -2,6 +2,7 @@
 // tile of whole blocks is treated as a field of its own.
 
 import { roundDown } from "../../gpu/integers.ts";
+import { lengthOf } from "../../gpu/memory.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 import { Layout } from "../layout.ts";
@@ -22,7 +23,7 @@ export async function quantizeInTiles(
 ): Promise<Coded> {
   const { type } = rules.grid;
   const layout = tilesOf(rules, mostValues);
-  const codes = new Uint16Array(values.length);
+  const codes = new Uint16Array(lengthOf(values));
   const found: FloatArray[] = [];
   for (let tile = 0; tile < layout.chunks; tile++) {
     const box = layout.box(tile);
@@ -35,7 +36,7 @@ export async function quantizeInTiles(
   }
   // A tile's outliers keep their order in the field, so its list only has to be dealt out.
   const indices = zerosIn(codes);
-  const merged = new type.array(indices.length);
+  const merged = new type.array(lengthOf(indices));
   const [lists, into] = [found.map((list) => type.patterns(list)), type.patterns(merged)];
   const dealt = new Uint32Array(layout.chunks);
   indices.forEach((at, i) => {

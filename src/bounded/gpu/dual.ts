@@ -3,7 +3,7 @@
 import { ceilDiv } from "../../gpu/integers.ts";
 import type { Job } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
-import { type Bytes, bytesOf, type Memory, type Span } from "../../gpu/memory.ts";
+import { type Bytes, bytesOf, lengthOf, type Memory, type Span } from "../../gpu/memory.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { Coded, DualRules } from "../dual/blocks.ts";
@@ -115,7 +115,7 @@ export async function dequantizeOnGpu(
 export async function readCoded(job: Job, from: GpuCoded, type: FloatType): Promise<Coded> {
   const codes = new Uint16Array(from.codes.size / 2);
   const indices = new Uint32Array(from.indices.size / 4);
-  const values = new type.array(indices.length);
+  const values = new type.array(lengthOf(indices));
   await job.startRead(from.codes, codes);
   await job.startRead(from.indices, indices);
   await job.startRead(from.values, values);

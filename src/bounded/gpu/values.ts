@@ -156,7 +156,7 @@ export class GpuGrid {
 
 /** The length of bytes on either side of the bus. */
 export function sizeOf(bytes: Bytes): number {
-  return bytes instanceof Uint8Array ? bytes.length : bytes.size;
+  return bytes instanceof Uint8Array ? bytes.byteLength : bytes.size;
 }
 
 /** The range of a field. The GPU leaves the host three values for each workgroup. */

@@ -1,5 +1,6 @@
 // Spends a budget of bytes on the tensors where it removes the most error.
 
+import { lengthOf } from "../../gpu/memory.ts";
 import { byteLength, describeFormat } from "../../tensors/describe.ts";
 import type { Format, ResolvedFormat } from "../../formats/types.ts";
 import { elementSize, isElementType } from "../../io/elements.ts";
@@ -190,7 +191,7 @@ async function weightedErrorFrom(
   return async (quantized) => {
     const { data } = await dequantize(quantized, { resident: false });
     let sum = 0;
-    for (let row = 0; row < data.length; row += weights.length) {
+    for (let row = 0, end = lengthOf(data); row < end; row += weights.length) {
       for (let col = 0; col < weights.length; col++) {
         const error = data[row + col] - exact[row + col];
         sum += weights[col] * error * error;

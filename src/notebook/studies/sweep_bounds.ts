@@ -5,6 +5,7 @@ import { compress, type CompressMode } from "../../bounded/compress.ts";
 import { decompress } from "../../bounded/decompress.ts";
 import { dualQuantize } from "../../bounded/dual/quantize.ts";
 import { inspect } from "../../bounded/inspect.ts";
+import { lengthOf } from "../../gpu/memory.ts";
 import type { Field } from "../../io/types.ts";
 import { compare } from "../../metrics/compare.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
@@ -73,7 +74,7 @@ export async function sweepBounds(
         using decoded = await decompress(bytes, { device, signal, resident: true });
         const { psnr, maxAbs, masked } = await compare(original, decoded, { fillValue, signal });
         const { ratio, abs: allowed } = inspect(bytes);
-        const bitsPerValue = 8 * bytes.length / countOf(original.shape);
+        const bitsPerValue = 8 * bytes.byteLength / countOf(original.shape);
         outliers ??= await outlierShares(original, asked, radii, masked);
         rows.push({ kind, bound, mode, bitsPerValue, ratio, psnr, maxAbs, allowed, ...outliers });
         report({ done: rows.length, total: bounds.length * modes.length });
@@ -100,7 +101,8 @@ async function outlierShares(
   const shares: Record<string, number> = {};
   for (const radius of radii) {
     const { codes, outliers } = await dualQuantize(field, { ...asked, radius, resident: false });
-    shares[OUTLIERS_AT + radius] = (outliers.indices.length - masked) / (codes.length - masked);
+    shares[OUTLIERS_AT + radius] = (lengthOf(outliers.indices) - masked) /
+      (lengthOf(codes) - masked);
   }
   return shares;
 }

@@ -2,6 +2,7 @@
 // weighted sample if there are very many, and sorted.
 
 import { runs } from "../../gpu/integers.ts";
+import { lengthOf } from "../../gpu/memory.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 
 /** Distinct f32 values in ascending order, each with a positive weight. */
@@ -27,19 +28,19 @@ const PILOT_SIZE = 2 ** 16;
 
 /** The distribution of finite `data`. Equal inputs give equal samples. */
 export function distributionOf(data: FloatArray, { blockSize, weightOf }: Weighing): Distribution {
-  const size = blockSize ?? data.length;
+  const size = blockSize ?? lengthOf(data);
   const scales = blockSize ? absoluteMaxima(data, blockSize) : Float64Array.of(1);
   const meanWeight = scales.reduce((sum, scale) => sum + weightOf(scale), 0) / scales.length;
   const random = randomStream();
-  const rate = SAMPLE_SIZE / data.length;
-  const [low, high] = rate >= 1 ? [0, 0] : tailThresholds(data.length, () => {
-    const i = Math.floor(random() * data.length);
+  const rate = SAMPLE_SIZE / lengthOf(data);
+  const [low, high] = rate >= 1 ? [0, 0] : tailThresholds(lengthOf(data), () => {
+    const i = Math.floor(random() * lengthOf(data));
     return Math.fround(data[i] / scales[Math.floor(i / size)]) || 0;
   });
 
   const values: number[] = [];
   const weights: number[] = [];
-  for (const [start, length] of runs(data.length, size)) {
+  for (const [start, length] of runs(lengthOf(data), size)) {
     const scale = scales[start / size];
     if (scale === 0) continue;
     const weight = weightOf(scale);
@@ -57,7 +58,7 @@ export function distributionOf(data: FloatArray, { blockSize, weightOf }: Weighi
 }
 
 function absoluteMaxima(data: FloatArray, blockSize: number): Float64Array {
-  return Float64Array.from(runs(data.length, blockSize), ([start, length]) => {
+  return Float64Array.from(runs(lengthOf(data), blockSize), ([start, length]) => {
     let largest = 0;
     for (let i = start; i < start + length; i++) largest = Math.max(largest, Math.abs(data[i]));
     return Math.fround(largest);

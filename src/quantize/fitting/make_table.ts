@@ -2,6 +2,7 @@
 // that the result is a valid codebook whatever the data.
 
 import { codecOf } from "../../formats/table.ts";
+import { lengthOf } from "../../gpu/memory.ts";
 import { checkpoint, type ProgressOptions } from "../../gpu/progress.ts";
 import { fetchValues } from "../../tensors/download.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
@@ -63,8 +64,8 @@ async function finiteValues(
   const operand = operandOf(action, tensor);
   if (device !== undefined) await placeOf(action, [operand], { device });
   const data = await fetchValues(tensor, operand, signal);
-  if (data.length === 0) throw new RangeError(`Cannot ${action}: the tensor is empty`);
-  for (let i = 0; i < data.length; i++) {
+  if (lengthOf(data) === 0) throw new RangeError(`Cannot ${action}: the tensor is empty`);
+  for (let i = 0, end = lengthOf(data); i < end; i++) {
     if (Number.isFinite(Math.fround(data[i]))) continue;
     const position = show(positionOf(operand.shape, i));
     throw new RangeError(`Cannot ${action}: the value ${data[i]} at ${position} is no finite f32`);
