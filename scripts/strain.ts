@@ -17,6 +17,8 @@ import { printTable, type Row } from "../bench/table.ts";
 import { Gpu } from "../src/gpu/gpu.ts";
 import { normalValues } from "../src/metrics/speed.ts";
 
+// With --v8-flags=--expose-gc, the heap is measured without its garbage.
+const { gc } = globalThis as { gc?: () => void };
 const device = await defaultDevice();
 assert(device !== "cpu", "There is no GPU");
 const { storage, staging } = Gpu.of(device);
@@ -36,9 +38,11 @@ async function* manyCalls(): AsyncGenerator<Row> {
       await decompress(await compress(await download(y), { rel: 1e-3, mode: "fast" }));
     } else (await upload(y)).dispose();
     if (calls % 10_000 !== 0) continue;
+    gc?.();
     yield {
       "calls": `${calls}`,
       "host MB": megabytes(process.memoryUsage().rss),
+      "heap MB": megabytes(process.memoryUsage().heapUsed),
       "GPU MB": megabytes(held()),
     };
   }
