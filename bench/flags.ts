@@ -4,7 +4,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { FIELD_FILL, FIELD_PATH } from "../examples/field.ts";
-import { formatIn } from "../src/cli/shared_flags.ts";
+import { adapterIn, formatIn } from "../src/cli/shared_flags.ts";
 import type { Matrix } from "../src/formats/layout.ts";
 import type { Schedule } from "../src/metrics/stopwatch.ts";
 
@@ -98,7 +98,7 @@ export function readFlags(): Flags {
   return {
     parts: positionals,
     help,
-    adapter: adapter && /^\d+$/.test(adapter) ? Number(adapter) : adapter,
+    adapter: adapter && adapterIn(adapter),
     json,
     schedule: {
       warmUpMs: wholeNumber("warm-up", values["warm-up"], 0),

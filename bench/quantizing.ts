@@ -14,12 +14,13 @@ export async function* residentRows(
   formats: readonly string[],
   { rows, cols }: Matrix,
 ): AsyncGenerator<Row> {
-  for (const format of formats) {
+  for (const label of formats) {
+    const format = formatIn(label);
     const rate = async (effort: "default" | "best"): Promise<number> =>
       rows * cols /
-      await measureQuantize({ format: formatIn(format), rows, cols }, { effort }, schedule) / 1e9;
+      await measureQuantize({ format, rows, cols }, { effort }, schedule) / 1e9;
     yield {
-      format,
+      "format": label,
       "billion weights/s": await rate("default"),
       "at best effort": await rate("best"),
     };
@@ -33,17 +34,18 @@ export async function* hostRows(
   { rows, cols }: Matrix,
 ): AsyncGenerator<Row> {
   const weights = { data: normalValues(rows * cols, 0.02), shape: [rows, cols] };
-  for (const format of formats) {
+  for (const label of formats) {
+    const format = formatIn(label);
     const times: number[] = [];
-    let result = await quantize(weights, formatIn(format), { device });
+    let result = await quantize(weights, format, { device });
     while (times.length < passes) {
       const start = performance.now();
-      result = await quantize(weights, formatIn(format), { device });
+      result = await quantize(weights, format, { device });
       times.push((performance.now() - start) / 1000);
     }
     using resident = await upload(result, { device });
     yield {
-      format,
+      "format": label,
       "seconds": median(times),
       "GB/s in": weights.data.byteLength / median(times) / 1e9,
       "SQNR dB": (await compare(weights, resident)).sqnr,

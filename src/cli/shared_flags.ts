@@ -65,7 +65,12 @@ export async function deviceOf(args: Arguments): Promise<Device | undefined> {
   const name = args.text("device");
   if (name === undefined) return undefined;
   if (name.toLowerCase() === "cpu") return "cpu";
-  return await openDevice({ adapter: /^\d+$/.test(name) ? Number(name) : name });
+  return await openDevice({ adapter: adapterIn(name) });
+}
+
+/** Reads an adapter written as its number, or as part of its name. */
+export function adapterIn(text: string): number | string {
+  return /^\d+$/.test(text) ? Number(text) : text;
 }
 
 /** Reads a format written as `q4_k`, `nf4:blockSize=128:doubleQuant` or `int4:symmetric=false`. */

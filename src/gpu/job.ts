@@ -4,7 +4,7 @@ import { GpuFailure, OutOfGpuMemory } from "./errors.ts";
 import type { Gpu } from "./gpu.ts";
 import { roundUp, runs } from "./integers.ts";
 import type { Kernel } from "./kernel.ts";
-import { type Bytes, bytesOf, Memory, type Span } from "./memory.ts";
+import { type Bytes, bytesOf, Memory, sizeOf, type Span } from "./memory.ts";
 import type { Window } from "./pool.ts";
 import { checkpoint, type ProgressOptions } from "./progress.ts";
 import type { Params } from "./queue.ts";
@@ -261,7 +261,7 @@ export class Job {
 
   /** One buffer in place of bytes that are on the host, unaligned, or spread over two buffers. */
   async #standIn(bytes: Bytes, writable: boolean): Promise<Memory> {
-    const size = bytes instanceof Uint8Array ? bytes.byteLength : bytes.size;
+    const size = sizeOf(bytes);
     if (size > this.gpu.limits.bindingBytes) {
       // A call that is short of memory has shrunk its bindings, here below what cannot be split.
       if (this.gpu.spills === "always") throw this.#noRoomFor(size);

@@ -14,6 +14,11 @@ export interface Span {
 /** Bytes on either side of the bus. A kernel can be bound to both kinds. */
 export type Bytes = Span | Uint8Array;
 
+/** The length of bytes on either side of the bus. */
+export function sizeOf(bytes: Bytes): number {
+  return bytes instanceof Uint8Array ? bytes.byteLength : bytes.size;
+}
+
 /** The `size` bytes from `offset` on, without copying. */
 export function slice<T extends Bytes>(bytes: T, offset: number, size: number): T {
   if (bytes instanceof Uint8Array) return bytes.subarray(offset, offset + size) as T;

@@ -128,8 +128,7 @@ export function measureProduct(product: Product, schedule: Schedule = {}): Promi
 
     const seconds = await watch.gpuTime(step, chain ? copies : 1);
     const [lastInput, lastResult] = [await download(input), await download(result!)];
-    const calls = Math.ceil(Math.min(5 * (schedule.passMs ?? 100) / 1000 / seconds, 20_000));
-    const wallSeconds = await watch.wallTime(step, calls);
+    const wallSeconds = await watch.wallTime(step, seconds);
     const weights = await download(first);
     const error = productError(weights, lastInput.data as Float32Array, lastResult.data);
     return { seconds, wallSeconds, bytes, error, copies, weights, activations };

@@ -134,8 +134,9 @@ export class Stopwatch {
     return { seconds: median(times), wallSeconds: median(wallTimes) };
   }
 
-  /** The caller's seconds for each of `count` steps, until the GPU has finished them all. */
-  async wallTime(step: Step, count: number): Promise<number> {
+  /** The caller's seconds for each step, over five passes' worth of steps that take the GPU `seconds`. */
+  async wallTime(step: Step, seconds: number): Promise<number> {
+    const count = Math.ceil(Math.min(5 * this.schedule.passMs / 1000 / seconds, MOST_STEPS));
     const start = performance.now();
     for (let index = 0; index < count; index++) await step(index);
     await this.job.gpu.queue.drain();

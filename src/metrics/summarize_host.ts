@@ -26,14 +26,15 @@ export async function summarizeOnHost(
   options: ProgressOptions,
 ): Promise<Summary> {
   const scratch = Array.from({ length: 3 }, () => new Float64Array(RUN));
+  const count = lengthOf(reference);
   let summary = NOTHING;
-  for (const [start, length] of runs(lengthOf(reference), RUN)) {
+  for (const [start, length] of runs(count, RUN)) {
     const end = start + length;
     scratch[0].set(reference.subarray(start, end));
     scratch[1].set(approximation.subarray(start, end));
     summary = merge(summary, summarizeRun(scratch, start, length, fillValue));
-    if (end % VALUES_PER_CHECKPOINT === 0 || end === lengthOf(reference)) {
-      await checkpoint(options, end, lengthOf(reference));
+    if (end % VALUES_PER_CHECKPOINT === 0 || end === count) {
+      await checkpoint(options, end, count);
     }
   }
   return summary;

@@ -5,7 +5,7 @@ import type { ResolvedFormat } from "../formats/types.ts";
 import { type Job, TRANSFER_BYTES } from "../gpu/job.ts";
 import { runJob } from "../gpu/run_job.ts";
 import { runs } from "../gpu/integers.ts";
-import { type Bytes, type Memory, slice, type Span } from "../gpu/memory.ts";
+import { type Bytes, type Memory, sizeOf, slice, type Span } from "../gpu/memory.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
 import { denseTensor } from "./dense.ts";
 import { withFill } from "./fill.ts";
@@ -41,7 +41,7 @@ type Widened<Data> = Data extends Float16Array ? Float16Array
 
 /** New memory with the same contents. */
 async function copyToGpu(job: Job, bytes: Bytes): Promise<Memory> {
-  const memory = await job.allocate(bytes instanceof Uint8Array ? bytes.byteLength : bytes.size);
+  const memory = await job.allocate(sizeOf(bytes));
   for (const [start, length] of runs(memory.size, TRANSFER_BYTES)) {
     const [from, to] = [slice(bytes, start, length), slice<Span>(memory, start, length)];
     if (from instanceof Uint8Array) await job.write(to, from);

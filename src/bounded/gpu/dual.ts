@@ -3,7 +3,7 @@
 import { ceilDiv } from "../../gpu/integers.ts";
 import type { Job } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
-import { type Bytes, bytesOf, lengthOf, type Memory, type Span } from "../../gpu/memory.ts";
+import { type Bytes, bytesOf, lengthOf, type Memory, sizeOf, type Span } from "../../gpu/memory.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { Coded, DualRules } from "../dual/blocks.ts";
@@ -14,7 +14,6 @@ import {
   kernelFor,
   largestBuffer,
   pickOnGpu,
-  sizeOf,
   startsOf,
 } from "./values.ts";
 

@@ -3,7 +3,7 @@
 import { ceilDiv, runs } from "../../gpu/integers.ts";
 import type { Job, Launch } from "../../gpu/job.ts";
 import { type Kernel, kernel } from "../../gpu/kernel.ts";
-import { type Bytes, bytesOf, type Memory, slice, type Span } from "../../gpu/memory.ts";
+import { type Bytes, bytesOf, type Memory, sizeOf, slice, type Span } from "../../gpu/memory.ts";
 import type { Params } from "../../gpu/queue.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
 import { type Range, rangeOf } from "../bound.ts";
@@ -152,11 +152,6 @@ export class GpuGrid {
       workgroups: flatWorkgroups(count),
     });
   }
-}
-
-/** The length of bytes on either side of the bus. */
-export function sizeOf(bytes: Bytes): number {
-  return bytes instanceof Uint8Array ? bytes.byteLength : bytes.size;
 }
 
 /** The range of a field. The GPU leaves the host three values for each workgroup. */

@@ -1,5 +1,6 @@
 // The chart of codebooks' levels beneath the weights that they stand for.
 
+import { peakOf } from "../../formats/scale_math.ts";
 import { codecOf } from "../../formats/table.ts";
 import type { Format } from "../../formats/types.ts";
 import { labelOf } from "../../metrics/sweep.ts";
@@ -84,7 +85,7 @@ function scaledByBlock(values: Float64Array, blockSize: number): Float64Array {
   const scaled = values.slice();
   for (let start = 0; start < scaled.length; start += blockSize) {
     const block = scaled.subarray(start, start + blockSize);
-    const peak = block.reduce((most, value) => Math.max(most, Math.abs(value)), 0) || 1;
+    const peak = Math.abs(peakOf(block)) || 1;
     block.set(block.map((value) => value / peak));
   }
   return scaled;

@@ -28,19 +28,20 @@ const PILOT_SIZE = 2 ** 16;
 
 /** The distribution of finite `data`. Equal inputs give equal samples. */
 export function distributionOf(data: FloatArray, { blockSize, weightOf }: Weighing): Distribution {
-  const size = blockSize ?? lengthOf(data);
+  const count = lengthOf(data);
+  const size = blockSize ?? count;
   const scales = blockSize ? absoluteMaxima(data, blockSize) : Float64Array.of(1);
   const meanWeight = scales.reduce((sum, scale) => sum + weightOf(scale), 0) / scales.length;
   const random = randomStream();
-  const rate = SAMPLE_SIZE / lengthOf(data);
-  const [low, high] = rate >= 1 ? [0, 0] : tailThresholds(lengthOf(data), () => {
-    const i = Math.floor(random() * lengthOf(data));
+  const rate = SAMPLE_SIZE / count;
+  const [low, high] = rate >= 1 ? [0, 0] : tailThresholds(count, () => {
+    const i = Math.floor(random() * count);
     return Math.fround(data[i] / scales[Math.floor(i / size)]) || 0;
   });
 
   const values: number[] = [];
   const weights: number[] = [];
-  for (const [start, length] of runs(lengthOf(data), size)) {
+  for (const [start, length] of runs(count, size)) {
     const scale = scales[start / size];
     if (scale === 0) continue;
     const weight = weightOf(scale);
