@@ -11,7 +11,7 @@ import {
   type Tensor,
   upload,
 } from "../mod.ts";
-import { readNpy } from "../src/io/npy.ts";
+import { readNpy } from "../src/io/numpy/npy.ts";
 import { Stopwatch } from "../src/metrics/stopwatch.ts";
 import type { Bench } from "./bench.ts";
 import type { Row, Table } from "./table.ts";

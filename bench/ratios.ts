@@ -2,7 +2,7 @@
 
 import { basename } from "node:path";
 import { compare, compress, decompress, inspect } from "../mod.ts";
-import { readNpy } from "../src/io/npy.ts";
+import { readNpy } from "../src/io/numpy/npy.ts";
 import type { Bench } from "./bench.ts";
 import { hasPeers, runPeers } from "./peers/sz3_zfp.ts";
 import type { Row, Table } from "./table.ts";

@@ -1,7 +1,7 @@
 // Loads the real field that ships with the examples. data/coads_sst.md credits it.
 
 import { fileURLToPath } from "node:url";
-import { readNpy } from "../src/io/npy.ts";
+import { readNpy } from "../src/io/numpy/npy.ts";
 import type { Tensor } from "../src/tensors/types.ts";
 
 /** Where the field is. */

@@ -1,10 +1,10 @@
 // fewbits sweep
 
-import { assertUnmasked } from "../io/conventions.ts";
+import { assertUnmasked } from "../io/cf/conventions.ts";
 import type { Progress } from "../gpu/progress.ts";
 import { messageOf } from "../io/errors.ts";
 import { openTensors } from "../io/mod.ts";
-import { weightMatrices } from "../io/weight_matrices.ts";
+import { weightMatrices } from "../model/weight_matrices.ts";
 import { combineSweeps, sweep, type SweepRow } from "../metrics/sweep.ts";
 import { printable, textTable } from "../notebook/text_table.ts";
 import type { Command } from "./arguments.ts";

@@ -1,6 +1,6 @@
 // Picks the file that holds a model's weights out of its folder or repository.
 
-import { splitPaths } from "./split_names.ts";
+import { splitPaths } from "./gguf/split_names.ts";
 
 /** Where the transformers library puts them. */
 export const USUAL_WEIGHTS: readonly string[] = [

@@ -2,12 +2,13 @@
 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { downloadModel, type DownloadModelOptions } from "./download_model.ts";
+import { downloadModel } from "./hub/download_model.ts";
+import type { DownloadModelOptions } from "./hub/options.ts";
 import { unsupported } from "./errors.ts";
 import { type Input, openInput } from "./input.ts";
-import { listNpy } from "./npy.ts";
-import { listRaw, type RawOptions } from "./raw.ts";
-import { listSafetensors, listShardedSafetensors } from "./safetensors.ts";
+import { listNpy } from "./numpy/npy.ts";
+import { listRaw, type RawOptions } from "./raw/read.ts";
+import { listSafetensors, listShardedSafetensors } from "./safetensors/read.ts";
 import { identify } from "./signature.ts";
 import { transposed } from "./transpose.ts";
 import type { Contents, Entry, FileKind } from "./types.ts";
@@ -26,10 +27,10 @@ export interface OpenOptions extends RawOptions, Omit<DownloadModelOptions, "fil
 const READERS: Record<Exclude<FileKind, "raw">, (input: Input) => Promise<Contents>> = {
   npy: listNpy,
   safetensors: listSafetensors,
-  gguf: async (input) => (await import("./gguf.ts")).listGguf(input),
-  npz: async (input) => (await import("./npz.ts")).listNpz(input),
-  netcdf: async (input) => (await import("./netcdf.ts")).listNetcdf(input),
-  hdf5: async (input) => (await import("./hdf5.ts")).listHdf5(input),
+  gguf: async (input) => (await import("./gguf/read.ts")).listGguf(input),
+  npz: async (input) => (await import("./numpy/npz.ts")).listNpz(input),
+  netcdf: async (input) => (await import("./netcdf/read.ts")).listNetcdf(input),
+  hdf5: async (input) => (await import("./hdf5/read.ts")).listHdf5(input),
 };
 
 /** A path, given one or a `file:` URL. */

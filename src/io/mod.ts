@@ -5,9 +5,10 @@
  */
 
 export type { OpenOptions } from "./contents.ts";
-export { downloadModel, type DownloadModelOptions } from "./download_model.ts";
+export { downloadModel } from "./hub/download_model.ts";
+export type { DownloadModelOptions } from "./hub/options.ts";
 export type { ElementType } from "./elements.ts";
-export type { ModelPlan } from "./model_plan.ts";
+export type { ModelPlan } from "../model/plan.ts";
 export { openTensors, type ReadOptions, readTensor } from "./open_tensors.ts";
 export type { WriteOptions } from "./output.ts";
 export {
@@ -15,7 +16,7 @@ export {
   quantizeModel,
   type QuantizeModelOptions,
   type TensorReport,
-} from "./quantize_model.ts";
-export type { RawOptions } from "./raw.ts";
+} from "../model/quantize_model.ts";
+export type { RawOptions } from "./raw/read.ts";
 export { type NamedTensors, type SaveOptions, saveTensors } from "./save_tensors.ts";
 export type { Field, FileKind, TensorFile, TensorInfo } from "./types.ts";

@@ -2,9 +2,9 @@
 
 import { extname } from "node:path";
 import { bytesOf } from "../gpu/memory.ts";
-import { npyHeader } from "./npy.ts";
+import { npyHeader } from "./numpy/npy.ts";
 import { type Output, type WriteOptions, writeWhole } from "./output.ts";
-import { writeSafetensors } from "./safetensors_writer.ts";
+import { writeSafetensors } from "./safetensors/write.ts";
 import type { GgufPairs, PendingTensor } from "./types.ts";
 
 /** What a file records besides its tensors. */
@@ -23,7 +23,7 @@ type Writer = (
 const WRITERS = {
   npy: writeNpy,
   safetensors: writeSafetensors,
-  gguf: async (...args) => (await import("./gguf_writer.ts")).writeGguf(...args),
+  gguf: async (...args) => (await import("./gguf/write.ts")).writeGguf(...args),
 } satisfies Record<string, Writer>;
 
 /** The kinds of file that can be written. */

@@ -6,7 +6,7 @@ import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "npm:@zip.js/zip.j
 import { dequantize, quantize } from "../../mod.ts";
 import { elementTypes } from "../../src/io/elements.ts";
 import { openTensors, quantizeModel } from "../../src/io/mod.ts";
-import { scatterQuantized } from "../../src/io/quant_arrays.ts";
+import { scatterQuantized } from "../../src/io/safetensors/quant_arrays.ts";
 import { countOf } from "../../src/tensors/shape.ts";
 import { fixture } from "../io/support.ts";
 import { matrix, REPRESENTATIVES } from "../support/checks.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { openTensors, readTensor, saveTensors } from "../../src/io/mod.ts";
-import { npyHeader } from "../../src/io/npy.ts";
+import { npyHeader } from "../../src/io/numpy/npy.ts";
 import { fixture, RAMP, scratch } from "./support.ts";
 
 const ramp = { data: Float32Array.from(RAMP), shape: [2, 3, 4] };

@@ -2,10 +2,10 @@
 
 import type { Progress } from "../../gpu/progress.ts";
 import type { OpenOptions } from "../../io/contents.ts";
-import { assertUnmasked } from "../../io/conventions.ts";
+import { assertUnmasked } from "../../io/cf/conventions.ts";
 import { openTensors } from "../../io/open_tensors.ts";
 import type { TensorFile, TensorInfo } from "../../io/types.ts";
-import { weightMatrices } from "../../io/weight_matrices.ts";
+import { weightMatrices } from "../../model/weight_matrices.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { StudyOptions } from "../progress.ts";

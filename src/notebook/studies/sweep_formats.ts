@@ -1,7 +1,7 @@
 // The study of accuracy against bits, for a tensor or a whole model.
 
 import type { Format } from "../../formats/types.ts";
-import { assertUnmasked } from "../../io/conventions.ts";
+import { assertUnmasked } from "../../io/cf/conventions.ts";
 import type { Field } from "../../io/types.ts";
 import { gemm } from "../../matmul/gemm.ts";
 import { compare } from "../../metrics/compare.ts";

@@ -1,13 +1,10 @@
 // Quantizes a large matrix a slab of rows at a time, so that its values are never all held as f32,
 // or on the device, beside the stored ones.
 
-import {
-  byteLength,
-  describeFormat,
-  type Format,
-  quantize,
-  type QuantizeOptions,
-} from "../../mod.ts";
+import type { Format } from "../formats/types.ts";
+import { quantize } from "../quantize/quantize.ts";
+import type { QuantizeOptions } from "../quantize/recipe.ts";
+import { byteLength, describeFormat } from "../tensors/describe.ts";
 import { runs } from "../gpu/integers.ts";
 import { lengthOf } from "../gpu/memory.ts";
 import { matrixOf } from "../tensors/shape.ts";

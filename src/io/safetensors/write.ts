@@ -2,12 +2,12 @@
 // so room is left for it; the format allows a header to end in spaces.
 
 import { Buffer } from "node:buffer";
-import { bytesOf } from "../gpu/memory.ts";
-import type { QuantizedTensor } from "../tensors/types.ts";
-import { elementSize, isElementType } from "./elements.ts";
-import type { Output } from "./output.ts";
+import { bytesOf } from "../../gpu/memory.ts";
+import type { QuantizedTensor } from "../../tensors/types.ts";
+import { elementSize, isElementType } from "../elements.ts";
+import type { Output } from "../output.ts";
 import { type NamedArray, scatterQuantized } from "./quant_arrays.ts";
-import type { PendingTensor } from "./types.ts";
+import type { PendingTensor } from "../types.ts";
 
 /** The most arrays that one quantized tensor becomes. */
 const MAX_ARRAYS = 6;

@@ -1,11 +1,11 @@
 // Decides the format of each tensor of a model, before any is read.
 
-import { describeFormat } from "../../mod.ts";
+import { describeFormat } from "../tensors/describe.ts";
 import type { Format } from "../formats/types.ts";
-import { isElementType } from "./elements.ts";
-import { fitsRows, type GgmlType, ggmlTypeNamed, ggmlTypes } from "./ggml_types.ts";
-import { isBitsandbytesFormat } from "./quant_arrays.ts";
-import type { Contents, Entry, TensorInfo } from "./types.ts";
+import { isElementType } from "../io/elements.ts";
+import { fitsRows, type GgmlType, ggmlTypeNamed, ggmlTypes } from "../io/gguf/ggml_types.ts";
+import { isBitsandbytesFormat } from "../io/safetensors/quant_arrays.ts";
+import type { Contents, Entry, TensorInfo } from "../io/types.ts";
 import { weightMatrices } from "./weight_matrices.ts";
 
 /**

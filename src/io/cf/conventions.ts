@@ -1,10 +1,10 @@
 // The CF conventions, which NetCDF and HDF5 share: missing values, packing and coordinates.
 
 import { basename } from "node:path/posix";
-import { lengthOf } from "../gpu/memory.ts";
-import type { FloatArray, QuantizedTensor } from "../tensors/types.ts";
-import { elementSize, type ElementType, toFloats } from "./elements.ts";
-import type { Field, TensorInfo } from "./types.ts";
+import { lengthOf } from "../../gpu/memory.ts";
+import type { FloatArray, QuantizedTensor } from "../../tensors/types.ts";
+import { elementSize, type ElementType, toFloats } from "../elements.ts";
+import type { Field, TensorInfo } from "../types.ts";
 
 /** One attribute of a variable. */
 export interface Attribute {

@@ -1,7 +1,7 @@
 // Tells a model's weight matrices from the tensors that stay as they are.
 
 import { countOf } from "../tensors/shape.ts";
-import type { FileKind, TensorInfo } from "./types.ts";
+import type { FileKind, TensorInfo } from "../io/types.ts";
 
 /** Matrices that llama.cpp adds, convolves or routes with, and so needs as floats. */
 const FLOAT_IN_LLAMA_CPP = new RegExp(

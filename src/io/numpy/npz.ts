@@ -1,10 +1,10 @@
 // NumPy's .npz files: a zip archive of .npy files, each inflated only when it is read.
 
 import { type FileEntry, Reader, ZipReader } from "npm:@zip.js/zip.js@2.25.1";
-import { damaged, messageOf, unsupported } from "./errors.ts";
-import type { Input } from "./input.ts";
+import { damaged, messageOf, unsupported } from "../errors.ts";
+import type { Input } from "../input.ts";
 import { npyEntry } from "./npy.ts";
-import type { Contents } from "./types.ts";
+import type { Contents } from "../types.ts";
 
 /** No deflate stream grows by more than this when inflated. */
 const MAX_DEFLATE_RATIO = 1032;

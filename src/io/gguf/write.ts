@@ -2,12 +2,12 @@
 
 import { Buffer } from "node:buffer";
 import { GGMLFileQuantizationType, GGUFValueType } from "npm:@huggingface/gguf@0.4.6";
-import { bytesOf } from "../gpu/memory.ts";
-import { countOf } from "../tensors/shape.ts";
+import { bytesOf } from "../../gpu/memory.ts";
+import { countOf } from "../../tensors/shape.ts";
 import { fitsRows, ggmlByteLength, type GgmlType, ggmlTypeNamed } from "./ggml_types.ts";
-import { NO_PAIRS, withPair } from "./gguf_pairs.ts";
-import type { Output } from "./output.ts";
-import type { GgufPairs, PendingTensor, TensorInfo } from "./types.ts";
+import { NO_PAIRS, withPair } from "./pairs.ts";
+import type { Output } from "../output.ts";
+import type { GgufPairs, PendingTensor, TensorInfo } from "../types.ts";
 
 const VERSION = 3;
 /** The revision of ggml's block layouts. */

@@ -8,14 +8,14 @@ import {
   listFiles,
   modelInfo,
 } from "npm:@huggingface/hub@2.17.11";
-import type { ProgressOptions } from "../gpu/progress.ts";
-import { damaged, explainSystemError, messageOf } from "./errors.ts";
-import { exists, leavesFolder, openInput } from "./input.ts";
-import { writeWhole } from "./output.ts";
-import { readWeightMap } from "./safetensors.ts";
-import { splitPaths } from "./split_names.ts";
-import { chooseWeights, USUAL_WEIGHTS } from "./choose_weights.ts";
-import type { DownloadModelOptions } from "./download_model.ts";
+import type { ProgressOptions } from "../../gpu/progress.ts";
+import { damaged, explainSystemError, messageOf } from "../errors.ts";
+import { exists, leavesFolder, openInput } from "../input.ts";
+import { writeWhole } from "../output.ts";
+import { readWeightMap } from "../safetensors/read.ts";
+import { splitPaths } from "../gguf/split_names.ts";
+import { chooseWeights, USUAL_WEIGHTS } from "../choose_weights.ts";
+import type { DownloadModelOptions } from "./options.ts";
 
 const COMMIT = /^[0-9a-f]{40}$/;
 

@@ -8,15 +8,15 @@ import {
   type GGUFTensorInfo,
   type GGUFTypedMetadata,
 } from "npm:@huggingface/gguf@0.4.6";
-import { describeFormat } from "../../mod.ts";
-import { isElementType, toFloats } from "./elements.ts";
-import { assertWithin, damaged, messageOf, unreadable, unsupported } from "./errors.ts";
+import { describeFormat } from "../../tensors/describe.ts";
+import { isElementType, toFloats } from "../elements.ts";
+import { assertWithin, damaged, messageOf, unreadable, unsupported } from "../errors.ts";
 import { fitsRows, ggmlByteLength, ggmlTypes } from "./ggml_types.ts";
-import { DEFAULT_ALIGNMENT, PREAMBLE_BYTES, type TypedValue, withoutPair } from "./gguf_pairs.ts";
-import { type Input, openShard } from "./input.ts";
-import { assertKind } from "./signature.ts";
+import { DEFAULT_ALIGNMENT, PREAMBLE_BYTES, type TypedValue, withoutPair } from "./pairs.ts";
+import { type Input, openShard } from "../input.ts";
+import { assertKind } from "../signature.ts";
 import { splitPaths } from "./split_names.ts";
-import type { Contents, Entry, GgufPairs } from "./types.ts";
+import type { Contents, Entry, GgufPairs } from "../types.ts";
 
 /** Keys that describe how this file was stored, and would be wrong in a requantized copy. */
 const STORAGE_KEYS =

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { quantize } from "../../mod.ts";
 import { openTensors, quantizeModel, saveTensors } from "../../src/io/mod.ts";
-import { quantizeInSlabs } from "../../src/io/quantize_in_slabs.ts";
+import { quantizeInSlabs } from "../../src/model/quantize_in_slabs.ts";
 import { planBudget } from "../../src/notebook/studies/plan_budget.ts";
 import { gaussian } from "../support/inputs.ts";
-import { fixture, scratch } from "./support.ts";
+import { fixture, scratch } from "../io/support.ts";
 
 const cpu = { device: "cpu" };
 const MODEL = fixture("model.gguf");

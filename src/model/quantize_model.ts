@@ -1,16 +1,18 @@
 // Quantizes a whole model from file to file, holding one tensor at a time.
 
-import { describeFormat, formatNames, type QuantizeOptions } from "../../mod.ts";
+import { formatNames } from "../formats/table.ts";
+import type { QuantizeOptions } from "../quantize/recipe.ts";
+import { describeFormat } from "../tensors/describe.ts";
 import type { ProgressOptions } from "../gpu/progress.ts";
 import { countOf } from "../tensors/shape.ts";
-import { listContents, type OpenOptions, pathOf } from "./contents.ts";
-import { elementTypeOf, floatTypeOf, isElementType } from "./elements.ts";
-import { assertUnmasked } from "./conventions.ts";
-import type { ModelPlan, Step } from "./model_plan.ts";
-import { assertWritable, type WriteOptions } from "./output.ts";
+import { listContents, type OpenOptions, pathOf } from "../io/contents.ts";
+import { elementTypeOf, floatTypeOf, isElementType } from "../io/elements.ts";
+import { assertUnmasked } from "../io/cf/conventions.ts";
+import type { ModelPlan, Step } from "./plan.ts";
+import { assertWritable, type WriteOptions } from "../io/output.ts";
 import { quantizeInSlabs } from "./quantize_in_slabs.ts";
-import type { Contents, PendingTensor, TensorInfo } from "./types.ts";
-import { outputKind, writeTensors } from "./writers.ts";
+import type { Contents, PendingTensor, TensorInfo } from "../io/types.ts";
+import { outputKind, writeTensors } from "../io/writers.ts";
 
 /** Options of {@link quantizeModel}. Progress counts values, after the bytes of any download. */
 export interface QuantizeModelOptions
@@ -67,7 +69,7 @@ export async function quantizeModel(
   await assertWritable(to, options);
   const contents = await listContents(from, options);
   // Planning needs the GGUF package, which only loads when it is used.
-  const { assertTensorNames, planSteps } = await import("./model_plan.ts");
+  const { assertTensorNames, planSteps } = await import("./plan.ts");
   const steps = planSteps(from, contents, plan, toGguf);
   assertTensorNames(from, "importance", Object.keys(options.importance ?? {}), contents.entries);
 

@@ -7,7 +7,7 @@ import {
   GGUFValueType,
   serializeGgufMetadata,
 } from "npm:@huggingface/gguf@0.4.6";
-import type { GgufPairs } from "./types.ts";
+import type { GgufPairs } from "../types.ts";
 
 /** The magic number, the version and two counts. */
 export const PREAMBLE_BYTES = 24;

@@ -1,12 +1,12 @@
 // HDF5, and so NetCDF-4, through the HDF5 library compiled to WebAssembly.
 
 import h5wasm, { type Dataset, type File, type Group, type Metadata } from "npm:h5wasm@0.10.3/node";
-import { checkedShape, countOf } from "../tensors/shape.ts";
-import { decodeVariable, isNamedAsCoordinate, type Variable } from "./conventions.ts";
-import { elementSize, type ElementType, isElementType } from "./elements.ts";
-import { damaged, messageOf, unsupported, unsupportedType } from "./errors.ts";
-import type { Input } from "./input.ts";
-import type { Contents, Entry } from "./types.ts";
+import { checkedShape, countOf } from "../../tensors/shape.ts";
+import { decodeVariable, isNamedAsCoordinate, type Variable } from "../cf/conventions.ts";
+import { elementSize, type ElementType, isElementType } from "../elements.ts";
+import { damaged, messageOf, unsupported, unsupportedType } from "../errors.ts";
+import type { Input } from "../input.ts";
+import type { Contents, Entry } from "../types.ts";
 
 const library = await h5wasm.ready;
 // Otherwise a failed read prints a trace and returns whatever was in memory.

@@ -3,13 +3,13 @@
 
 import { Buffer } from "node:buffer";
 import { type Attribute as StoredAttribute, NetCDFReader } from "npm:netcdfjs@4.0.0";
-import { roundUp } from "../gpu/integers.ts";
-import { countOf } from "../tensors/shape.ts";
-import { decodeVariable, isNamedAsCoordinate, type Variable } from "./conventions.ts";
-import { elementSize, isElementType, swapBytes } from "./elements.ts";
-import { assertWithin, damaged, messageOf, unreadable, unsupported } from "./errors.ts";
-import { type Input, readStart } from "./input.ts";
-import type { Contents, Entry } from "./types.ts";
+import { roundUp } from "../../gpu/integers.ts";
+import { countOf } from "../../tensors/shape.ts";
+import { decodeVariable, isNamedAsCoordinate, type Variable } from "../cf/conventions.ts";
+import { elementSize, isElementType, swapBytes } from "../elements.ts";
+import { assertWithin, damaged, messageOf, unreadable, unsupported } from "../errors.ts";
+import { type Input, readStart } from "../input.ts";
+import type { Contents, Entry } from "../types.ts";
 
 const TYPES: Record<string, string> = {
   byte: "i8",

@@ -1,7 +1,7 @@
 // Raw binary: values with no header, whose shape and type the caller knows.
 
 import { basename, extname } from "node:path";
-import { countOf } from "../tensors/shape.ts";
+import { countOf } from "../../tensors/shape.ts";
 import {
   elementSize,
   type ElementType,
@@ -10,9 +10,9 @@ import {
   isSizeList,
   swapBytes,
   toFloats,
-} from "./elements.ts";
-import type { Input } from "./input.ts";
-import type { Contents } from "./types.ts";
+} from "../elements.ts";
+import type { Input } from "../input.ts";
+import type { Contents } from "../types.ts";
 
 /** How to read a file that has no header. Give `shape` and `type` together. */
 export interface RawOptions {

@@ -2,11 +2,11 @@
 // `name.plane`, and JSON that describes it under `name.quant_state.OWNER`. That is bitsandbytes'
 // convention for nf4 and fp4, and fewbits follows it for the formats that have no such owner.
 
-import type { ResolvedFormat } from "../formats/types.ts";
-import type { QuantizedTensor } from "../tensors/types.ts";
-import { isSizeList, toFloats } from "./elements.ts";
-import { damaged, unsupported } from "./errors.ts";
-import type { Entry } from "./types.ts";
+import type { ResolvedFormat } from "../../formats/types.ts";
+import type { QuantizedTensor } from "../../tensors/types.ts";
+import { isSizeList, toFloats } from "../elements.ts";
+import { damaged, unsupported } from "../errors.ts";
+import type { Entry } from "../types.ts";
 
 /** One row of a safetensors header. */
 export interface StoredArray extends Entry {

@@ -1,21 +1,7 @@
 // A Hugging Face model by name.
 
-import type { ProgressOptions } from "../gpu/progress.ts";
-import { leavesFolder } from "./input.ts";
-
-/** Options of {@link downloadModel}. Progress counts bytes. */
-export interface DownloadModelOptions extends ProgressOptions {
-  /** A file of the repository, such as `"tokenizer.json"`. Default: the model's weights. */
-  file?: string;
-  /** A branch, tag or commit. Default: `"main"`. */
-  revision?: string;
-  /** Default: the cache of Hugging Face's own clients, which `HF_HOME` or `HF_HUB_CACHE` moves. */
-  cacheDir?: string;
-  /** For a private or gated model. Default: `HF_TOKEN`. */
-  accessToken?: string;
-  /** A mirror of the Hub. Default: `HF_ENDPOINT`, or else the Hub itself. */
-  hubUrl?: string;
-}
+import { leavesFolder } from "../input.ts";
+import type { DownloadModelOptions } from "./options.ts";
 
 /**
  * Downloads a model's weights, with every shard, and returns their path on disk. What is already
@@ -48,5 +34,5 @@ export async function downloadModel(
       throw new TypeError(`Cannot download "${model}": "${part}" is outside its repository`);
     }
   }
-  return await (await import("./hub.ts")).download(model, options);
+  return await (await import("./download.ts")).download(model, options);
 }

@@ -1,9 +1,10 @@
 // Maps between fewbits' type names and the numbers by which GGUF knows them.
 
 import { GGMLQuantizationType } from "npm:@huggingface/gguf@0.4.6";
-import { describeFormat, formatNames } from "../../mod.ts";
-import { countOf } from "../tensors/shape.ts";
-import { elementSize, isElementType } from "./elements.ts";
+import { formatNames } from "../../formats/table.ts";
+import { describeFormat } from "../../tensors/describe.ts";
+import { countOf } from "../../tensors/shape.ts";
+import { elementSize, isElementType } from "../elements.ts";
 
 /** A type that both GGUF and fewbits know. */
 export interface GgmlType {

@@ -1,12 +1,12 @@
 // Reads safetensors: a JSON table of byte ranges, then the bytes. A model may span several shards.
 
-import { countOf } from "../tensors/shape.ts";
-import { elementSize, isElementType, isSizeList, toFloats } from "./elements.ts";
-import { assertWithin, damaged, unsupportedType } from "./errors.ts";
-import { type Input, leavesFolder, openShard } from "./input.ts";
+import { countOf } from "../../tensors/shape.ts";
+import { elementSize, isElementType, isSizeList, toFloats } from "../elements.ts";
+import { assertWithin, damaged, unsupportedType } from "../errors.ts";
+import { type Input, leavesFolder, openShard } from "../input.ts";
 import { gatherQuantized, type StoredArray } from "./quant_state.ts";
-import { assertKind } from "./signature.ts";
-import type { Contents } from "./types.ts";
+import { assertKind } from "../signature.ts";
+import type { Contents } from "../types.ts";
 
 /** The format's own limit. */
 const MAX_HEADER_BYTES = 100_000_000;

@@ -1,13 +1,13 @@
 // NumPy's .npy files: a Python dict that describes one array, then its values.
 
 import { basename, extname } from "node:path";
-import type { Tensor } from "../tensors/types.ts";
-import { countOf } from "../tensors/shape.ts";
-import { elementSize, isElementType, isSizeList, swapBytes, toFloats } from "./elements.ts";
-import { assertWithin, damaged, unreadable } from "./errors.ts";
-import { type Input, openInput, readStart } from "./input.ts";
-import { reverseAxes } from "./transpose.ts";
-import type { Contents, TensorInfo } from "./types.ts";
+import type { Tensor } from "../../tensors/types.ts";
+import { countOf } from "../../tensors/shape.ts";
+import { elementSize, isElementType, isSizeList, swapBytes, toFloats } from "../elements.ts";
+import { assertWithin, damaged, unreadable } from "../errors.ts";
+import { type Input, openInput, readStart } from "../input.ts";
+import { reverseAxes } from "../transpose.ts";
+import type { Contents, TensorInfo } from "../types.ts";
 
 const MAGIC = [0x93, ...new TextEncoder().encode("NUMPY")];
 const HEADER_ALIGNMENT = 64;

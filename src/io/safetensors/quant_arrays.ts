@@ -1,11 +1,12 @@
 // Splits a quantized tensor into the safetensors arrays that quant_state.ts puts together again.
 
-import { dequantize, describeFormat } from "../../mod.ts";
-import { bytesOf, lengthOf } from "../gpu/memory.ts";
-import type { FloatArray, QuantizedTensor } from "../tensors/types.ts";
-import { elementTypeOf } from "./elements.ts";
+import { dequantize } from "../../quantize/dequantize.ts";
+import { describeFormat } from "../../tensors/describe.ts";
+import { bytesOf, lengthOf } from "../../gpu/memory.ts";
+import type { FloatArray, QuantizedTensor } from "../../tensors/types.ts";
+import { elementTypeOf } from "../elements.ts";
 import { NESTED_BLOCK_SIZE, PLANE_SUFFIXES, STATE_VERSION } from "./quant_state.ts";
-import type { TensorInfo } from "./types.ts";
+import type { TensorInfo } from "../types.ts";
 
 /** One array of a safetensors file. */
 export interface NamedArray extends TensorInfo {
