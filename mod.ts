@@ -15,12 +15,12 @@ export {
   type OpenDeviceOptions,
 } from "./src/gpu/adapters.ts";
 export { defaultDevice, type Device } from "./src/gpu/backend.ts";
-export type { Progress, ProgressOptions } from "./src/gpu/progress.ts";
+export type { Progress, ProgressOptions } from "./src/base/progress.ts";
 export { gemm } from "./src/matmul/gemm.ts";
 export { gemv } from "./src/matmul/gemv.ts";
 export type { MultiplyOptions } from "./src/matmul/multiply.ts";
-export { compare, type CompareOptions } from "./src/metrics/compare.ts";
-export type { Comparison } from "./src/metrics/comparison.ts";
+export { compare, type CompareOptions } from "./src/metrics/compare/compare.ts";
+export type { Comparison } from "./src/metrics/compare/comparison.ts";
 export { dequantize, type DequantizeOptions } from "./src/quantize/dequantize.ts";
 export { estimateQuantiles } from "./src/quantize/estimate_quantiles.ts";
 export { fitCodebook } from "./src/quantize/fit_codebook.ts";

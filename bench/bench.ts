@@ -1,6 +1,6 @@
 // What the parts of the benchmark have in common.
 
-import type { Schedule } from "../src/metrics/stopwatch.ts";
+import type { Schedule } from "../src/metrics/timing/stopwatch.ts";
 import type { Flags } from "./flags.ts";
 import type { Table } from "./table.ts";
 

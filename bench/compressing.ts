@@ -12,7 +12,7 @@ import {
   upload,
 } from "../mod.ts";
 import { readNpy } from "../src/io/numpy/npy.ts";
-import { Stopwatch } from "../src/metrics/stopwatch.ts";
+import { Stopwatch } from "../src/metrics/timing/stopwatch.ts";
 import type { Bench } from "./bench.ts";
 import type { Row, Table } from "./table.ts";
 

@@ -6,7 +6,7 @@ import { parseArgs } from "node:util";
 import { FIELD_FILL, FIELD_PATH } from "../examples/field.ts";
 import { adapterIn, formatIn } from "../src/cli/shared_flags.ts";
 import type { Matrix } from "../src/formats/layout.ts";
-import type { Schedule } from "../src/metrics/stopwatch.ts";
+import type { Schedule } from "../src/metrics/timing/stopwatch.ts";
 
 /** What the user asked for. Each part has its own defaults for what is missing. */
 export interface Flags {

@@ -1,7 +1,7 @@
 // `deno task bench`: times fewbits on this machine's GPU.
 
 import { openDevice } from "../mod.ts";
-import { measureReadCeiling } from "../src/metrics/speed.ts";
+import { measureReadCeiling } from "../src/metrics/timing/speed.ts";
 import { OPTIONS, readFlags } from "./flags.ts";
 import { PARTS } from "./parts.ts";
 import { printTable } from "./table.ts";

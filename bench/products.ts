@@ -7,7 +7,7 @@ import {
   type Product,
   productError,
   type ProductSpeed,
-} from "../src/metrics/speed.ts";
+} from "../src/metrics/timing/speed.ts";
 import type { Bench } from "./bench.ts";
 import type { timeGgmlVulkan } from "./peers/ggml_vulkan.ts";
 import type { Row } from "./table.ts";

@@ -3,8 +3,8 @@
 import { compare, quantize, upload } from "../mod.ts";
 import { formatIn } from "../src/cli/shared_flags.ts";
 import type { Matrix } from "../src/formats/layout.ts";
-import { measureQuantize, normalValues } from "../src/metrics/speed.ts";
-import { median } from "../src/metrics/stopwatch.ts";
+import { measureQuantize, normalValues } from "../src/metrics/timing/speed.ts";
+import { median } from "../src/metrics/timing/stopwatch.ts";
 import type { Bench } from "./bench.ts";
 import type { Row } from "./table.ts";
 

@@ -15,7 +15,7 @@ import {
 } from "../mod.ts";
 import { printTable, type Row } from "../bench/table.ts";
 import { Gpu } from "../src/gpu/gpu.ts";
-import { normalValues } from "../src/metrics/speed.ts";
+import { normalValues } from "../src/metrics/timing/speed.ts";
 
 // With --v8-flags=--expose-gc, the heap is measured without its garbage.
 const { gc } = globalThis as { gc?: () => void };

@@ -1,6 +1,6 @@
 // The chunks that a back end handles at once, and how their values lie in its buffer.
 
-import { ceilDiv, runs } from "../gpu/integers.ts";
+import { ceilDiv, runs } from "../base/integers.ts";
 import { countOf } from "../tensors/shape.ts";
 import { type Box, type Layout, stridesOf, type Triple } from "./layout.ts";
 

@@ -1,6 +1,6 @@
 // The error bound: from what the caller asks to the grid that keeps it.
 
-import { lengthOf } from "../gpu/memory.ts";
+import { lengthOf } from "../base/arrays.ts";
 import type { FloatArray } from "../tensors/types.ts";
 import type { FloatType } from "./floats.ts";
 import { Grid } from "./grid.ts";

@@ -1,7 +1,8 @@
 // Compresses a field under an error bound.
 
-import { type Bytes, bytesOf, slice } from "../gpu/memory.ts";
-import type { ProgressOptions } from "../gpu/progress.ts";
+import { bytesOf } from "../base/arrays.ts";
+import { type Bytes, slice } from "../gpu/memory.ts";
+import type { ProgressOptions } from "../base/progress.ts";
 import { arrayOf } from "../tensors/dense.ts";
 import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";

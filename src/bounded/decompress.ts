@@ -2,8 +2,9 @@
 
 import type { Job } from "../gpu/job.ts";
 import { runJob } from "../gpu/run_job.ts";
-import { type Bytes, bytesOf, slice } from "../gpu/memory.ts";
-import type { ProgressOptions } from "../gpu/progress.ts";
+import { bytesOf } from "../base/arrays.ts";
+import { type Bytes, slice } from "../gpu/memory.ts";
+import type { ProgressOptions } from "../base/progress.ts";
 import { withFill } from "../tensors/fill.ts";
 import type { GpuTensor } from "../tensors/gpu_tensor.ts";
 import { residentDense } from "../tensors/gpu_tensor.ts";

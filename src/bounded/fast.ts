@@ -2,7 +2,7 @@
 //
 // A part is the chunk's first index, one byte that describes each group, then the groups.
 
-import { ceilDiv, runs } from "../gpu/integers.ts";
+import { ceilDiv, runs } from "../base/integers.ts";
 import { BitReader, BitWriter } from "./bits.ts";
 import { Layout } from "./layout.ts";
 import { holeKind, unzigzag, zigzag } from "./planes.ts";

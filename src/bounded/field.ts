@@ -2,8 +2,9 @@
 
 import type { Job } from "../gpu/job.ts";
 import { runJob } from "../gpu/run_job.ts";
-import { type Bytes, bytesOf } from "../gpu/memory.ts";
-import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
+import { bytesOf } from "../base/arrays.ts";
+import type { Bytes } from "../gpu/memory.ts";
+import { checkpoint, type ProgressOptions } from "../base/progress.ts";
 import { arrayOf } from "../tensors/dense.ts";
 import { fillAsStored } from "../tensors/fill.ts";
 import {

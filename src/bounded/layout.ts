@@ -1,8 +1,8 @@
 // How a field is cut into chunks. It is viewed as three axes, and a chunk is a box in that view.
 
-import { lengthOf } from "../gpu/memory.ts";
+import { lengthOf } from "../base/arrays.ts";
 import { countOf } from "../tensors/shape.ts";
-import { ceilDiv } from "../gpu/integers.ts";
+import { ceilDiv } from "../base/integers.ts";
 import type { FloatArray } from "../tensors/types.ts";
 
 type TypedArray = FloatArray | Uint16Array;

@@ -1,8 +1,9 @@
 // The dry run: a field as it would come back.
 
-import { runs } from "../gpu/integers.ts";
-import { type Bytes, bytesOf } from "../gpu/memory.ts";
-import type { ProgressOptions } from "../gpu/progress.ts";
+import { runs } from "../base/integers.ts";
+import { bytesOf } from "../base/arrays.ts";
+import type { Bytes } from "../gpu/memory.ts";
+import type { ProgressOptions } from "../base/progress.ts";
 import { withFill } from "../tensors/fill.ts";
 import { type AnyTensor, type GpuTensor, residentDense } from "../tensors/gpu_tensor.ts";
 import type { Placed, PlacementOptions } from "../tensors/placement.ts";

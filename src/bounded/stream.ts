@@ -1,7 +1,7 @@
 // The .fwb container: a header, a table of parts, and the parts. docs/stream.md specifies it.
 
-import { ceilDiv } from "../gpu/integers.ts";
-import { lengthOf } from "../gpu/memory.ts";
+import { ceilDiv } from "../base/integers.ts";
+import { lengthOf } from "../base/arrays.ts";
 import { countOf, MOST_VALUES } from "../tensors/shape.ts";
 import { BitReader, BitWriter, Malformed } from "./bits.ts";
 import { type Asked, BOUND_KINDS } from "./bound.ts";

@@ -2,7 +2,7 @@
 
 import { extname } from "node:path";
 import { decompress } from "../bounded/mod.ts";
-import { bytesOf } from "../gpu/memory.ts";
+import { bytesOf } from "../base/arrays.ts";
 import { elementTypeOf } from "../io/elements.ts";
 import { openInput } from "../io/input.ts";
 import { saveTensors } from "../io/mod.ts";

@@ -1,11 +1,11 @@
 // fewbits sweep
 
 import { assertUnmasked } from "../io/cf/conventions.ts";
-import type { Progress } from "../gpu/progress.ts";
+import type { Progress } from "../base/progress.ts";
 import { messageOf } from "../io/errors.ts";
 import { openTensors } from "../io/mod.ts";
 import { weightMatrices } from "../model/weight_matrices.ts";
-import { combineSweeps, sweep, type SweepRow } from "../metrics/sweep.ts";
+import { combineSweeps, sweep, type SweepRow } from "../metrics/sweep/sweep.ts";
 import { printable, textTable } from "../notebook/text_table.ts";
 import type { Command } from "./arguments.ts";
 import { toCsv, toJson } from "./records.ts";

@@ -1,6 +1,6 @@
 // What the commands print: counts, sizes, shapes and a line of progress.
 
-import type { Progress } from "../gpu/progress.ts";
+import type { Progress } from "../base/progress.ts";
 
 const BAR_WIDTH = 30;
 let shownProgress = "";

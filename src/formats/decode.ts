@@ -1,6 +1,6 @@
 // Decodes stored values on the CPU.
 
-import { roundUp, runs } from "../gpu/integers.ts";
+import { roundUp, runs } from "../base/integers.ts";
 import { blockAt, bytesFor, type Matrix } from "./layout.ts";
 import { getCode } from "./planar/packing.ts";
 import { scalingOf } from "./planar/scale_words.ts";

@@ -1,6 +1,6 @@
 // The float formats: each value rounded on its own, to nearest with ties to even.
 
-import { lengthOf } from "../gpu/memory.ts";
+import { lengthOf } from "../base/arrays.ts";
 import type { BlockCodec } from "./codec.ts";
 
 const scratch = new DataView(new ArrayBuffer(4));

@@ -1,7 +1,7 @@
 // The levels that a format's codes stand for, before any scale.
 // shaders/common/integer_grid.wgsl and table_grid.wgsl are its twins.
 
-import { ceilPowerOfTwo } from "../gpu/integers.ts";
+import { ceilPowerOfTwo } from "../base/integers.ts";
 
 /** A set of levels, each with its code. */
 export interface Grid {

@@ -1,6 +1,6 @@
 // The sizes that follow from a format and a matrix.
 
-import { ceilDiv, roundUp } from "../gpu/integers.ts";
+import { ceilDiv, roundUp } from "../base/integers.ts";
 import type { BlockCounts, Codec } from "./codec.ts";
 
 /** A tensor as rows along its last axis. */

@@ -1,7 +1,7 @@
 // All that fewbits keeps for one GPUDevice.
 
 import { GpuFailure } from "./errors.ts";
-import { roundDown } from "./integers.ts";
+import { roundDown } from "../base/integers.ts";
 import { compile, type Kernel, type Pipeline } from "./kernel.ts";
 import { Memory } from "./memory.ts";
 import { Pool } from "./pool.ts";

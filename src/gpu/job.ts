@@ -2,11 +2,12 @@
 
 import { GpuFailure, OutOfGpuMemory } from "./errors.ts";
 import type { Gpu } from "./gpu.ts";
-import { roundUp, runs } from "./integers.ts";
+import { roundUp, runs } from "../base/integers.ts";
 import type { Kernel } from "./kernel.ts";
-import { type Bytes, bytesOf, Memory, sizeOf, type Span } from "./memory.ts";
+import { bytesOf } from "../base/arrays.ts";
+import { type Bytes, Memory, sizeOf, type Span } from "./memory.ts";
 import type { Window } from "./pool.ts";
-import { checkpoint, type ProgressOptions } from "./progress.ts";
+import { checkpoint, type ProgressOptions } from "../base/progress.ts";
 import type { Params } from "./queue.ts";
 import { Readback } from "./readback.ts";
 import { conclude, stillOpen, type Verdict, withUnreadFlags } from "./verdict.ts";

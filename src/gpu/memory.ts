@@ -1,7 +1,7 @@
 // GPU memory of any size, and the runs of bytes that kernels and transfers address in it.
 
 import { GpuFailure } from "./errors.ts";
-import { roundUp } from "./integers.ts";
+import { roundUp } from "../base/integers.ts";
 import { type Pool, type Slab, trimPools, type Window } from "./pool.ts";
 
 /** A run of bytes in GPU memory. It starts on a multiple of 4. */
@@ -23,19 +23,6 @@ export function sizeOf(bytes: Bytes): number {
 export function slice<T extends Bytes>(bytes: T, offset: number, size: number): T {
   if (bytes instanceof Uint8Array) return bytes.subarray(offset, offset + size) as T;
   return { memory: bytes.memory, offset: bytes.offset + offset, size } as T;
-}
-
-/** The bytes under a typed array, without copying. */
-export function bytesOf(view: ArrayBufferView): Uint8Array {
-  return new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
-}
-
-/**
- * The number of elements, for an array that may be as large as a tensor. In code that V8 has
- * optimised for short arrays, `length` wraps around at 2³¹. `byteLength` does not.
- */
-export function lengthOf(array: ArrayBufferView & { BYTES_PER_ELEMENT: number }): number {
-  return array.byteLength / array.BYTES_PER_ELEMENT;
 }
 
 /** The buffers of one memory, apart from it so that they can be given back once it is collected. */

@@ -1,7 +1,7 @@
 // Reuses buffers, since making one costs more than dispatching a small kernel.
 
 import { guarded, OutOfGpuMemory } from "./errors.ts";
-import { ceilPowerOfTwo, roundUp } from "./integers.ts";
+import { ceilPowerOfTwo, roundUp } from "../base/integers.ts";
 import type { Queue } from "./queue.ts";
 
 /** A buffer on loan from a pool. Its contents are whatever its last user left. */

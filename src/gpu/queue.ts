@@ -2,7 +2,7 @@
 
 import { BindGroups } from "./bind_groups.ts";
 import { guarded } from "./errors.ts";
-import { runs } from "./integers.ts";
+import { runs } from "../base/integers.ts";
 import type { Pipeline } from "./kernel.ts";
 import type { Window } from "./pool.ts";
 import { conclude, type Verdict } from "./verdict.ts";

@@ -3,7 +3,7 @@
 
 import { GpuFailure } from "./errors.ts";
 import { type Gpu, STAGING_BYTES } from "./gpu.ts";
-import { roundUp, runs } from "./integers.ts";
+import { roundUp, runs } from "../base/integers.ts";
 import type { Span } from "./memory.ts";
 import type { Slab } from "./pool.ts";
 import type { Verdict } from "./verdict.ts";

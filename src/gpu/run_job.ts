@@ -3,7 +3,7 @@
 import { GpuFailure, OutOfGpuMemory } from "./errors.ts";
 import type { Gpu } from "./gpu.ts";
 import { Job } from "./job.ts";
-import type { ProgressOptions } from "./progress.ts";
+import type { ProgressOptions } from "../base/progress.ts";
 
 /**
  * Runs `work` as one job. Whatever it allocated and did not keep is freed, however it ends. If it

@@ -1,6 +1,6 @@
 // Reverses the order of a tensor's axes: a matrix transpose, or Fortran order to row-major.
 
-import { bytesOf, lengthOf } from "../gpu/memory.ts";
+import { bytesOf, lengthOf } from "../base/arrays.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { FloatArray } from "../tensors/types.ts";
 import type { Entry } from "./types.ts";

@@ -1,7 +1,7 @@
 // Chooses a writer by the output's extension.
 
 import { extname } from "node:path";
-import { bytesOf } from "../gpu/memory.ts";
+import { bytesOf } from "../base/arrays.ts";
 import { npyHeader } from "./numpy/npy.ts";
 import { type Output, type WriteOptions, writeWhole } from "./output.ts";
 import { writeSafetensors } from "./safetensors/write.ts";

@@ -2,9 +2,9 @@
 
 import type { Job } from "../gpu/job.ts";
 import { runJob } from "../gpu/run_job.ts";
-import { runs } from "../gpu/integers.ts";
+import { runs } from "../base/integers.ts";
 import { type Bytes, slice, type Span } from "../gpu/memory.ts";
-import type { ProgressOptions } from "../gpu/progress.ts";
+import type { ProgressOptions } from "../base/progress.ts";
 import type { AnyTensor, Downloaded, GpuTensor } from "../tensors/gpu_tensor.ts";
 import { type Operand, operandOf } from "../tensors/operand.ts";
 import { deliverFromCpu, deliverFromGpu, type OutputOptions } from "../tensors/output.ts";

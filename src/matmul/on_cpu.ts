@@ -1,7 +1,7 @@
 // Multiplies in plain TypeScript, summing in f64. This is the definition of `gemv` and `gemm`.
 
 import { decodeStretch, stretches } from "../formats/decode.ts";
-import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
+import { checkpoint, type ProgressOptions } from "../base/progress.ts";
 import { blameFor, requireFinite } from "../quantize/faults.ts";
 import type { Operand } from "../tensors/operand.ts";
 import { matrixOf } from "../tensors/shape.ts";

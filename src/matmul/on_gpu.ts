@@ -1,7 +1,7 @@
 // Queues a multiplication by tiles, cut to fit the device's bindings.
 
 import type { Limits } from "../gpu/gpu.ts";
-import { ceilDiv, runs } from "../gpu/integers.ts";
+import { ceilDiv, runs } from "../base/integers.ts";
 import type { Job } from "../gpu/job.ts";
 import { kernel } from "../gpu/kernel.ts";
 import { type Bytes, slice, type Span } from "../gpu/memory.ts";

@@ -2,7 +2,7 @@
 // H100. They err towards many threads, which costs a smaller GPU little.
 
 import type { Limits } from "../gpu/gpu.ts";
-import { ceilDiv, ceilPowerOfTwo, roundUp } from "../gpu/integers.ts";
+import { ceilDiv, ceilPowerOfTwo, roundUp } from "../base/integers.ts";
 import type { Kernel } from "../gpu/kernel.ts";
 import { formatKernel } from "../tensors/tiled.ts";
 import type { Patch, Tiling } from "../tensors/tiling.ts";

@@ -5,8 +5,8 @@ import type { Format } from "../formats/types.ts";
 import { quantize } from "../quantize/quantize.ts";
 import type { QuantizeOptions } from "../quantize/recipe.ts";
 import { byteLength, describeFormat } from "../tensors/describe.ts";
-import { runs } from "../gpu/integers.ts";
-import { lengthOf } from "../gpu/memory.ts";
+import { runs } from "../base/integers.ts";
+import { lengthOf } from "../base/arrays.ts";
 import { matrixOf } from "../tensors/shape.ts";
 import type { QuantizedTensor, Tensor } from "../tensors/types.ts";
 

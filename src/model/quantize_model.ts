@@ -3,7 +3,7 @@
 import { formatNames } from "../formats/table.ts";
 import type { QuantizeOptions } from "../quantize/recipe.ts";
 import { describeFormat } from "../tensors/describe.ts";
-import type { ProgressOptions } from "../gpu/progress.ts";
+import type { ProgressOptions } from "../base/progress.ts";
 import { countOf } from "../tensors/shape.ts";
 import { listContents, type OpenOptions, pathOf } from "../io/contents.ts";
 import { elementTypeOf, floatTypeOf, isElementType } from "../io/elements.ts";

@@ -1,7 +1,7 @@
 // A study's progress: a live bar in a notebook, which ends as a line that names the adapter.
 
 import { defaultDevice, type Device } from "../gpu/backend.ts";
-import type { Progress, ProgressOptions } from "../gpu/progress.ts";
+import type { Progress, ProgressOptions } from "../base/progress.ts";
 import type { DeviceOptions } from "../tensors/placement.ts";
 import { escapeHtml, inJupyter, NO_MATH } from "./jupyter.ts";
 

@@ -2,8 +2,8 @@
 
 import { decodeStretch, stretches } from "../formats/decode.ts";
 import { runJob } from "../gpu/run_job.ts";
-import { bytesOf, lengthOf } from "../gpu/memory.ts";
-import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
+import { bytesOf, lengthOf } from "../base/arrays.ts";
+import { checkpoint, type ProgressOptions } from "../base/progress.ts";
 import type { AnyTensor, Downloaded, GpuTensor } from "../tensors/gpu_tensor.ts";
 import { type Operand, operandOf } from "../tensors/operand.ts";
 import {

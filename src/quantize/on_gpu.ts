@@ -1,8 +1,9 @@
 // Quantizes into tiles, with shaders/quantize/encode.wgsl.
 
-import { ceilDiv, roundUp } from "../gpu/integers.ts";
+import { ceilDiv, roundUp } from "../base/integers.ts";
 import type { Job } from "../gpu/job.ts";
-import { type Bytes, bytesOf, slice, type Span } from "../gpu/memory.ts";
+import { bytesOf } from "../base/arrays.ts";
+import { type Bytes, slice, type Span } from "../gpu/memory.ts";
 import {
   allocateTiled,
   bindPatch,

@@ -3,8 +3,8 @@
 import type { Codec, Goal } from "../formats/codec.ts";
 import type { Layout } from "../formats/layout.ts";
 import { LARGEST_BLOCK } from "../formats/parameters.ts";
-import { roundUp } from "../gpu/integers.ts";
-import type { ProgressOptions } from "../gpu/progress.ts";
+import { roundUp } from "../base/integers.ts";
+import type { ProgressOptions } from "../base/progress.ts";
 import { fetchValues } from "../tensors/download.ts";
 import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";

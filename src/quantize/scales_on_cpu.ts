@@ -3,8 +3,8 @@
 import type { PlanarCodec, Scaling } from "../formats/codec.ts";
 import { scalingOf, wordOf } from "../formats/planar/scale_words.ts";
 import { MARGIN, peakOf, position } from "../formats/scale_math.ts";
-import { lengthOf } from "../gpu/memory.ts";
-import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
+import { lengthOf } from "../base/arrays.ts";
+import { checkpoint, type ProgressOptions } from "../base/progress.ts";
 import type { Recipe } from "./recipe.ts";
 import { factorRange, FACTORS, POLISHING_STEPS, type ScaleFinder } from "./scale_search.ts";
 

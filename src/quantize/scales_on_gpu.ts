@@ -2,9 +2,10 @@
 
 import type { PlanarCodec } from "../formats/codec.ts";
 import { GpuFailure } from "../gpu/errors.ts";
-import { ceilDiv, ceilPowerOfTwo, roundDown, runs } from "../gpu/integers.ts";
+import { ceilDiv, ceilPowerOfTwo, roundDown, runs } from "../base/integers.ts";
 import type { Job } from "../gpu/job.ts";
-import { type Bytes, bytesOf, type Memory, slice, type Span } from "../gpu/memory.ts";
+import { bytesOf } from "../base/arrays.ts";
+import { type Bytes, type Memory, slice, type Span } from "../gpu/memory.ts";
 import { formatKernel, type Tiled } from "../tensors/tiled.ts";
 import type { Recipe } from "./recipe.ts";
 import { factorRange, FACTORS, POLISHING_STEPS, type ScaleFinder } from "./scale_search.ts";

@@ -2,10 +2,11 @@
 
 import { bf16 } from "../formats/floats.ts";
 import type { ResolvedFormat } from "../formats/types.ts";
-import { ceilDiv, runs } from "../gpu/integers.ts";
+import { ceilDiv, runs } from "../base/integers.ts";
 import { type Job, TRANSFER_BYTES } from "../gpu/job.ts";
 import { kernel } from "../gpu/kernel.ts";
-import { type Bytes, lengthOf, slice } from "../gpu/memory.ts";
+import { lengthOf } from "../base/arrays.ts";
+import { type Bytes, slice } from "../gpu/memory.ts";
 import type { FloatArray, QuantizedTensor, Tensor } from "./types.ts";
 
 /** The float types that results can have. */

@@ -1,6 +1,6 @@
 // Brings resident values to the host.
 
-import type { ProgressOptions } from "../gpu/progress.ts";
+import type { ProgressOptions } from "../base/progress.ts";
 import { runJob } from "../gpu/run_job.ts";
 import { withFill } from "./fill.ts";
 import type { AnyTensor, Downloaded, GpuTensor } from "./gpu_tensor.ts";

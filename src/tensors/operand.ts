@@ -4,7 +4,7 @@ import { type Layout, layoutOf } from "../formats/layout.ts";
 import { type Stored, storedOf } from "../formats/stored.ts";
 import { codecOf } from "../formats/table.ts";
 import type { Backend } from "../gpu/backend.ts";
-import { bytesOf, lengthOf } from "../gpu/memory.ts";
+import { bytesOf, lengthOf } from "../base/arrays.ts";
 import type { Verdict } from "../gpu/verdict.ts";
 import { type Dense, typeOfArray } from "./dense.ts";
 import { type AnyTensor, GpuTensor, type TensorHolding } from "./gpu_tensor.ts";

@@ -1,7 +1,7 @@
 // Where a call runs, and where its result lives.
 
 import { type Backend, backendFor, type Device } from "../gpu/backend.ts";
-import type { ProgressOptions } from "../gpu/progress.ts";
+import type { ProgressOptions } from "../base/progress.ts";
 import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
 
 /** The option that every function takes. */

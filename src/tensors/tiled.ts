@@ -3,10 +3,11 @@
 import type { ScalePlanes } from "../formats/codec.ts";
 import { bytesFor, type Layout } from "../formats/layout.ts";
 import type { Stored } from "../formats/stored.ts";
-import { ceilDiv, roundUp } from "../gpu/integers.ts";
+import { ceilDiv, roundUp } from "../base/integers.ts";
 import { type Job, type Launch, TRANSFER_BYTES } from "../gpu/job.ts";
 import { type Kernel, kernel } from "../gpu/kernel.ts";
-import { type Bytes, bytesOf, type Memory, slice } from "../gpu/memory.ts";
+import { bytesOf } from "../base/arrays.ts";
+import { type Bytes, type Memory, slice } from "../gpu/memory.ts";
 import type { Constants } from "../gpu/wgsl.ts";
 import {
   constantsOf,

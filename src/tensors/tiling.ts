@@ -7,7 +7,7 @@
 import { clamp } from "../formats/grid.ts";
 import { blockAt, bytesFor, type Layout } from "../formats/layout.ts";
 import type { Limits } from "../gpu/gpu.ts";
-import { ceilDiv, ceilPowerOfTwo, gcd, roundDown, roundUp, runs } from "../gpu/integers.ts";
+import { ceilDiv, ceilPowerOfTwo, gcd, roundDown, roundUp, runs } from "../base/integers.ts";
 import type { Constants } from "../gpu/wgsl.ts";
 
 /** A layout with its GPU geometry. */

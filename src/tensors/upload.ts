@@ -4,9 +4,9 @@ import { tensorOf } from "../formats/stored.ts";
 import type { ResolvedFormat } from "../formats/types.ts";
 import { type Job, TRANSFER_BYTES } from "../gpu/job.ts";
 import { runJob } from "../gpu/run_job.ts";
-import { runs } from "../gpu/integers.ts";
+import { runs } from "../base/integers.ts";
 import { type Bytes, type Memory, sizeOf, slice, type Span } from "../gpu/memory.ts";
-import type { ProgressOptions } from "../gpu/progress.ts";
+import type { ProgressOptions } from "../base/progress.ts";
 import { denseTensor } from "./dense.ts";
 import { withFill } from "./fill.ts";
 import {

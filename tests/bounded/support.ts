@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { compress, decompress, inspect, prequantize } from "../../mod.ts";
-import { bytesOf } from "../../src/gpu/memory.ts";
+import { bytesOf } from "../../src/base/arrays.ts";
 import { countOf } from "../../src/tensors/shape.ts";
 import { gaussian, randomBytes } from "../support/inputs.ts";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import manifest from "../../deno.json" with { type: "json" };
 import { listAdapters, quantize } from "../../mod.ts";
-import { compare } from "../../src/metrics/compare.ts";
+import { compare } from "../../src/metrics/compare/compare.ts";
 import { openTensors, saveTensors } from "../../src/io/mod.ts";
 import { fixture, scratch } from "../io/support.ts";
 import { gaussian } from "../support/inputs.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { quantize } from "../../mod.ts";
-import { compare } from "../../src/metrics/compare.ts";
-import { sweep } from "../../src/metrics/sweep.ts";
+import { compare } from "../../src/metrics/compare/compare.ts";
+import { sweep } from "../../src/metrics/sweep/sweep.ts";
 import { testOnBoth } from "../support/backends.ts";
 import { gaussian } from "../support/inputs.ts";
 

@@ -3,7 +3,7 @@ import { BUNDLE, bundleShaders } from "../../scripts/bundle_shaders.ts";
 import { Gpu } from "../../src/gpu/gpu.ts";
 import { runJob } from "../../src/gpu/run_job.ts";
 import { kernel } from "../../src/gpu/kernel.ts";
-import { bytesOf } from "../../src/gpu/memory.ts";
+import { bytesOf } from "../../src/base/arrays.ts";
 import { SHADERS } from "../../src/gpu/shaders.generated.ts";
 import { testOnGpu } from "../support/backends.ts";
 import { assertSame } from "../support/checks.ts";

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { gemm, quantize } from "../../mod.ts";
-import { normalValues, productError } from "../../src/metrics/speed.ts";
+import { normalValues, productError } from "../../src/metrics/timing/speed.ts";
 import { gpu as device, hardware } from "../support/backends.ts";
 import { PRODUCT_BUDGET } from "../support/checks.ts";
 import { gaussian } from "../support/inputs.ts";

@@ -2,7 +2,7 @@
 // to them, so they take no memory.
 
 import assert from "node:assert/strict";
-import { lengthOf } from "../../src/gpu/memory.ts";
+import { lengthOf } from "../../src/base/arrays.ts";
 import { arrayOf } from "../../src/tensors/dense.ts";
 import { operandOf } from "../../src/tensors/operand.ts";
 

@@ -1,6 +1,6 @@
 // The blocks of dual quantization, and its definition on the CPU.
 
-import { lengthOf } from "../../gpu/memory.ts";
+import { lengthOf } from "../../base/arrays.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 import { firstHole, type Grid } from "../grid.ts";

@@ -2,8 +2,8 @@
 
 import type { Job } from "../../gpu/job.ts";
 import { runJob } from "../../gpu/run_job.ts";
-import { bytesOf, lengthOf } from "../../gpu/memory.ts";
-import type { ProgressOptions } from "../../gpu/progress.ts";
+import { bytesOf, lengthOf } from "../../base/arrays.ts";
+import type { ProgressOptions } from "../../base/progress.ts";
 import { withFill } from "../../tensors/fill.ts";
 import { typeOfArray } from "../../tensors/dense.ts";
 import { GpuTensor, residentDense } from "../../tensors/gpu_tensor.ts";

@@ -1,8 +1,8 @@
 // Dual quantization: to the grid first, then Lorenzo prediction on the indexes.
 
 import type { Job } from "../../gpu/job.ts";
-import { bytesOf } from "../../gpu/memory.ts";
-import type { ProgressOptions } from "../../gpu/progress.ts";
+import { bytesOf } from "../../base/arrays.ts";
+import type { ProgressOptions } from "../../base/progress.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
 import { operandOf } from "../../tensors/operand.ts";
 import type { PlacementOptions } from "../../tensors/placement.ts";

@@ -1,8 +1,8 @@
 // Dual quantization of a field that is too large to handle at once. Blocks are independent, so each
 // tile of whole blocks is treated as a field of its own.
 
-import { roundDown } from "../../gpu/integers.ts";
-import { lengthOf } from "../../gpu/memory.ts";
+import { roundDown } from "../../base/integers.ts";
+import { lengthOf } from "../../base/arrays.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 import { Layout } from "../layout.ts";

@@ -3,7 +3,8 @@
 
 import type { Job } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
-import { type Bytes, bytesOf, type Memory, type Span } from "../../gpu/memory.ts";
+import { bytesOf } from "../../base/arrays.ts";
+import type { Bytes, Memory, Span } from "../../gpu/memory.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { type Batch, wholeBatches } from "../batches.ts";
 import type { Codec, Coding } from "../codec.ts";

@@ -1,9 +1,10 @@
 // Dual quantization on the GPU, for a field that fits one buffer.
 
-import { ceilDiv } from "../../gpu/integers.ts";
+import { ceilDiv } from "../../base/integers.ts";
 import type { Job } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
-import { type Bytes, bytesOf, lengthOf, type Memory, sizeOf, type Span } from "../../gpu/memory.ts";
+import { bytesOf, lengthOf } from "../../base/arrays.ts";
+import { type Bytes, type Memory, sizeOf, type Span } from "../../gpu/memory.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { Coded, DualRules } from "../dual/blocks.ts";

@@ -1,9 +1,10 @@
 // The "small" coder on the GPU: the tables and the scratch memory of shaders/bounded/sweep.wgsl.
 
-import { ceilDiv, ceilPowerOfTwo } from "../../gpu/integers.ts";
+import { ceilDiv, ceilPowerOfTwo } from "../../base/integers.ts";
 import type { Launch } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
-import { type Bytes, bytesOf, type Memory, type Span } from "../../gpu/memory.ts";
+import { bytesOf } from "../../base/arrays.ts";
+import type { Bytes, Memory, Span } from "../../gpu/memory.ts";
 import { type Batch, placementsOf } from "../batches.ts";
 import type { Layout, Triple } from "../layout.ts";
 import { laneCapacity } from "../small/coder.ts";

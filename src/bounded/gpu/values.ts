@@ -1,9 +1,10 @@
 // The kernels that treat values one by one, and the grid as they see it.
 
-import { ceilDiv, runs } from "../../gpu/integers.ts";
+import { ceilDiv, runs } from "../../base/integers.ts";
 import type { Job, Launch } from "../../gpu/job.ts";
 import { type Kernel, kernel } from "../../gpu/kernel.ts";
-import { type Bytes, bytesOf, type Memory, sizeOf, slice, type Span } from "../../gpu/memory.ts";
+import { bytesOf } from "../../base/arrays.ts";
+import { type Bytes, type Memory, sizeOf, slice, type Span } from "../../gpu/memory.ts";
 import type { Params } from "../../gpu/queue.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
 import { type Range, rangeOf } from "../bound.ts";

@@ -1,7 +1,7 @@
 // The "small" coder on the CPU. A part is the length of each lane's code in 16 bits, then the
 // codes.
 
-import { ceilDiv } from "../../gpu/integers.ts";
+import { ceilDiv } from "../../base/integers.ts";
 import type { Triple } from "../layout.ts";
 import type { Predictor } from "./fit.ts";
 import { hasHoles, intervalsOf, type Model } from "./model.ts";

@@ -2,7 +2,7 @@
 // choice, so these rules may change without changing the format.
 
 import { countOf } from "../../tensors/shape.ts";
-import { ceilDiv } from "../../gpu/integers.ts";
+import { ceilDiv } from "../../base/integers.ts";
 import { Layout, type Triple, triple } from "../layout.ts";
 import { along } from "./stencil.ts";
 

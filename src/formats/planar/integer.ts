@@ -5,7 +5,7 @@
 //   scales  [rows, blocks]
 //   zeros   [blocks, rows], packed as codes are, each block's run padded to whole words
 
-import { roundUp } from "../../gpu/integers.ts";
+import { roundUp } from "../../base/integers.ts";
 import type { BlockCounts, PlanarCodec } from "../codec.ts";
 import { clamp, integerGrid, roundEven } from "../grid.ts";
 import { blockSizeOf, type Definition, flagOf } from "../parameters.ts";

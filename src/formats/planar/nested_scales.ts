@@ -3,7 +3,7 @@
 //
 //   scale = DYNAMIC[scales[block]]·nestedScales[block / 256] + nestedOffset
 
-import { ceilDiv } from "../../gpu/integers.ts";
+import { ceilDiv } from "../../base/integers.ts";
 import type { ScalePlanes } from "../codec.ts";
 import { peakOf } from "../scale_math.ts";
 import { codebookCodec } from "./codebook.ts";

@@ -1,7 +1,7 @@
 // The CF conventions, which NetCDF and HDF5 share: missing values, packing and coordinates.
 
 import { basename } from "node:path/posix";
-import { lengthOf } from "../../gpu/memory.ts";
+import { lengthOf } from "../../base/arrays.ts";
 import type { FloatArray, QuantizedTensor } from "../../tensors/types.ts";
 import { elementSize, type ElementType, toFloats } from "../elements.ts";
 import type { Field, TensorInfo } from "../types.ts";

@@ -2,7 +2,7 @@
 
 import { Buffer } from "node:buffer";
 import { GGMLFileQuantizationType, GGUFValueType } from "npm:@huggingface/gguf@0.4.6";
-import { bytesOf } from "../../gpu/memory.ts";
+import { bytesOf } from "../../base/arrays.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { fitsRows, ggmlByteLength, type GgmlType, ggmlTypeNamed } from "./ggml_types.ts";
 import { NO_PAIRS, withPair } from "./pairs.ts";

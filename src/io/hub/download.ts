@@ -8,7 +8,7 @@ import {
   listFiles,
   modelInfo,
 } from "npm:@huggingface/hub@2.17.11";
-import type { ProgressOptions } from "../../gpu/progress.ts";
+import type { ProgressOptions } from "../../base/progress.ts";
 import { damaged, explainSystemError, messageOf } from "../errors.ts";
 import { exists, leavesFolder, openInput } from "../input.ts";
 import { writeWhole } from "../output.ts";

@@ -1,6 +1,6 @@
 // The options of a download.
 
-import type { ProgressOptions } from "../../gpu/progress.ts";
+import type { ProgressOptions } from "../../base/progress.ts";
 
 /** Options of {@link downloadModel}. Progress counts bytes. */
 export interface DownloadModelOptions extends ProgressOptions {

@@ -3,7 +3,7 @@
 
 import { Buffer } from "node:buffer";
 import { type Attribute as StoredAttribute, NetCDFReader } from "npm:netcdfjs@4.0.0";
-import { roundUp } from "../../gpu/integers.ts";
+import { roundUp } from "../../base/integers.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { decodeVariable, isNamedAsCoordinate, type Variable } from "../cf/conventions.ts";
 import { elementSize, isElementType, swapBytes } from "../elements.ts";

@@ -2,7 +2,7 @@
 
 import { dequantize } from "../../quantize/dequantize.ts";
 import { describeFormat } from "../../tensors/describe.ts";
-import { bytesOf, lengthOf } from "../../gpu/memory.ts";
+import { bytesOf, lengthOf } from "../../base/arrays.ts";
 import type { FloatArray, QuantizedTensor } from "../../tensors/types.ts";
 import { elementTypeOf } from "../elements.ts";
 import { NESTED_BLOCK_SIZE, PLANE_SUFFIXES, STATE_VERSION } from "./quant_state.ts";

@@ -2,7 +2,7 @@
 // so room is left for it; the format allows a header to end in spaces.
 
 import { Buffer } from "node:buffer";
-import { bytesOf } from "../../gpu/memory.ts";
+import { bytesOf } from "../../base/arrays.ts";
 import type { QuantizedTensor } from "../../tensors/types.ts";
 import { elementSize, isElementType } from "../elements.ts";
 import type { Output } from "../output.ts";

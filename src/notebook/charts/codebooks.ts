@@ -3,7 +3,7 @@
 import { peakOf } from "../../formats/scale_math.ts";
 import { codecOf } from "../../formats/table.ts";
 import type { Format } from "../../formats/types.ts";
-import { labelOf } from "../../metrics/sweep.ts";
+import { labelOf } from "../../metrics/sweep/sweep.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { escapeHtml } from "../jupyter.ts";
 import { isValid, onHost } from "../tensors.ts";

@@ -1,6 +1,6 @@
 // The chart of how the errors of approximations are distributed.
 
-import { compare } from "../../metrics/compare.ts";
+import { compare } from "../../metrics/compare/compare.ts";
 import { describeFormat } from "../../tensors/describe.ts";
 import { type AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
 import { escapeHtml } from "../jupyter.ts";

@@ -1,6 +1,6 @@
 // Chooses the tensors of a model that a study measures, and sweeps them one at a time.
 
-import type { Progress } from "../../gpu/progress.ts";
+import type { Progress } from "../../base/progress.ts";
 import type { OpenOptions } from "../../io/contents.ts";
 import { assertUnmasked } from "../../io/cf/conventions.ts";
 import { openTensors } from "../../io/open_tensors.ts";

@@ -1,11 +1,11 @@
 // Spends a budget of bytes on the tensors where it removes the most error.
 
-import { lengthOf } from "../../gpu/memory.ts";
+import { lengthOf } from "../../base/arrays.ts";
 import { byteLength, describeFormat } from "../../tensors/describe.ts";
 import type { Format, ResolvedFormat } from "../../formats/types.ts";
 import { elementSize, isElementType } from "../../io/elements.ts";
 import type { TensorInfo } from "../../io/types.ts";
-import { sweep, type SweepOptions, type SweepRow } from "../../metrics/sweep.ts";
+import { sweep, type SweepOptions, type SweepRow } from "../../metrics/sweep/sweep.ts";
 import { dequantize } from "../../quantize/dequantize.ts";
 import type { QuantizeOptions } from "../../quantize/recipe.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";

@@ -4,8 +4,13 @@ import type { Format } from "../../formats/types.ts";
 import { assertUnmasked } from "../../io/cf/conventions.ts";
 import type { Field } from "../../io/types.ts";
 import { gemm } from "../../matmul/gemm.ts";
-import { compare } from "../../metrics/compare.ts";
-import { combineSweeps, sweep, type SweepOptions, type SweepRow } from "../../metrics/sweep.ts";
+import { compare } from "../../metrics/compare/compare.ts";
+import {
+  combineSweeps,
+  sweep,
+  type SweepOptions,
+  type SweepRow,
+} from "../../metrics/sweep/sweep.ts";
 import type { QuantizeOptions } from "../../quantize/recipe.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
 import { countOf } from "../../tensors/shape.ts";

@@ -3,8 +3,8 @@
 import { bitsPerWeight, describeFormat } from "../../tensors/describe.ts";
 import { formatNames } from "../../formats/table.ts";
 import type { Format } from "../../formats/types.ts";
-import { measureProduct, measureReadCeiling } from "../../metrics/speed.ts";
-import { labelOf } from "../../metrics/sweep.ts";
+import { measureProduct, measureReadCeiling } from "../../metrics/timing/speed.ts";
+import { labelOf } from "../../metrics/sweep/sweep.ts";
 import { type StudyOptions, withProgress } from "../progress.ts";
 import { type Table, tableOf } from "../table.ts";
 import { assertList } from "./lists.ts";

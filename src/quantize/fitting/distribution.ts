@@ -1,8 +1,8 @@
 // The values that a codebook is fitted to: scaled as `quantize` would scale them, thinned to a
 // weighted sample if there are very many, and sorted.
 
-import { runs } from "../../gpu/integers.ts";
-import { lengthOf } from "../../gpu/memory.ts";
+import { runs } from "../../base/integers.ts";
+import { lengthOf } from "../../base/arrays.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 
 /** Distinct f32 values in ascending order, each with a positive weight. */

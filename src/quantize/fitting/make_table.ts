@@ -2,8 +2,8 @@
 // that the result is a valid codebook whatever the data.
 
 import { codecOf } from "../../formats/table.ts";
-import { lengthOf } from "../../gpu/memory.ts";
-import { checkpoint, type ProgressOptions } from "../../gpu/progress.ts";
+import { lengthOf } from "../../base/arrays.ts";
+import { checkpoint, type ProgressOptions } from "../../base/progress.ts";
 import { fetchValues } from "../../tensors/download.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { operandOf } from "../../tensors/operand.ts";

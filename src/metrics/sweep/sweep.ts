@@ -1,15 +1,15 @@
 // Measures accuracy against bits for one tensor, which is uploaded once for all formats.
 
-import { bitsPerWeight, describeFormat } from "../tensors/describe.ts";
-import { formatNames } from "../formats/table.ts";
-import type { Format, FormatFamily, ResolvedFormat } from "../formats/types.ts";
-import type { ProgressOptions } from "../gpu/progress.ts";
-import { quantize } from "../quantize/quantize.ts";
-import type { QuantizeOptions } from "../quantize/recipe.ts";
-import type { AnyTensor, GpuTensor } from "../tensors/gpu_tensor.ts";
-import { countOf } from "../tensors/shape.ts";
-import { upload } from "../tensors/upload.ts";
-import { compare } from "./compare.ts";
+import { bitsPerWeight, describeFormat } from "../../tensors/describe.ts";
+import { formatNames } from "../../formats/table.ts";
+import type { Format, FormatFamily, ResolvedFormat } from "../../formats/types.ts";
+import type { ProgressOptions } from "../../base/progress.ts";
+import { quantize } from "../../quantize/quantize.ts";
+import type { QuantizeOptions } from "../../quantize/recipe.ts";
+import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
+import { countOf } from "../../tensors/shape.ts";
+import { upload } from "../../tensors/upload.ts";
+import { compare } from "../compare/compare.ts";
 
 /** Options of {@link sweep}. Progress counts formats. */
 export interface SweepOptions

@@ -1,7 +1,7 @@
 // Measures GPU time with timestamp queries.
 
-import type { Gpu } from "./gpu.ts";
-import { runJob } from "./run_job.ts";
+import type { Gpu } from "../../gpu/gpu.ts";
+import { runJob } from "../../gpu/run_job.ts";
 
 const MOST_PASSES = 2048;
 

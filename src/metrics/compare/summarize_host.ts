@@ -1,9 +1,9 @@
 // Summarizes two arrays on the host, in f64: the definition that the GPU's reduction follows.
 
-import { runs } from "../gpu/integers.ts";
-import { lengthOf } from "../gpu/memory.ts";
-import { checkpoint, type ProgressOptions } from "../gpu/progress.ts";
-import type { FloatArray } from "../tensors/types.ts";
+import { runs } from "../../base/integers.ts";
+import { lengthOf } from "../../base/arrays.ts";
+import { checkpoint, type ProgressOptions } from "../../base/progress.ts";
+import type { FloatArray } from "../../tensors/types.ts";
 import {
   absoluteError,
   merge,

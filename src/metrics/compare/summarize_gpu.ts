@@ -1,9 +1,10 @@
 // Summarizes two arrays of f32 on the GPU, which reduces each run to a record for the host to merge.
 
-import { ceilDiv, runs } from "../gpu/integers.ts";
-import type { Job } from "../gpu/job.ts";
-import { kernel } from "../gpu/kernel.ts";
-import { type Bytes, bytesOf, slice } from "../gpu/memory.ts";
+import { ceilDiv, runs } from "../../base/integers.ts";
+import type { Job } from "../../gpu/job.ts";
+import { kernel } from "../../gpu/kernel.ts";
+import { bytesOf } from "../../base/arrays.ts";
+import { type Bytes, slice } from "../../gpu/memory.ts";
 import {
   absoluteError,
   merge,

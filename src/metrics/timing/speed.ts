@@ -1,18 +1,18 @@
 // The speed of reading, multiplying and quantizing on a GPU, through the public functions.
 
-import { decodeStretch } from "../formats/decode.ts";
-import { byteLength } from "../tensors/describe.ts";
-import type { Format, ResolvedFormat } from "../formats/types.ts";
-import { gemm } from "../matmul/gemm.ts";
-import { gemv } from "../matmul/gemv.ts";
-import { quantize } from "../quantize/quantize.ts";
-import type { QuantizeOptions } from "../quantize/recipe.ts";
-import { noiseAt } from "../quantize/noise.ts";
-import { download } from "../tensors/download.ts";
-import { type GpuTensor, residentDense } from "../tensors/gpu_tensor.ts";
-import { operandOf } from "../tensors/operand.ts";
-import type { QuantizedTensor, Tensor } from "../tensors/types.ts";
-import { upload } from "../tensors/upload.ts";
+import { decodeStretch } from "../../formats/decode.ts";
+import { byteLength } from "../../tensors/describe.ts";
+import type { Format, ResolvedFormat } from "../../formats/types.ts";
+import { gemm } from "../../matmul/gemm.ts";
+import { gemv } from "../../matmul/gemv.ts";
+import { quantize } from "../../quantize/quantize.ts";
+import type { QuantizeOptions } from "../../quantize/recipe.ts";
+import { noiseAt } from "../../quantize/noise.ts";
+import { download } from "../../tensors/download.ts";
+import { type GpuTensor, residentDense } from "../../tensors/gpu_tensor.ts";
+import { operandOf } from "../../tensors/operand.ts";
+import type { QuantizedTensor, Tensor } from "../../tensors/types.ts";
+import { upload } from "../../tensors/upload.ts";
 import { repeated, type Schedule, Stopwatch, uncachedBytes } from "./stopwatch.ts";
 
 /** A matrix in a format. */

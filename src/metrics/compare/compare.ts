@@ -1,14 +1,14 @@
 // Measures how far one tensor is from another.
 
-import type { ProgressOptions } from "../gpu/progress.ts";
-import { runJob } from "../gpu/run_job.ts";
-import { fetchValues } from "../tensors/download.ts";
-import { fillAsStored, typeNameOf } from "../tensors/fill.ts";
-import type { AnyTensor } from "../tensors/gpu_tensor.ts";
-import { operandOf } from "../tensors/operand.ts";
-import { type DeviceOptions, placeOf } from "../tensors/placement.ts";
-import { countOf, show } from "../tensors/shape.ts";
-import { float32Of } from "../tensors/values.ts";
+import type { ProgressOptions } from "../../base/progress.ts";
+import { runJob } from "../../gpu/run_job.ts";
+import { fetchValues } from "../../tensors/download.ts";
+import { fillAsStored, typeNameOf } from "../../tensors/fill.ts";
+import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
+import { operandOf } from "../../tensors/operand.ts";
+import { type DeviceOptions, placeOf } from "../../tensors/placement.ts";
+import { countOf, show } from "../../tensors/shape.ts";
+import { float32Of } from "../../tensors/values.ts";
 import { type Comparison, comparisonOf } from "./comparison.ts";
 import { summarizeOnGpu } from "./summarize_gpu.ts";
 import { summarizeOnHost } from "./summarize_host.ts";

@@ -3,15 +3,15 @@
 // A GPU's clock follows its load, and sags whenever the GPU waits for the host. So a measurement
 // warms up first, its passes are long, and while the host records one the GPU is kept busy reading.
 
-import { backendFor } from "../gpu/backend.ts";
-import type { Gpu } from "../gpu/gpu.ts";
-import { runs } from "../gpu/integers.ts";
-import type { Job } from "../gpu/job.ts";
-import { runJob } from "../gpu/run_job.ts";
-import { kernel } from "../gpu/kernel.ts";
-import { type Memory, slice, type Span } from "../gpu/memory.ts";
-import { gpuSeconds } from "../gpu/timer.ts";
-import type { DeviceOptions } from "../tensors/placement.ts";
+import { backendFor } from "../../gpu/backend.ts";
+import type { Gpu } from "../../gpu/gpu.ts";
+import { runs } from "../../base/integers.ts";
+import type { Job } from "../../gpu/job.ts";
+import { runJob } from "../../gpu/run_job.ts";
+import { kernel } from "../../gpu/kernel.ts";
+import { type Memory, slice, type Span } from "../../gpu/memory.ts";
+import { gpuSeconds } from "./timer.ts";
+import type { DeviceOptions } from "../../tensors/placement.ts";
 
 /** How long to measure. */
 export interface Schedule extends DeviceOptions {
