@@ -1,6 +1,6 @@
 // Two ways to write a thread's codes. `storeCodes` writes the first `length` of them from `at` on.
 
-// part aligned
+// section aligned
 // For rows and blocks whose lengths are multiples of 4.
 
 const ALIGNED = true;
@@ -11,7 +11,7 @@ fn storeCodes(at: u32, codes: vec4<u32>, length: u32) {
   results[at / 4u] = codes.xz | (codes.yw << vec2(16u));
 }
 
-// part ragged
+// section ragged
 // include bounded/store
 
 const ALIGNED = false;

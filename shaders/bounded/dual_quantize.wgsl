@@ -1,6 +1,6 @@
 // Writes the codes to `results`, and sets a bit in `marks` for each outlier. A thread owns four
 // values of a row and follows them down its block's depth. It takes the difference along z in
-// registers, and finds its neighbours' differences in workgroup memory. A part of dual_codes.wgsl
+// registers, and finds its neighbours' differences in workgroup memory. A section of dual_codes.wgsl
 // goes with it.
 
 // include bounded/dual

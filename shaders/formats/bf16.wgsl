@@ -1,6 +1,6 @@
 // bf16: two values to a word.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(1.0, 0.0);
 }
@@ -10,7 +10,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return bitcast<vec4f>(vec4(words << vec2(16u), words & vec2(0xffff0000u)).xzyw);
 }
 
-// part encode
+// section encode
 fn encode() {
   const TOO_LARGE = 0x7f7f8000u; // The least that rounds to infinity.
   if (peakMagnitude() >= TOO_LARGE) {

@@ -1,13 +1,13 @@
 // Codebooks: packed codes that index a table, with each block's largest magnitude as its f32 scale.
 
-// part decode
+// section decode
 // include tensors/planes#decode
 
 fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
   return levelsOf(codes);
 }
 
-// part encode
+// section encode
 // include tensors/planes#encode
 
 // The last scale and its inverse, since an exact division is dear.
@@ -25,7 +25,7 @@ fn normalise(values: vec4f, scales: vec4f) -> vec4f {
   return values * known.y;
 }
 
-// part fit
+// section fit
 fn storable(scale: f32) -> f32 {
   return scale;
 }

@@ -1,6 +1,6 @@
 // f16: two values to a word.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(1.0, 0.0);
 }
@@ -10,7 +10,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return vec4(unpack2x16float(wordAt(at)), unpack2x16float(wordAt(at + 4u)));
 }
 
-// part encode
+// section encode
 fn encode() {
   const TOO_LARGE = 0x477ff000u; // 65520, the least that rounds to infinity.
   if (peakMagnitude() >= TOO_LARGE) {

@@ -1,6 +1,6 @@
 // f32: the values themselves.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(1.0, 0.0);
 }
@@ -10,7 +10,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return bitcast<vec4f>(vec4(wordAt(at), wordAt(at + 4u), wordAt(at + 8u), wordAt(at + 12u)));
 }
 
-// part encode
+// section encode
 fn encode() {
   for (var i = 0u; i < GROUP_SIZE; i++) { // unrolled
     putBits(32u * i, bitcast<u32>(values[i / 4u][i % 4u]));

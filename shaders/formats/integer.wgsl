@@ -1,20 +1,20 @@
 // int2 to int8: packed codes, with an f16 scale and maybe a zero point for each block.
 
-// part decode
+// section decode
 // include tensors/planes#decode
 
 fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
   return integersOf(codes, zeros + f32(ZERO_CODE));
 }
 
-// part encode
+// section encode
 // include tensors/planes#encode
 
 fn normalise(values: vec4f, scales: vec4f) -> vec4f {
   return divideEach(values, scales);
 }
 
-// part fit
+// section fit
 fn storable(scale: f32) -> f32 {
   return nearestHalf(scale);
 }

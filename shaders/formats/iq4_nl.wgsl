@@ -1,6 +1,6 @@
 // iq4_nl: an f16 scale, then 16 bytes of nibbles that index a table.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), 0.0);
 }
@@ -9,7 +9,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(striped(block + 2u, 16u, 4u, i));
 }
 
-// part encode
+// section encode
 // include quantize/single_scale
 
 fn encode() {

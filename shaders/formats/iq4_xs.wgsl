@@ -1,6 +1,6 @@
 // iq4_xs: an f16 scale, 2 and 4 bytes with the groups' high and low scale bits, then 128 of nibbles.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = i / 32u;
   let code = stripedItem(block + 4u, 1u, 4u, group) | (stripedItem(block + 2u, 1u, 2u, group) << 4u);
@@ -11,11 +11,11 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(striped(block + 8u, 16u, 4u, i));
 }
 
-// part encode
-// include quantize/nested_scale
+// section encode
+// include quantize/super_block
 
 fn encode() {
-  let code = u32(encodeNested(0u).x + 32);
+  let code = u32(encodeSuperBlock(0u).x + 32);
   putStripedItem(4u, 1u, 4u, first / 32u, code);
   putStripedItem(2u, 1u, 2u, first / 32u, code >> 4u);
   putCodes(8u, 16u, 4u, 0u);

@@ -1,6 +1,6 @@
 // mxfp4: a byte of exponent, then 16 bytes of nibbles that index a table.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   let exponent = fieldAt(block, 0u, 8u); // 2^(exponent - 128) is subnormal below 2.
   return vec2(bitcast<f32>(select((exponent - 1u) << 23u, 0x200000u << exponent, exponent < 2u)), 0.0);
@@ -10,7 +10,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(striped(block + 1u, 16u, 4u, i));
 }
 
-// part encode
+// section encode
 // include quantize/search
 // include quantize/lift
 

@@ -1,6 +1,6 @@
 // q2_k: 16 bytes with each group's scale and minimum, 64 of codes, then an f16 for each of the two.
 
-// part decode
+// section decode
 // include tensors/record#from-codes
 
 fn scaling(block: u32, i: u32) -> vec2f {
@@ -13,11 +13,11 @@ fn codes(block: u32, i: u32) -> Codes {
   return striped(block + 16u, 32u, 2u, i);
 }
 
-// part encode
-// include quantize/nested_scale
+// section encode
+// include quantize/super_block
 
 fn encode() {
-  let integers = vec2u(encodeNested(80u));
+  let integers = vec2u(encodeSuperBlock(80u));
   putField(first / 16u, 0u, 8u, integers.x | (integers.y << 4u));
   putCodes(16u, 32u, 2u, 0u);
 }

@@ -1,7 +1,7 @@
 // q3_k: 32 bytes of third bits, 64 of low bits, 8 and 4 with the groups' low and high scale bits,
 // then an f16 scale.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   let low = stripedItem(block + 96u, 8u, 4u, i / 16u);
   let high = stripedItem(block + 104u, 4u, 2u, i / 16u);
@@ -12,11 +12,11 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(joined(striped(block + 32u, 32u, 2u, i), striped(block, 32u, 1u, i)));
 }
 
-// part encode
-// include quantize/nested_scale
+// section encode
+// include quantize/super_block
 
 fn encode() {
-  let code = u32(encodeNested(108u).x + 32);
+  let code = u32(encodeSuperBlock(108u).x + 32);
   putStripedItem(96u, 8u, 4u, first / 16u, code);
   putStripedItem(104u, 4u, 2u, first / 16u, code >> 4u);
   putCodes(32u, 32u, 2u, 0u);

@@ -1,6 +1,6 @@
 // q4_1: an f16 scale and offset, then 16 bytes of nibbles.
 
-// part decode
+// section decode
 // include tensors/record#from-codes
 
 fn scaling(block: u32, i: u32) -> vec2f {
@@ -11,7 +11,7 @@ fn codes(block: u32, i: u32) -> Codes {
   return striped(block + 4u, 16u, 4u, i);
 }
 
-// part encode
+// section encode
 // include quantize/reference
 
 fn encode() {

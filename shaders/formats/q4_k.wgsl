@@ -1,6 +1,6 @@
 // q4_k: two f16, 12 bytes with the groups' 6-bit scales and minimums, then 128 bytes of nibbles.
 
-// part decode
+// section decode
 // include tensors/record#from-codes
 // include formats/q4_k#read-scales
 
@@ -8,7 +8,7 @@ fn codes(block: u32, i: u32) -> Codes {
   return striped(block + 16u, 32u, 4u, i);
 }
 
-// part encode
+// section encode
 // include formats/q4_k#write-scales
 
 fn encode() {
@@ -16,7 +16,7 @@ fn encode() {
   putCodes(16u, 32u, 4u, 0u);
 }
 
-// part read-scales
+// section read-scales
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = i / 32u;
   let at = block + 4u + group % 4u;
@@ -26,11 +26,11 @@ fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), -halfAt(block + 2u)) * vec2(floatOf(integers.x, 0.0), floatOf(integers.y, 0.0));
 }
 
-// part write-scales
-// include quantize/nested_scale
+// section write-scales
+// include quantize/super_block
 
 fn encodeScales() {
-  let integers = vec2u(encodeNested(0u));
+  let integers = vec2u(encodeSuperBlock(0u));
   let at = 4u + first / 32u % 4u;
   if (first < 128u) {
     putField(at, 0u, 6u, integers.x);

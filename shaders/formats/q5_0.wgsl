@@ -1,6 +1,6 @@
 // q5_0: an f16 scale, 4 bytes of fifth bits, then 16 bytes of nibbles.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), 0.0);
 }
@@ -9,7 +9,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(joined(striped(block + 6u, 16u, 4u, i), spreadBits(block + 2u, i)));
 }
 
-// part encode
+// section encode
 // include quantize/reference
 
 fn encode() {

@@ -1,6 +1,6 @@
 // q5_1: an f16 scale and offset, 4 bytes of fifth bits, then 16 bytes of nibbles.
 
-// part decode
+// section decode
 // include tensors/record#from-codes
 
 fn scaling(block: u32, i: u32) -> vec2f {
@@ -11,7 +11,7 @@ fn codes(block: u32, i: u32) -> Codes {
   return joined(striped(block + 8u, 16u, 4u, i), spreadBits(block + 4u, i));
 }
 
-// part encode
+// section encode
 // include quantize/reference
 
 fn encode() {

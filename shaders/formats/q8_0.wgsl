@@ -1,6 +1,6 @@
 // q8_0: an f16 scale, then 32 signed bytes.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), 0.0);
 }
@@ -9,7 +9,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return signedBytes(wordAt(block + 2u + i));
 }
 
-// part encode
+// section encode
 // include quantize/reference
 
 fn encode() {

@@ -1,16 +1,16 @@
 // q8_split: signed bytes, with an f32 scale for each 32.
 
-// part decode
+// section decode
 // include tensors/planes#decode
 
 fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
   return signedBytes(codes.word);
 }
 
-// part encode
+// section encode
 // include formats/integer#encode
 
-// part fit
+// section fit
 fn storable(scale: f32) -> f32 {
   return scale;
 }

@@ -1,6 +1,6 @@
 // tq2_0: 64 bytes of 2-bit codes, then an f16 scale.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block + 64u), 0.0);
 }
@@ -9,7 +9,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(striped(block, 32u, 2u, i));
 }
 
-// part encode
+// section encode
 // include quantize/search
 // include quantize/across_groups
 

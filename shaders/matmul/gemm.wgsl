@@ -16,7 +16,7 @@ var<private> nextActivations: array<vec4f, FETCHES>;
 var<private> sums: array<array<f32, 8>, 8>;
 
 fn fetch(row: u32, sample: u32, col: u32) {
-  place = Place(min(row, part.rows - 1u), min(col / RECORD_SIZE, part.records - 1u));
+  place = Place(min(row, panel.rows - 1u), min(col / RECORD_SIZE, panel.records - 1u));
   for (var quad = 0u; quad < FETCHES; quad++) { // unrolled
     nextWeights[quad] = valuesAt(col % RECORD_SIZE / (4u * FETCHES) * (4u * FETCHES) + 4u * quad);
     nextActivations[quad] = activationsAt(sample, col + 4u * quad);
@@ -38,15 +38,15 @@ fn addQuad(quad: u32, row: u32, sample: u32) {
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  prepareGrid(thread, THREADS);
-  let share = shareOf(part.firstWorkgroup + id.x, SIDE, SIDE);
+  prepareLevels(thread, THREADS);
+  let share = shareOf(panel.firstWorkgroup + id.x, SIDE, SIDE);
   let firstRow = share.firstRow;
   let firstSample = share.firstSample;
   let line = thread % SIDE;
   let firstQuad = thread / SIDE * FETCHES;
 
   let start = share.firstRecord * RECORD_SIZE;
-  let end = min(share.endRecord * RECORD_SIZE, part.cols);
+  let end = min(share.endRecord * RECORD_SIZE, panel.cols);
   fetch(firstRow + line, firstSample + line, start + 4u * firstQuad);
   for (var col = start; col < end; col += 4u * STEP_QUADS) {
     workgroupBarrier();

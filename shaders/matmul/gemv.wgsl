@@ -54,15 +54,15 @@ fn prepareRecord(lane: u32, slice: u32, firstSample: u32, again: bool) {
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let share = shareOf(part.firstWorkgroup + id.x, ROWS, BATCH);
+  let share = shareOf(panel.firstWorkgroup + id.x, ROWS, BATCH);
   let lane = thread % ROWS;
   let slice = thread / ROWS;
   let row = share.firstRow + lane;
-  prepareGrid(thread, THREADS);
+  prepareLevels(thread, THREADS);
 
   var again = false;
   for (var first = share.firstRecord; first < share.endRecord; first += select(SLICES, 0u, again)) {
-    place = Place(min(row, part.rows - 1u), min(first + slice, share.endRecord - 1u));
+    place = Place(min(row, panel.rows - 1u), min(first + slice, share.endRecord - 1u));
     prepareRecord(lane, slice, share.firstSample, again);
     again = awaitStaging();
     if (first + slice < share.endRecord) {

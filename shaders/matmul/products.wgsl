@@ -1,9 +1,9 @@
 // What both multiplication kernels read and write. `floats` holds the activations, a sample a row.
 //
 // When the columns are split among workgroups, each split leaves plain sums, and a last launch of
-// the `finish` part adds them up.
+// the `finish` section adds them up.
 
-// part output
+// section output
 struct Params {
   samples: u32,
   sampleStride: u32, // From one sample's activations to the next.
@@ -15,7 +15,7 @@ struct Params {
 }
 
 const ADD_BIAS = 1u;
-const ADD_PREVIOUS = 2u; // The result of the columns to the left of this patch.
+const ADD_PREVIOUS = 2u; // The result of the columns to the left of this panel.
 
 @group(0) @binding(1) var<uniform> params: Params;
 @group(0) @binding(6) var<storage, read> bias: array<f32>;
@@ -32,7 +32,7 @@ fn storeResult(sample: u32, row: u32, sum: f32) {
   results[at] = result;
 }
 
-// part multiply
+// section multiply
 // include common/floats
 // include matmul/products#output
 
@@ -48,33 +48,33 @@ struct Share {
 // Workgroups with the same weights are neighbours, so that all but one find them in the cache.
 fn shareOf(workgroup: u32, rows: u32, samples: u32) -> Share {
   if (params.samples <= samples && params.splits == 1u) {
-    return Share(workgroup * rows, 0u, 0u, 0u, part.records); // Spares a short kernel the divisions.
+    return Share(workgroup * rows, 0u, 0u, 0u, panel.records); // Spares a short kernel the divisions.
   }
   let batches = (params.samples + samples - 1u) / samples;
   let split = workgroup / batches % params.splits;
   let first = split * params.splitRecords;
-  let end = min(first + params.splitRecords, part.records);
+  let end = min(first + params.splitRecords, panel.records);
   return Share(workgroup / batches / params.splits * rows, workgroup % batches * samples, split, first, end);
 }
 
 // Four activations. Those past the edges are zero, which cancels whatever pads the weights.
 fn activationsAt(sample: u32, col: u32) -> vec4f {
-  let remaining = select(0, i32(part.cols) - i32(col), sample < params.samples);
+  let remaining = select(0, i32(panel.cols) - i32(col), sample < params.samples);
   return quadAt(sample * params.sampleStride + col, remaining);
 }
 
 fn storeSum(split: u32, sample: u32, row: u32, sum: f32) {
-  if (row >= part.rows || sample >= params.samples) {
+  if (row >= panel.rows || sample >= params.samples) {
     return;
   }
   if (params.splits == 1u) {
     storeResult(sample, row, sum);
   } else {
-    results[(split * params.samples + sample) * part.rows + row] = sum;
+    results[(split * params.samples + sample) * panel.rows + row] = sum;
   }
 }
 
-// part finish
+// section finish
 // include tensors/tiles
 // include matmul/products#output
 
@@ -82,13 +82,13 @@ fn storeSum(split: u32, sample: u32, row: u32, sum: f32) {
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let index = (part.firstWorkgroup + id.x) * 64u + thread;
-  let count = params.samples * part.rows;
+  let index = (panel.firstWorkgroup + id.x) * 64u + thread;
+  let count = params.samples * panel.rows;
   if (index < count) {
     var sum = 0.0;
     for (var split = 0u; split < params.splits; split++) {
       sum += sums[split * count + index];
     }
-    storeResult(index / part.rows, index % part.rows, sum);
+    storeResult(index / panel.rows, index % panel.rows, sum);
   }
 }

@@ -1,4 +1,4 @@
-// Decodes a patch into row-major f32. One thread owns four neighbouring values.
+// Decodes a panel into row-major f32. One thread owns four neighbouring values.
 // src/formats/decode.ts is its twin.
 
 // include common/exact
@@ -22,18 +22,18 @@ fn exactValuesAt(i: u32) -> vec4f {
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  prepareGrid(thread, 256u);
-  let index = (part.firstWorkgroup + id.x) * 256u + thread;
-  let quadsPerRow = (part.cols + 3u) / 4u;
+  prepareLevels(thread, 256u);
+  let index = (panel.firstWorkgroup + id.x) * 256u + thread;
+  let quadsPerRow = (panel.cols + 3u) / 4u;
   let col = index % quadsPerRow * 4u;
   place = Place(index / quadsPerRow, col / RECORD_SIZE);
-  if (place.row >= part.rows) {
+  if (place.row >= panel.rows) {
     return;
   }
   let quad = exactValuesAt(col % RECORD_SIZE);
   for (var lane = 0u; lane < 4u; lane++) { // unrolled
-    if (col + lane < part.cols) {
-      values[place.row * part.cols + col + lane] = quad[lane];
+    if (col + lane < panel.cols) {
+      values[place.row * panel.cols + col + lane] = quad[lane];
     }
   }
 }

@@ -1,15 +1,15 @@
-// Encodes a patch of row-major f32 into tiles. One thread owns one group of values. A workgroup
+// Encodes a panel of row-major f32 into tiles. One thread owns one group of values. A workgroup
 // assembles a few records in its own memory, and then stores them together.
 // src/quantize/on_cpu.ts is its twin.
 //
-// A format's `encode` part defines `fn encode()`, which reads `values` and calls the `put` functions
+// A format's `encode` section defines `fn encode()`, which reads `values` and calls the `put` functions
 // with offsets into the thread's block. All threads call it together, so it may use barriers.
 
 // include tensors/tiles
 // include quantize/faults
 
 struct Params {
-  firstValue: u32, // The position in the tensor of the patch's first value.
+  firstValue: u32, // The position in the tensor of the panel's first value.
   best: u32, // 1 if the long search follows the short one.
   seed: u32, // For stochastic rounding.
 }
@@ -25,7 +25,7 @@ var<workgroup> records: array<atomic<u32>, RECORDS * RECORD_WORDS>;
 
 var<private> thread: u32;
 var<private> place: Place;
-var<private> column: u32; // In the patch, of the thread's first value.
+var<private> column: u32; // In the panel, of the thread's first value.
 var<private> first: u32; // The same, in its block.
 var<private> values: array<vec4f, QUADS>;
 
@@ -57,8 +57,8 @@ fn packed(codes: vec4u, stride: u32) -> u32 {
 // Reports the block's value of largest magnitude as the cause of an overflow.
 fn reportOverflow() {
   let start = column - first;
-  var peak = place.row * part.cols + start;
-  let end = peak + min(BLOCK_SIZE, part.cols - start);
+  var peak = place.row * panel.cols + start;
+  let end = peak + min(BLOCK_SIZE, panel.cols - start);
   for (var index = peak; index < end; index++) {
     if (magnitudeOf(floatAt(index)) > magnitudeOf(floatAt(peak))) {
       peak = index;
@@ -76,12 +76,12 @@ fn putHalf(byte: u32, value: f32) {
 
 // How many of the row's values there are from the thread's value i on.
 fn remaining(i: u32) -> i32 {
-  return select(0, i32(part.cols) - i32(column + i), place.row < part.rows);
+  return select(0, i32(panel.cols) - i32(column + i), place.row < panel.rows);
 }
 
-// The index in the patch of the thread's value i.
+// The index in the panel of the thread's value i.
 fn indexOf(i: u32) -> u32 {
-  return place.row * part.cols + column + i;
+  return place.row * panel.cols + column + i;
 }
 
 // The magnitude of the thread's largest value, as bits.
@@ -105,14 +105,14 @@ fn reportEach(fault: u32, least: u32, greatest: u32) {
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
   thread = local;
-  let firstSlot = (part.firstWorkgroup + id.x) * RECORDS;
+  let firstSlot = (panel.firstWorkgroup + id.x) * RECORDS;
   place = placeOfSlot(firstSlot + thread / GROUPS);
   column = place.record * RECORD_SIZE + thread % GROUPS * GROUP_SIZE;
   first = thread % GROUPS * GROUP_SIZE % BLOCK_SIZE;
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     values[quad] = quadAt(indexOf(4u * quad), remaining(4u * quad));
   }
-  prepareGrid(thread, THREADS);
+  prepareLevels(thread, THREADS);
   if (peakMagnitude() >= INFINITY) {
     reportEach(INFINITE, INFINITY, INFINITY);
     reportEach(NOT_A_NUMBER, INFINITY + 1u, MAGNITUDE);
@@ -123,7 +123,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
   for (var i = thread; i < RECORDS * PIECES; i += THREADS) {
     let stored = placeOfSlot(firstSlot + i % RECORDS);
     let at = i % RECORDS * RECORD_WORDS + i / RECORDS * 4u;
-    if (stored.row / TILE_ROWS * TILE_ROWS < part.rows) {
+    if (stored.row / TILE_ROWS * TILE_ROWS < panel.rows) {
       tiles[pieceIndex(stored, i / RECORDS)] = vec4(
         atomicLoad(&records[at]),
         atomicLoad(&records[at + 1u]),

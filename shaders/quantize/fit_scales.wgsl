@@ -1,7 +1,7 @@
 // Chooses each block's scaling, for the formats that keep scales apart. A team of TEAM threads owns
 // one block, and reads it in interleaved quads. src/quantize/scales_on_cpu.ts is its twin.
 //
-// The format's `fit` part defines `firstScaling`, `candidate` and `storable`, as its codec does.
+// The format's `fit` section defines `firstScaling`, `candidate` and `storable`, as its traits do.
 // With SEARCH, candidates then compete with the first scaling. With CONTEST, the scaling that is
 // already stored and its rival compete instead.
 
@@ -131,7 +131,7 @@ fn search(incumbent: u32, rival: u32, range: vec2f) -> u32 {
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
   thread = local;
   if (SEARCH) {
-    prepareGrid(thread, THREADS);
+    prepareLevels(thread, THREADS);
   }
   let block = (params.firstWorkgroup + id.x) * (THREADS / TEAM) + thread / TEAM;
   let col = block % params.blocksPerRow * params.blockSize;

@@ -1,6 +1,6 @@
 // Converts between f32 and the other float types. One thread owns two neighbouring values.
 
-// part kernel
+// section kernel
 // include common/exact
 
 struct Params {
@@ -31,22 +31,22 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   }
 }
 
-// part f32-to-f32
+// section f32-to-f32
 fn convertPair(pair: u32) {
   writeFloats(pair, bitcast<vec2u>(readFloats(pair)));
 }
 
-// part f16-to-f32
+// section f16-to-f32
 fn convertPair(pair: u32) {
   writeFloats(pair, bitcast<vec2u>(unpack2x16float(source[pair])));
 }
 
-// part bf16-to-f32
+// section bf16-to-f32
 fn convertPair(pair: u32) {
   writeFloats(pair, vec2(source[pair] << 16u, source[pair] & 0xffff0000u));
 }
 
-// part f64-to-f32
+// section f64-to-f32
 fn narrowed(index: u32) -> u32 {
   let low = source[2u * index];
   let high = source[2u * index + 1u];
@@ -60,13 +60,13 @@ fn convertPair(pair: u32) {
   writeFloats(pair, vec2(narrowed(2u * pair), narrowed(2u * pair + 1u)));
 }
 
-// part f32-to-f16
+// section f32-to-f16
 fn convertPair(pair: u32) {
   let floats = readFloats(pair);
   converted[pair] = toHalf(floats.x) | (toHalf(floats.y) << 16u);
 }
 
-// part f32-to-bf16
+// section f32-to-bf16
 fn convertPair(pair: u32) {
   let floats = readFloats(pair);
   converted[pair] = toBfloat(floats.x) | (toBfloat(floats.y) << 16u);

@@ -3,9 +3,9 @@
 //   decode   fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f
 //   encode   fn normalise(values: vec4f, scales: vec4f) -> vec4f
 //
-// and a `fit` part for shaders/quantize/fit_scales.wgsl. To the kernels, its record is one block.
+// and a `fit` section for shaders/quantize/fit_scales.wgsl. To the kernels, its record is one block.
 
-// part words
+// section words
 // A scaling as one word. src/formats/planar/scale_words.ts is its twin.
 fn scalesIn(words: vec4u) -> vec4f {
   return bitcast<vec4f>(select(words, words & vec4(~255u), HAS_ZEROS));
@@ -15,7 +15,7 @@ fn zerosIn(words: vec4u) -> vec4f {
   return select(vec4f(), vec4f(words & vec4(255u)), HAS_ZEROS);
 }
 
-// part lookup
+// section lookup
 // include tensors/planes#words
 
 @group(0) @binding(3) var<storage, read> scales: array<u32>;
@@ -27,8 +27,8 @@ fn scaleWordAt(i: u32) -> u32 {
     return bitcast<u32>(1f);
   }
   let col = place.record * RECORD_SIZE + i / SCALE_SPAN * SCALE_SPAN;
-  let block = (part.scalePhase + place.row * part.scaleCarry + col) / SCALE_EVERY;
-  return scales[min(place.row * part.scalesPerRow + block, part.lastScale)];
+  let block = (panel.scalePhase + place.row * panel.scaleCarry + col) / SCALE_EVERY;
+  return scales[min(place.row * panel.scalesPerRow + block, panel.lastScale)];
 }
 
 fn scaleWordsAt(i: u32) -> vec4u {
@@ -38,7 +38,7 @@ fn scaleWordsAt(i: u32) -> vec4u {
   return vec4(scaleWordAt(i), scaleWordAt(i + 1u), scaleWordAt(i + 2u), scaleWordAt(i + 3u));
 }
 
-// part decode
+// section decode
 // include tensors/planes#lookup
 
 // If a group can hold the end of a block, each level brings its own scale.
@@ -60,7 +60,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return select(scalesIn(words) * unscaled, unscaled, SCALE_PER_GROUP);
 }
 
-// part encode
+// section encode
 // include tensors/planes#lookup
 
 // Uniform in (0, 1), by position and seed. src/quantize/noise.ts is its twin.

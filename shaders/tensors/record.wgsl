@@ -1,16 +1,16 @@
-// What a format's `decode` part builds on. It defines, for the block that starts at byte `block` of
+// What a format's `decode` section builds on. It defines, for the block that starts at byte `block` of
 // the current record, and for a multiple of four `i`:
 //
 //   fn scaling(block: u32, i: u32) -> vec2f   the scale and offset of the group that holds value i
 //   fn levels(block: u32, i: u32) -> vec4f    the levels of values i to i + 3
 //
-// A format with an offset includes the part `from-codes`, and defines in place of `levels`
+// A format with an offset includes the section `from-codes`, and defines in place of `levels`
 //
 //   fn codes(block: u32, i: u32) -> Codes     the striped codes of values i to i + 3
 //
 // A kernel sets `place` and includes one of the two ways to read the record.
 
-// part shared
+// section shared
 // include tensors/tiles
 
 @group(0) @binding(2) var<storage, read> tiles: array<vec4u>;
@@ -44,7 +44,7 @@ fn fieldAt(byte: u32, shift: u32, bits: u32) -> u32 {
 
 // A small integer less `zero`. The GPU's own conversion runs at a fraction of this speed.
 fn floatOf(integer: u32, zero: f32) -> f32 {
-  return bitcast<f32>(integer | (0x4b000000u + part.zero)) - (0x1p23f + zero);
+  return bitcast<f32>(integer | (0x4b000000u + panel.zero)) - (0x1p23f + zero);
 }
 
 // Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
@@ -73,7 +73,7 @@ fn movedTo(codes: Codes, at: u32) -> u32 {
 // Striped codes whose low and high bits lie apart.
 fn joined(low: Codes, high: Codes) -> Codes {
   // Written so, with a mask that the compiler cannot know, it is one instruction on NVIDIA's GPUs.
-  let mask = 0x01010101u * ((1u << low.bits) - 1u) + part.zero;
+  let mask = 0x01010101u * ((1u << low.bits) - 1u) + panel.zero;
   let above = movedTo(high, low.bits);
   let word = above ^ ((movedTo(low, 0u) ^ above) & mask);
   return Codes(word, vec4(0u, 8u, 16u, 24u), low.bits + high.bits);
@@ -100,7 +100,7 @@ fn valuesAt(i: u32) -> vec4f {
   return scaling.x * levelsAt(i);
 }
 
-// part from-codes
+// section from-codes
 fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(codes(block, i));
 }
@@ -111,7 +111,7 @@ fn codeBytesAt(i: u32) -> u32 {
   return movedTo(four, 0u) & (0x01010101u * ((1u << four.bits) - 1u));
 }
 
-// part in-memory
+// section in-memory
 // For kernels that read a few values, at places known only when they run.
 // include tensors/record#shared
 
@@ -119,7 +119,7 @@ fn recordWord(i: u32) -> u32 {
   return tiles[pieceIndex(place, i / 4u)][i % 4u];
 }
 
-// part in-registers
+// section in-registers
 // For kernels that go through a whole record unrolled, so that every index is a constant.
 // include tensors/record#shared
 

@@ -1,7 +1,7 @@
 // Moves bytes between the host's rows, which may start anywhere in a word, and the tiles.
 // One thread writes one word, gathering its four bytes.
 
-// part kernel
+// section kernel
 // include tensors/tiles
 
 struct Params {
@@ -13,14 +13,14 @@ struct Params {
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let word = (part.firstWorkgroup + id.x) * 256u + thread;
+  let word = (panel.firstWorkgroup + id.x) * 256u + thread;
   if (word < params.words) {
     let at = 4u * word;
     store(word, byte(at) | (byte(at + 1u) << 8u) | (byte(at + 2u) << 16u) | (byte(at + 3u) << 24u));
   }
 }
 
-// part tile
+// section tile
 // include tensors/reorder#kernel
 
 @group(0) @binding(2) var<storage, read> rows: array<u32>;
@@ -31,7 +31,7 @@ fn byte(at: u32) -> u32 {
   let place = placeOfSlot(piece / PIECES * TILE_ROWS + at / 16u % TILE_ROWS);
   let inRecord = piece % PIECES * 16u + at % 16u;
   let inRow = place.record * RECORD_BYTES + inRecord;
-  if (place.row >= part.rows || inRecord >= RECORD_BYTES || inRow >= params.rowBytes) {
+  if (place.row >= panel.rows || inRecord >= RECORD_BYTES || inRow >= params.rowBytes) {
     return 0u;
   }
   let source = place.row * params.rowBytes + inRow;
@@ -42,7 +42,7 @@ fn store(index: u32, word: u32) {
   tiles[index] = word;
 }
 
-// part untile
+// section untile
 // include tensors/reorder#kernel
 
 @group(0) @binding(2) var<storage, read> tiles: array<u32>;

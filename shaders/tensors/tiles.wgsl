@@ -1,6 +1,6 @@
-// The patch of a quantized matrix that one launch sees. src/tensors/tiling.ts describes the layout.
+// The panel of a quantized matrix that one launch sees. src/tensors/tiling.ts describes the layout.
 
-struct Part {
+struct Panel {
   firstWorkgroup: u32,
   rows: u32,
   cols: u32,
@@ -14,7 +14,7 @@ struct Part {
   lastScale: u32,
 }
 
-@group(0) @binding(0) var<uniform> part: Part;
+@group(0) @binding(0) var<uniform> panel: Panel;
 
 // One record of one row.
 struct Place {
@@ -24,17 +24,17 @@ struct Place {
 
 // The index among the tiles of one 16-byte piece of a record.
 fn pieceIndex(place: Place, piece: u32) -> u32 {
-  let first = (place.row / TILE_ROWS * part.records + place.record) * PIECES * TILE_ROWS;
+  let first = (place.row / TILE_ROWS * panel.records + place.record) * PIECES * TILE_ROWS;
   return first + place.row % TILE_ROWS + piece * TILE_ROWS;
 }
 
 // The place of record number `slot`, counting in the order in which the tiles hold them.
 fn placeOfSlot(slot: u32) -> Place {
   let column = slot / TILE_ROWS;
-  return Place(column / part.records * TILE_ROWS + slot % TILE_ROWS, column % part.records);
+  return Place(column / panel.records * TILE_ROWS + slot % TILE_ROWS, column % panel.records);
 }
 
 // The same values, but the compiler can neither fuse nor reorder arithmetic across this.
 fn opaque(values: vec4f) -> vec4f {
-  return bitcast<vec4f>(bitcast<vec4u>(values) ^ vec4(part.zero));
+  return bitcast<vec4f>(bitcast<vec4u>(values) ^ vec4(panel.zero));
 }

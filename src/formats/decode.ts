@@ -29,16 +29,16 @@ export function* stretches({ rows, cols }: Matrix): Generator<Stretch> {
 /** The values of one stretch. */
 export function decodeStretch(stored: Stored, { row, col, length }: Stretch): Float32Array {
   const { layout, bytes, scales } = stored;
-  const { codec, rowBytes } = layout;
-  if (codec.kind === "blocks") {
-    const values = new Float32Array(roundUp(length, codec.blockSize));
-    codec.decode(bytes.subarray(row * rowBytes + bytesFor(codec, col)), values);
+  const { traits, rowBytes } = layout;
+  if (traits.kind === "blocks") {
+    const values = new Float32Array(roundUp(length, traits.blockSize));
+    traits.decode(bytes.subarray(row * rowBytes + bytesFor(traits, col)), values);
     return values.subarray(0, length);
   }
   return new Float32Array(length).map((_, i) => {
-    const level = codec.grid.levelOf(getCode(codec, bytes, row * rowBytes, col + i));
+    const level = traits.levels.levelOf(getCode(traits, bytes, row * rowBytes, col + i));
     if (!scales) return level;
-    const { scale, zero } = scalingOf(scales[blockAt(layout, row, col + i)], codec.hasZeros);
+    const { scale, zero } = scalingOf(scales[blockAt(layout, row, col + i)], traits.hasZeros);
     return scale * (level - zero);
   });
 }

@@ -1,7 +1,7 @@
 // The sizes that follow from a format and a matrix.
 
 import { ceilDiv, roundUp } from "../base/integers.ts";
-import type { BlockCounts, Codec } from "./codec.ts";
+import type { BlockCounts, Traits } from "./traits.ts";
 
 /** A tensor as rows along its last axis. */
 export interface Matrix {
@@ -11,7 +11,7 @@ export interface Matrix {
 
 /** A matrix in a format, with every row starting on a byte of its own. */
 export interface Layout extends Matrix {
-  readonly codec: Codec;
+  readonly traits: Traits;
   /** The bytes of one row's blocks or codes. */
   readonly rowBytes: number;
   /** The length of the tensor's `data`. */
@@ -26,26 +26,26 @@ export interface Layout extends Matrix {
 }
 
 /** The bytes that `count` values take, `count` being a whole number of blocks or bytes. */
-export function bytesFor(codec: Codec, count: number): number {
-  return count * (codec.kind === "blocks" ? codec.blockBytes : codec.bits) /
-    (codec.kind === "blocks" ? codec.blockSize : 8);
+export function bytesFor(traits: Traits, count: number): number {
+  return count * (traits.kind === "blocks" ? traits.blockBytes : traits.bits) /
+    (traits.kind === "blocks" ? traits.blockSize : 8);
 }
 
 /** The layout of a matrix in a format. */
-export function layoutOf(codec: Codec, { rows, cols }: Matrix): Layout {
-  if (codec.kind === "blocks") {
-    const rowBytes = bytesFor(codec, roundUp(cols, codec.blockSize));
-    return { codec, rows, cols, rowBytes, dataBytes: rows * rowBytes };
+export function layoutOf(traits: Traits, { rows, cols }: Matrix): Layout {
+  if (traits.kind === "blocks") {
+    const rowBytes = bytesFor(traits, roundUp(cols, traits.blockSize));
+    return { traits, rows, cols, rowBytes, dataBytes: rows * rowBytes };
   }
-  const { bits, blockSize, crossesRows: crossRows } = codec;
+  const { bits, blockSize, crossesRows: crossRows } = traits;
   const rowBytes = roundUp(cols * bits, crossRows ? 8 : 32) / 8;
   const dataBytes = crossRows ? ceilDiv(rows * cols * bits, 8) : rows * rowBytes;
-  if (blockSize === undefined) return { codec, rows, cols, rowBytes, dataBytes };
+  if (blockSize === undefined) return { traits, rows, cols, rowBytes, dataBytes };
   const size = blockSize === Infinity ? Math.max(cols, 1) : blockSize;
   const blocks = crossRows
     ? { rows: 1, perRow: ceilDiv(rows * cols, size), size, crossRows }
     : { rows, perRow: ceilDiv(cols, size), size, crossRows };
-  return { codec, rows, cols, rowBytes, dataBytes, blocks };
+  return { traits, rows, cols, rowBytes, dataBytes, blocks };
 }
 
 /** Which of the scales that lie apart belongs to a value. */

@@ -1,6 +1,6 @@
 // The rows of the format table, and the checks on their parameters.
 
-import type { Codec } from "./codec.ts";
+import type { Traits } from "./traits.ts";
 import type { FormatSpec } from "./types.ts";
 
 /** One row of the table. */
@@ -8,7 +8,7 @@ export interface Definition {
   readonly name: string;
   readonly parameters: readonly (keyof FormatSpec)[];
   /** Fills in the defaults. Throws {@link BadFormat}. */
-  codec(spec: FormatSpec): Codec;
+  traits(spec: FormatSpec): Traits;
 }
 
 /** What is wrong with a format. The table puts `Cannot <action>:` before the message. */
@@ -18,14 +18,16 @@ export class BadFormat extends Error {}
 export const LARGEST_BLOCK: number = 2 ** 22;
 
 /** The row for a format without choices. It accepts being told its own block size. */
-export function fixed(codec: Codec): Definition {
-  const { name } = codec.format;
+export function fixed(traits: Traits): Definition {
+  const { name } = traits.format;
   return {
     name,
     parameters: ["blockSize"],
-    codec({ blockSize = codec.blockSize }) {
-      if (blockSize === codec.blockSize) return codec;
-      throw new BadFormat(`${name} always has a blockSize of ${codec.blockSize}, not ${blockSize}`);
+    traits({ blockSize = traits.blockSize }) {
+      if (blockSize === traits.blockSize) return traits;
+      throw new BadFormat(
+        `${name} always has a blockSize of ${traits.blockSize}, not ${blockSize}`,
+      );
     },
   };
 }

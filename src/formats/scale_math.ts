@@ -1,6 +1,6 @@
 // The arithmetic that all formats share in choosing a scale.
 
-import { clamp } from "./grid.ts";
+import { clamp } from "./levels.ts";
 
 /** A rival must be better by this factor, so that rounding cannot make it worse in truth. */
 export const MARGIN = 0.9999;

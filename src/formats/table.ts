@@ -1,6 +1,6 @@
 // The one table of formats. Operations, sweeps and tests all take their formats from here.
 
-import type { Codec } from "./codec.ts";
+import type { Traits } from "./traits.ts";
 import { bf16, f16, f32 } from "./floats.ts";
 import { iq4_nl } from "./ggml/iq4_nl.ts";
 import { iq4_xs } from "./ggml/iq4_xs.ts";
@@ -64,8 +64,8 @@ export const formatNames: readonly string[] = Object.freeze(
   TABLE.filter((row) => !row.parameters.includes("values")).map((row) => row.name),
 );
 
-/** The codec for a format as a caller gave it. */
-export function codecOf(action: string, format: Format): Codec {
+/** The traits for a format as a caller gave it. */
+export function traitsOf(action: string, format: Format): Traits {
   const spec: FormatSpec = typeof format === "string" ? { name: format } : format;
   if (typeof spec?.name !== "string") {
     throw new TypeError(`Cannot ${action}: a format is a name, or an object with a name`);
@@ -82,7 +82,7 @@ export function codecOf(action: string, format: Format): Codec {
         `${row.name} has no parameter ${key}, only ${row.parameters.join(" and ")}`,
       );
     }
-    return row.codec(spec);
+    return row.traits(spec);
   } catch (error) {
     throw error instanceof BadFormat ? new RangeError(`Cannot ${action}: ${error.message}`) : error;
   }

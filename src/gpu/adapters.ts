@@ -54,7 +54,7 @@ async function findAdapters(): Promise<GPUAdapter[]> {
 // keeps the adapters of the devices that it opens, and never reads that of anyone else's device.
 const adapterOf = new WeakMap<GPUDevice, GPUAdapter>();
 
-function traitsOf({ info }: GPUAdapter): Partial<Limits> {
+function abilitiesOf({ info }: GPUAdapter): Partial<Limits> {
   return { hardware: !info.isFallbackAdapter, packedDots: !info.description.includes("Apple") };
 }
 
@@ -65,7 +65,7 @@ async function requestDevice(adapter: GPUAdapter): Promise<GPUDevice> {
     requiredLimits: Object.fromEntries(RAISED_LIMITS.map((name) => [name, adapter.limits[name]])),
   });
   adapterOf.set(device, adapter);
-  Gpu.of(device, traitsOf(adapter));
+  Gpu.of(device, abilitiesOf(adapter));
   return device;
 }
 
@@ -73,7 +73,7 @@ async function requestDevice(adapter: GPUAdapter): Promise<GPUDevice> {
 export async function adopt(device: GPUDevice, lowered: Partial<Limits> = {}): Promise<Gpu> {
   if (Gpu.knows(device)) return Gpu.of(device);
   const fastest = await navigator.gpu.requestAdapter(REQUESTS[0]);
-  return Gpu.of(device, { ...fastest && traitsOf(fastest), ...lowered });
+  return Gpu.of(device, { ...fastest && abilitiesOf(fastest), ...lowered });
 }
 
 /** A device on the fastest adapter, if there is any adapter. */

@@ -14,14 +14,14 @@ interface Kept {
 /** A small integer, which a map finds several times sooner than a string. */
 function hashOf(pipeline: Pipeline, windows: readonly Window[]): number {
   let hash = pipeline.id;
-  for (const { slab, offset, size } of windows) {
-    hash = Math.imul(Math.imul(hash ^ slab.id, 0x9e3779b1) ^ offset, 0x85ebca6b) + size;
+  for (const { pooled, offset, size } of windows) {
+    hash = Math.imul(Math.imul(hash ^ pooled.id, 0x9e3779b1) ^ offset, 0x85ebca6b) + size;
   }
   return hash & 0x3fffffff;
 }
 
 function same(a: Window, b: Window): boolean {
-  return a.slab === b.slab && a.offset === b.offset && a.size === b.size;
+  return a.pooled === b.pooled && a.offset === b.offset && a.size === b.size;
 }
 
 /** The bind groups of one device. */
@@ -41,7 +41,7 @@ export class BindGroups {
     const { label, layout, uniforms, storage } = pipeline;
     const entries = [
       ...uniforms.map(({ binding }) => ({ binding, resource: this.params })),
-      ...windows.map(({ slab: { buffer }, offset, size }, i) => (
+      ...windows.map(({ pooled: { buffer }, offset, size }, i) => (
         { binding: storage[i].binding, resource: { buffer, offset, size } }
       )),
     ];

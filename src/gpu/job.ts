@@ -74,7 +74,7 @@ export class Job {
     if (memory.spilled) return memory;
     const encoder = this.gpu.queue.encoder(this.#verdicts);
     for (const window of memory.windows(0, size)) {
-      encoder.clearBuffer(window.slab.buffer, window.offset, window.size);
+      encoder.clearBuffer(window.pooled.buffer, window.offset, window.size);
     }
     return memory;
   }
@@ -147,8 +147,8 @@ export class Job {
     let at = to.offset;
     for (const source of from.memory.windows(from.offset, from.size)) {
       let offset = source.offset;
-      for (const { slab, offset: target, size } of to.memory.windows(at, source.size)) {
-        encoder.copyBufferToBuffer(source.slab.buffer, offset, slab.buffer, target, size);
+      for (const { pooled, offset: target, size } of to.memory.windows(at, source.size)) {
+        encoder.copyBufferToBuffer(source.pooled.buffer, offset, pooled.buffer, target, size);
         offset += size;
       }
       at += source.size;
@@ -248,9 +248,9 @@ export class Job {
   #windowOnto(bytes: Bytes): Window | undefined {
     if (bytes instanceof Uint8Array || bytes.memory.spilled) return undefined;
     const windows = bytes.memory.windows(bytes.offset, bytes.size);
-    const { slab, offset } = windows[0];
+    const { pooled, offset } = windows[0];
     if (windows.length > 1 || offset % this.gpu.limits.bindingAlignment !== 0) return undefined;
-    return { slab, offset, size: Math.min(roundUp(bytes.size || 1, 16), slab.size - offset) };
+    return { pooled, offset, size: Math.min(roundUp(bytes.size || 1, 16), pooled.size - offset) };
   }
 
   #noRoomFor(size: number): OutOfGpuMemory {

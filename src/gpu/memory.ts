@@ -2,7 +2,7 @@
 
 import { GpuFailure } from "./errors.ts";
 import { roundUp } from "../base/integers.ts";
-import { type Pool, type Slab, trimPools, type Window } from "./pool.ts";
+import { type Pool, type PooledBuffer, trimPools, type Window } from "./pool.ts";
 
 /** A run of bytes in GPU memory. It starts on a multiple of 4. */
 export interface Span {
@@ -28,7 +28,7 @@ export function slice<T extends Bytes>(bytes: T, offset: number, size: number): 
 /** The buffers of one memory, apart from it so that they can be given back once it is collected. */
 interface Loan {
   readonly pool: Pool;
-  slabs?: Slab[];
+  buffers?: PooledBuffer[];
 }
 
 const abandoned = new FinalizationRegistry<Loan>(repay);
@@ -36,8 +36,8 @@ const abandoned = new FinalizationRegistry<Loan>(repay);
 const lasting = new Set<Loan>();
 
 function repay(loan: Loan): void {
-  for (const slab of loan.slabs ?? []) loan.pool.give(slab);
-  loan.slabs = undefined;
+  for (const pooled of loan.buffers ?? []) loan.pool.give(pooled);
+  loan.buffers = undefined;
   lasting.delete(loan);
 }
 
@@ -65,11 +65,11 @@ export class Memory implements Span {
 
   /** Takes `size` bytes from `pool`, in buffers of `segment` bytes. */
   static async allocate(pool: Pool, size: number, segment: number): Promise<Memory> {
-    const loan = { pool, slabs: [] as Slab[] };
+    const loan = { pool, buffers: [] as PooledBuffer[] };
     try {
       // Even empty memory has a buffer, so that it can be bound.
       for (let at = 0; at < size || at === 0; at += segment) {
-        loan.slabs.push(await pool.take(Math.min(segment, size - at)));
+        loan.buffers.push(await pool.take(Math.min(segment, size - at)));
       }
     } catch (error) {
       repay(loan);
@@ -85,16 +85,16 @@ export class Memory implements Span {
 
   /** The buffers that hold `size` bytes from `offset` on, to the end of the last word. */
   windows(offset: number, size: number): Window[] {
-    const { slabs } = this.loan;
-    if (!slabs) throw new GpuFailure("a tensor was disposed before the call had resolved");
+    const { buffers } = this.loan;
+    if (!buffers) throw new GpuFailure("a tensor was disposed before the call had resolved");
     const windows: Window[] = [];
     const end = offset + roundUp(size, 4);
     let at = offset;
     do {
-      const index = Math.min(Math.floor(at / this.segment), slabs.length - 1);
+      const index = Math.min(Math.floor(at / this.segment), buffers.length - 1);
       const length = Math.min(end, (index + 1) * this.segment) - at;
       if (length === 0 && at < end) throw new RangeError("Cannot address bytes past the end");
-      windows.push({ slab: slabs[index], offset: at - index * this.segment, size: length });
+      windows.push({ pooled: buffers[index], offset: at - index * this.segment, size: length });
       at += length;
     } while (at < end);
     return windows;

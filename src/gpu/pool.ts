@@ -5,7 +5,7 @@ import { ceilPowerOfTwo, roundUp } from "../base/integers.ts";
 import type { Queue } from "./queue.ts";
 
 /** A buffer on loan from a pool. Its contents are whatever its last user left. */
-export interface Slab {
+export interface PooledBuffer {
   readonly id: number;
   readonly buffer: GPUBuffer;
   readonly size: number;
@@ -13,7 +13,7 @@ export interface Slab {
 
 /** A run of bytes in one buffer. */
 export interface Window {
-  readonly slab: Slab;
+  readonly pooled: PooledBuffer;
   readonly offset: number;
   readonly size: number;
 }
@@ -36,7 +36,7 @@ export class Pool {
   lentBytes = 0;
   /** Bytes kept for reuse. */
   idleBytes = 0;
-  readonly #idle = new Map<number, Slab[]>();
+  readonly #idle = new Map<number, PooledBuffer[]>();
 
   /** No buffer is larger than `capacity`, and neither are all the idle ones together. */
   constructor(
@@ -50,35 +50,37 @@ export class Pool {
   }
 
   /** Lends a buffer of at least `bytes`. */
-  async take(bytes: number): Promise<Slab> {
+  async take(bytes: number): Promise<PooledBuffer> {
     // Sixteen sizes to an octave waste little and still let like requests share buffers.
     const step = Math.max(256, ceilPowerOfTwo(bytes) / 32);
     const size = Math.min(roundUp(Math.max(bytes, 1), step), this.capacity);
-    let slab = this.#idle.get(size)?.pop();
-    if (slab) this.idleBytes -= size;
-    else slab = await this.#create(size);
+    let pooled = this.#idle.get(size)?.pop();
+    if (pooled) this.idleBytes -= size;
+    else pooled = await this.#create(size);
     this.lentBytes += size;
-    return slab;
+    return pooled;
   }
 
   /** Takes a buffer back. Work already queued on it still runs before any later use. */
-  give(slab: Slab): void {
-    this.lentBytes -= slab.size;
-    if (this.idleBytes + slab.size > this.capacity) this.trim();
-    if (!this.#idle.has(slab.size)) this.#idle.set(slab.size, []);
-    this.#idle.get(slab.size)!.push(slab);
-    this.idleBytes += slab.size;
+  give(pooled: PooledBuffer): void {
+    this.lentBytes -= pooled.size;
+    if (this.idleBytes + pooled.size > this.capacity) this.trim();
+    if (!this.#idle.has(pooled.size)) this.#idle.set(pooled.size, []);
+    this.#idle.get(pooled.size)!.push(pooled);
+    this.idleBytes += pooled.size;
   }
 
   /** Destroys the idle buffers. */
   trim(): void {
     this.queue.flush(); // Commands not yet submitted may name them.
-    for (const slabs of this.#idle.values()) for (const slab of slabs) slab.buffer.destroy();
+    for (const buffers of this.#idle.values()) {
+      for (const pooled of buffers) pooled.buffer.destroy();
+    }
     this.#idle.clear();
     this.idleBytes = 0;
   }
 
-  async #create(size: number): Promise<Slab> {
+  async #create(size: number): Promise<PooledBuffer> {
     const { device } = this.queue;
     const descriptor = { label: this.label, size, usage: this.usage };
     try {

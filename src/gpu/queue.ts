@@ -80,7 +80,7 @@ export class Queue {
   }
 
   /** Writes `bytes` after all work recorded so far, padding the last word with zeros. */
-  write({ slab, offset }: Window, bytes: Uint8Array): Promise<void> {
+  write({ pooled, offset }: Window, bytes: Uint8Array): Promise<void> {
     this.flush();
     const whole = bytes.subarray(0, bytes.length - bytes.length % 4);
     const tail = new Uint8Array(4);
@@ -88,8 +88,10 @@ export class Queue {
     const { queue } = this.device;
     return guarded(this.device, () => {
       // An empty write kills Deno.
-      if (whole.length > 0) queue.writeBuffer(slab.buffer, offset, whole as BufferSource);
-      if (whole.length < bytes.length) queue.writeBuffer(slab.buffer, offset + whole.length, tail);
+      if (whole.length > 0) queue.writeBuffer(pooled.buffer, offset, whole as BufferSource);
+      if (whole.length < bytes.length) {
+        queue.writeBuffer(pooled.buffer, offset + whole.length, tail);
+      }
       queue.submit([]); // The transfer runs while the host prepares the next one.
     });
   }

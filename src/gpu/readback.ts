@@ -5,7 +5,7 @@ import { GpuFailure } from "./errors.ts";
 import { type Gpu, STAGING_BYTES } from "./gpu.ts";
 import { roundUp, runs } from "../base/integers.ts";
 import type { Span } from "./memory.ts";
-import type { Slab } from "./pool.ts";
+import type { PooledBuffer } from "./pool.ts";
 import type { Verdict } from "./verdict.ts";
 
 const PIECE_BYTES = 4 << 20; // Tuned: one large mapping reads five times slower.
@@ -17,7 +17,7 @@ const PAGE_BYTES = 4096;
 
 /** Bytes on their way to the host. */
 interface Piece {
-  readonly slab: Slab;
+  readonly pooled: PooledBuffer;
   readonly into: Uint8Array;
 }
 
@@ -26,7 +26,7 @@ function obtainPages({ into }: Piece): void {
   for (let at = 0; at < into.length; at += PAGE_BYTES) into[at] = 0;
 }
 
-async function receive({ slab: { buffer }, into }: Piece): Promise<void> {
+async function receive({ pooled: { buffer }, into }: Piece): Promise<void> {
   await buffer.mapAsync(GPUMapMode.READ);
   for (const [start, length] of runs(into.length, RANGE_BYTES)) {
     const range = buffer.getMappedRange(start, roundUp(length, 4));
@@ -52,13 +52,13 @@ export class Readback {
   async add(span: Span, into: Uint8Array): Promise<void> {
     for (const [start, length] of runs(into.byteLength, PIECE_BYTES)) {
       if (this.#bytes + length > STAGING_BYTES) await this.collect();
-      const slab = await this.gpu.staging.take(roundUp(length, 4));
-      this.#pieces.push({ slab, into: into.subarray(start, start + length) });
-      this.#bytes += slab.size;
+      const pooled = await this.gpu.staging.take(roundUp(length, 4));
+      this.#pieces.push({ pooled, into: into.subarray(start, start + length) });
+      this.#bytes += pooled.size;
       const encoder = this.gpu.queue.encoder(this.verdicts);
       let at = 0;
       for (const from of span.memory.windows(span.offset + start, length)) {
-        encoder.copyBufferToBuffer(from.slab.buffer, from.offset, slab.buffer, at, from.size);
+        encoder.copyBufferToBuffer(from.pooled.buffer, from.offset, pooled.buffer, at, from.size);
         at += from.size;
       }
     }
@@ -78,7 +78,7 @@ export class Readback {
 
   /** Gives up the reads under way. */
   discard(): void {
-    for (const { slab } of this.#pieces) this.gpu.staging.give(slab);
+    for (const { pooled } of this.#pieces) this.gpu.staging.give(pooled);
     this.#pieces = [];
     this.#bytes = 0;
   }

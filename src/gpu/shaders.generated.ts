@@ -56,7 +56,7 @@ fn cornerOf(block: u32) -> vec3<u32> {
 
 "bounded/dual_codes": `// Two ways to write a thread's codes. \`storeCodes\` writes the first \`length\` of them from \`at\` on.
 
-// part aligned
+// section aligned
 // For rows and blocks whose lengths are multiples of 4.
 
 const ALIGNED = true;
@@ -67,7 +67,7 @@ fn storeCodes(at: u32, codes: vec4<u32>, length: u32) {
   results[at / 4u] = codes.xz | (codes.yw << vec2(16u));
 }
 
-// part ragged
+// section ragged
 // include bounded/store
 
 const ALIGNED = false;
@@ -176,7 +176,7 @@ fn visit(i: u32) { indexes[positions[i]] = indexOf(loadValue(i)); }
 
 "bounded/dual_quantize": `// Writes the codes to \`results\`, and sets a bit in \`marks\` for each outlier. A thread owns four
 // values of a row and follows them down its block's depth. It takes the difference along z in
-// registers, and finds its neighbours' differences in workgroup memory. A part of dual_codes.wgsl
+// registers, and finds its neighbours' differences in workgroup memory. A section of dual_codes.wgsl
 // goes with it.
 
 // include bounded/dual
@@ -1770,12 +1770,12 @@ fn floatAt(index: u32) -> f32 {
 }
 `,
 
-"common/integer_grid": `// Levels that are the integers from LOWEST to HIGHEST. src/formats/grid.ts is its twin.
+"common/integer_levels": `// Levels that are the integers from LOWEST to HIGHEST. src/formats/levels.ts is its twin.
 
-// part decode
+// section decode
 const SCALED = true;
 
-fn prepareGrid(thread: u32, threads: u32) {}
+fn prepareLevels(thread: u32, threads: u32) {}
 
 fn levelsOf(codes: Codes) -> vec4f {
   return integersOf(codes, vec4(f32(ZERO_CODE)));
@@ -1789,17 +1789,17 @@ fn integersOf(codes: Codes, zero: vec4f) -> vec4f {
   let base = (150u - at) << vec4(23u);
   let masked = halves & (vec4((1u << codes.bits) - 1u) << at);
   // With only one constant in it, masking and merging is one instruction on NVIDIA's GPUs.
-  return bitcast<vec4f>(masked | (base + part.zero)) - (bitcast<vec4f>(base) + zero);
+  return bitcast<vec4f>(masked | (base + panel.zero)) - (bitcast<vec4f>(base) + zero);
 }
 
 fn signedBytes(word: u32) -> vec4f {
   return integersOf(Codes(word ^ 0x80808080u, vec4(0u, 8u, 16u, 24u), 8u), vec4(128.0));
 }
 
-// part nearest
+// section nearest
 const IS_TABLE = false;
 
-fn prepareGrid(thread: u32, threads: u32) {}
+fn prepareLevels(thread: u32, threads: u32) {}
 
 fn lowestLevel() -> f32 {
   return LOWEST;
@@ -1817,8 +1817,8 @@ fn nearestCodes(values: vec4f) -> vec4u {
   return (bitcast<vec4u>(vec4i(nearestLevels(values))) + ZERO_CODE) & vec4(255u);
 }
 
-// part encode
-// include common/integer_grid#nearest
+// section encode
+// include common/integer_levels#nearest
 
 fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
   let below = floor(clamp(values, vec4(LOWEST), vec4(HIGHEST)));
@@ -1826,20 +1826,20 @@ fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
 }
 `,
 
-"common/no_grid": `// The float formats have no levels.
+"common/no_levels": `// The float formats have no levels.
 
-// part decode
+// section decode
 const SCALED = false;
 
-fn prepareGrid(thread: u32, threads: u32) {}
+fn prepareLevels(thread: u32, threads: u32) {}
 
-// part encode
-fn prepareGrid(thread: u32, threads: u32) {}
+// section encode
+fn prepareLevels(thread: u32, threads: u32) {}
 `,
 
-"common/table_grid": `// Levels that come from a table, which each workgroup copies. src/formats/grid.ts is its twin.
+"common/table_levels": `// Levels that come from a table, which each workgroup copies. src/formats/levels.ts is its twin.
 
-// part table
+// section table
 const TABLE_SIZE = 1u << TABLE_BITS;
 
 struct Table {
@@ -1851,13 +1851,13 @@ struct Table {
 
 @group(0) @binding(4) var<storage, read> table: Table;
 
-// part decode
-// include common/table_grid#table
+// section decode
+// include common/table_levels#table
 const SCALED = true;
 
 var<workgroup> levelByCode: array<f32, TABLE_SIZE>;
 
-fn prepareGrid(thread: u32, threads: u32) {
+fn prepareLevels(thread: u32, threads: u32) {
   for (var code = thread; code < TABLE_SIZE; code += threads) {
     levelByCode[code] = table.byCode[code];
   }
@@ -1869,15 +1869,15 @@ fn levelsOf(codes: Codes) -> vec4f {
   return vec4(levelByCode[code.x], levelByCode[code.y], levelByCode[code.z], levelByCode[code.w]);
 }
 
-// part nearest
-// include common/table_grid#table
+// section nearest
+// include common/table_levels#table
 const IS_TABLE = true;
 
 var<workgroup> sorted: array<f32, TABLE_SIZE>;
 var<workgroup> bounds: array<f32, TABLE_SIZE>;
 var<workgroup> sortedCodes: array<u32, TABLE_SIZE>;
 
-fn prepareGrid(thread: u32, threads: u32) {
+fn prepareLevels(thread: u32, threads: u32) {
   for (var rank = thread; rank < TABLE_SIZE; rank += threads) {
     sorted[rank] = table.sorted[rank];
     bounds[rank] = table.bounds[rank];
@@ -1921,8 +1921,8 @@ fn nearestCodes(values: vec4f) -> vec4u {
   return codesAt(ranksOf(values));
 }
 
-// part encode
-// include common/table_grid#nearest
+// section encode
+// include common/table_levels#nearest
 
 fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
   let near = ranksOf(values);
@@ -1935,7 +1935,7 @@ fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
 
 "formats/bf16": `// bf16: two values to a word.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(1.0, 0.0);
 }
@@ -1945,7 +1945,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return bitcast<vec4f>(vec4(words << vec2(16u), words & vec2(0xffff0000u)).xzyw);
 }
 
-// part encode
+// section encode
 fn encode() {
   const TOO_LARGE = 0x7f7f8000u; // The least that rounds to infinity.
   if (peakMagnitude() >= TOO_LARGE) {
@@ -1961,14 +1961,14 @@ fn encode() {
 
 "formats/codebook": `// Codebooks: packed codes that index a table, with each block's largest magnitude as its f32 scale.
 
-// part decode
+// section decode
 // include tensors/planes#decode
 
 fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
   return levelsOf(codes);
 }
 
-// part encode
+// section encode
 // include tensors/planes#encode
 
 // The last scale and its inverse, since an exact division is dear.
@@ -1986,7 +1986,7 @@ fn normalise(values: vec4f, scales: vec4f) -> vec4f {
   return values * known.y;
 }
 
-// part fit
+// section fit
 fn storable(scale: f32) -> f32 {
   return scale;
 }
@@ -2002,7 +2002,7 @@ fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
 
 "formats/f16": `// f16: two values to a word.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(1.0, 0.0);
 }
@@ -2012,7 +2012,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return vec4(unpack2x16float(wordAt(at)), unpack2x16float(wordAt(at + 4u)));
 }
 
-// part encode
+// section encode
 fn encode() {
   const TOO_LARGE = 0x477ff000u; // 65520, the least that rounds to infinity.
   if (peakMagnitude() >= TOO_LARGE) {
@@ -2028,7 +2028,7 @@ fn encode() {
 
 "formats/f32": `// f32: the values themselves.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(1.0, 0.0);
 }
@@ -2038,7 +2038,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return bitcast<vec4f>(vec4(wordAt(at), wordAt(at + 4u), wordAt(at + 8u), wordAt(at + 12u)));
 }
 
-// part encode
+// section encode
 fn encode() {
   for (var i = 0u; i < GROUP_SIZE; i++) { // unrolled
     putBits(32u * i, bitcast<u32>(values[i / 4u][i % 4u]));
@@ -2048,21 +2048,21 @@ fn encode() {
 
 "formats/integer": `// int2 to int8: packed codes, with an f16 scale and maybe a zero point for each block.
 
-// part decode
+// section decode
 // include tensors/planes#decode
 
 fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
   return integersOf(codes, zeros + f32(ZERO_CODE));
 }
 
-// part encode
+// section encode
 // include tensors/planes#encode
 
 fn normalise(values: vec4f, scales: vec4f) -> vec4f {
   return divideEach(values, scales);
 }
 
-// part fit
+// section fit
 fn storable(scale: f32) -> f32 {
   return nearestHalf(scale);
 }
@@ -2100,7 +2100,7 @@ fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
 
 "formats/iq4_nl": `// iq4_nl: an f16 scale, then 16 bytes of nibbles that index a table.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), 0.0);
 }
@@ -2109,7 +2109,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(striped(block + 2u, 16u, 4u, i));
 }
 
-// part encode
+// section encode
 // include quantize/single_scale
 
 fn encode() {
@@ -2120,7 +2120,7 @@ fn encode() {
 
 "formats/iq4_xs": `// iq4_xs: an f16 scale, 2 and 4 bytes with the groups' high and low scale bits, then 128 of nibbles.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = i / 32u;
   let code = stripedItem(block + 4u, 1u, 4u, group) | (stripedItem(block + 2u, 1u, 2u, group) << 4u);
@@ -2131,11 +2131,11 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(striped(block + 8u, 16u, 4u, i));
 }
 
-// part encode
-// include quantize/nested_scale
+// section encode
+// include quantize/super_block
 
 fn encode() {
-  let code = u32(encodeNested(0u).x + 32);
+  let code = u32(encodeSuperBlock(0u).x + 32);
   putStripedItem(4u, 1u, 4u, first / 32u, code);
   putStripedItem(2u, 1u, 2u, first / 32u, code >> 4u);
   putCodes(8u, 16u, 4u, 0u);
@@ -2144,7 +2144,7 @@ fn encode() {
 
 "formats/mxfp4": `// mxfp4: a byte of exponent, then 16 bytes of nibbles that index a table.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   let exponent = fieldAt(block, 0u, 8u); // 2^(exponent - 128) is subnormal below 2.
   return vec2(bitcast<f32>(select((exponent - 1u) << 23u, 0x200000u << exponent, exponent < 2u)), 0.0);
@@ -2154,7 +2154,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(striped(block + 1u, 16u, 4u, i));
 }
 
-// part encode
+// section encode
 // include quantize/search
 // include quantize/lift
 
@@ -2186,7 +2186,7 @@ fn encode() {
 
 "formats/q2_k": `// q2_k: 16 bytes with each group's scale and minimum, 64 of codes, then an f16 for each of the two.
 
-// part decode
+// section decode
 // include tensors/record#from-codes
 
 fn scaling(block: u32, i: u32) -> vec2f {
@@ -2199,11 +2199,11 @@ fn codes(block: u32, i: u32) -> Codes {
   return striped(block + 16u, 32u, 2u, i);
 }
 
-// part encode
-// include quantize/nested_scale
+// section encode
+// include quantize/super_block
 
 fn encode() {
-  let integers = vec2u(encodeNested(80u));
+  let integers = vec2u(encodeSuperBlock(80u));
   putField(first / 16u, 0u, 8u, integers.x | (integers.y << 4u));
   putCodes(16u, 32u, 2u, 0u);
 }
@@ -2212,7 +2212,7 @@ fn encode() {
 "formats/q3_k": `// q3_k: 32 bytes of third bits, 64 of low bits, 8 and 4 with the groups' low and high scale bits,
 // then an f16 scale.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   let low = stripedItem(block + 96u, 8u, 4u, i / 16u);
   let high = stripedItem(block + 104u, 4u, 2u, i / 16u);
@@ -2223,11 +2223,11 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(joined(striped(block + 32u, 32u, 2u, i), striped(block, 32u, 1u, i)));
 }
 
-// part encode
-// include quantize/nested_scale
+// section encode
+// include quantize/super_block
 
 fn encode() {
-  let code = u32(encodeNested(108u).x + 32);
+  let code = u32(encodeSuperBlock(108u).x + 32);
   putStripedItem(96u, 8u, 4u, first / 16u, code);
   putStripedItem(104u, 4u, 2u, first / 16u, code >> 4u);
   putCodes(32u, 32u, 2u, 0u);
@@ -2237,7 +2237,7 @@ fn encode() {
 
 "formats/q4_0": `// q4_0: an f16 scale, then 16 bytes of nibbles.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), 0.0);
 }
@@ -2246,7 +2246,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(striped(block + 2u, 16u, 4u, i));
 }
 
-// part encode
+// section encode
 // include quantize/reference
 
 fn encode() {
@@ -2257,7 +2257,7 @@ fn encode() {
 
 "formats/q4_1": `// q4_1: an f16 scale and offset, then 16 bytes of nibbles.
 
-// part decode
+// section decode
 // include tensors/record#from-codes
 
 fn scaling(block: u32, i: u32) -> vec2f {
@@ -2268,7 +2268,7 @@ fn codes(block: u32, i: u32) -> Codes {
   return striped(block + 4u, 16u, 4u, i);
 }
 
-// part encode
+// section encode
 // include quantize/reference
 
 fn encode() {
@@ -2279,7 +2279,7 @@ fn encode() {
 
 "formats/q4_k": `// q4_k: two f16, 12 bytes with the groups' 6-bit scales and minimums, then 128 bytes of nibbles.
 
-// part decode
+// section decode
 // include tensors/record#from-codes
 // include formats/q4_k#read-scales
 
@@ -2287,7 +2287,7 @@ fn codes(block: u32, i: u32) -> Codes {
   return striped(block + 16u, 32u, 4u, i);
 }
 
-// part encode
+// section encode
 // include formats/q4_k#write-scales
 
 fn encode() {
@@ -2295,7 +2295,7 @@ fn encode() {
   putCodes(16u, 32u, 4u, 0u);
 }
 
-// part read-scales
+// section read-scales
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = i / 32u;
   let at = block + 4u + group % 4u;
@@ -2305,11 +2305,11 @@ fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), -halfAt(block + 2u)) * vec2(floatOf(integers.x, 0.0), floatOf(integers.y, 0.0));
 }
 
-// part write-scales
-// include quantize/nested_scale
+// section write-scales
+// include quantize/super_block
 
 fn encodeScales() {
-  let integers = vec2u(encodeNested(0u));
+  let integers = vec2u(encodeSuperBlock(0u));
   let at = 4u + first / 32u % 4u;
   if (first < 128u) {
     putField(at, 0u, 6u, integers.x);
@@ -2324,7 +2324,7 @@ fn encodeScales() {
 
 "formats/q5_0": `// q5_0: an f16 scale, 4 bytes of fifth bits, then 16 bytes of nibbles.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), 0.0);
 }
@@ -2333,7 +2333,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(joined(striped(block + 6u, 16u, 4u, i), spreadBits(block + 2u, i)));
 }
 
-// part encode
+// section encode
 // include quantize/reference
 
 fn encode() {
@@ -2345,7 +2345,7 @@ fn encode() {
 
 "formats/q5_1": `// q5_1: an f16 scale and offset, 4 bytes of fifth bits, then 16 bytes of nibbles.
 
-// part decode
+// section decode
 // include tensors/record#from-codes
 
 fn scaling(block: u32, i: u32) -> vec2f {
@@ -2356,7 +2356,7 @@ fn codes(block: u32, i: u32) -> Codes {
   return joined(striped(block + 8u, 16u, 4u, i), spreadBits(block + 4u, i));
 }
 
-// part encode
+// section encode
 // include quantize/reference
 
 fn encode() {
@@ -2368,7 +2368,7 @@ fn encode() {
 
 "formats/q5_k": `// q5_k: q4_k's 16 bytes of scales, 32 bytes of fifth bits, then 128 bytes of nibbles.
 
-// part decode
+// section decode
 // include tensors/record#from-codes
 // include formats/q4_k#read-scales
 
@@ -2376,7 +2376,7 @@ fn codes(block: u32, i: u32) -> Codes {
   return joined(striped(block + 48u, 32u, 4u, i), striped(block + 16u, 32u, 1u, i));
 }
 
-// part encode
+// section encode
 // include formats/q4_k#write-scales
 
 fn encode() {
@@ -2388,7 +2388,7 @@ fn encode() {
 
 "formats/q6_k": `// q6_k: 128 bytes of nibbles, 64 of high bits, a signed byte of scale for each group, then an f16.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   let groupScale = floatOf(fieldAt(block + 192u + i / 16u, 0u, 8u) ^ 128u, 128.0);
   return vec2(halfAt(block + 208u) * groupScale, 0.0);
@@ -2398,11 +2398,11 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(joined(striped(block, 64u, 4u, i), striped(block + 128u, 32u, 2u, i)));
 }
 
-// part encode
-// include quantize/nested_scale
+// section encode
+// include quantize/super_block
 
 fn encode() {
-  putField(192u + first / 16u, 0u, 8u, bitcast<u32>(encodeNested(208u).x));
+  putField(192u + first / 16u, 0u, 8u, bitcast<u32>(encodeSuperBlock(208u).x));
   putCodes(0u, 64u, 4u, 0u);
   putCodes(128u, 32u, 2u, 4u);
 }
@@ -2410,7 +2410,7 @@ fn encode() {
 
 "formats/q8_0": `// q8_0: an f16 scale, then 32 signed bytes.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), 0.0);
 }
@@ -2419,7 +2419,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return signedBytes(wordAt(block + 2u + i));
 }
 
-// part encode
+// section encode
 // include quantize/reference
 
 fn encode() {
@@ -2430,17 +2430,17 @@ fn encode() {
 
 "formats/q8_split": `// q8_split: signed bytes, with an f32 scale for each 32.
 
-// part decode
+// section decode
 // include tensors/planes#decode
 
 fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
   return signedBytes(codes.word);
 }
 
-// part encode
+// section encode
 // include formats/integer#encode
 
-// part fit
+// section fit
 fn storable(scale: f32) -> f32 {
   return scale;
 }
@@ -2457,7 +2457,7 @@ fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
 
 "formats/tq2_0": `// tq2_0: 64 bytes of 2-bit codes, then an f16 scale.
 
-// part decode
+// section decode
 fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block + 64u), 0.0);
 }
@@ -2466,7 +2466,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(striped(block, 32u, 2u, i));
 }
 
-// part encode
+// section encode
 // include quantize/search
 // include quantize/across_groups
 
@@ -2508,7 +2508,7 @@ var<private> nextActivations: array<vec4f, FETCHES>;
 var<private> sums: array<array<f32, 8>, 8>;
 
 fn fetch(row: u32, sample: u32, col: u32) {
-  place = Place(min(row, part.rows - 1u), min(col / RECORD_SIZE, part.records - 1u));
+  place = Place(min(row, panel.rows - 1u), min(col / RECORD_SIZE, panel.records - 1u));
   for (var quad = 0u; quad < FETCHES; quad++) { // unrolled
     nextWeights[quad] = valuesAt(col % RECORD_SIZE / (4u * FETCHES) * (4u * FETCHES) + 4u * quad);
     nextActivations[quad] = activationsAt(sample, col + 4u * quad);
@@ -2530,15 +2530,15 @@ fn addQuad(quad: u32, row: u32, sample: u32) {
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  prepareGrid(thread, THREADS);
-  let share = shareOf(part.firstWorkgroup + id.x, SIDE, SIDE);
+  prepareLevels(thread, THREADS);
+  let share = shareOf(panel.firstWorkgroup + id.x, SIDE, SIDE);
   let firstRow = share.firstRow;
   let firstSample = share.firstSample;
   let line = thread % SIDE;
   let firstQuad = thread / SIDE * FETCHES;
 
   let start = share.firstRecord * RECORD_SIZE;
-  let end = min(share.endRecord * RECORD_SIZE, part.cols);
+  let end = min(share.endRecord * RECORD_SIZE, panel.cols);
   fetch(firstRow + line, firstSample + line, start + 4u * firstQuad);
   for (var col = start; col < end; col += 4u * STEP_QUADS) {
     workgroupBarrier();
@@ -2619,15 +2619,15 @@ fn prepareRecord(lane: u32, slice: u32, firstSample: u32, again: bool) {
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let share = shareOf(part.firstWorkgroup + id.x, ROWS, BATCH);
+  let share = shareOf(panel.firstWorkgroup + id.x, ROWS, BATCH);
   let lane = thread % ROWS;
   let slice = thread / ROWS;
   let row = share.firstRow + lane;
-  prepareGrid(thread, THREADS);
+  prepareLevels(thread, THREADS);
 
   var again = false;
   for (var first = share.firstRecord; first < share.endRecord; first += select(SLICES, 0u, again)) {
-    place = Place(min(row, part.rows - 1u), min(first + slice, share.endRecord - 1u));
+    place = Place(min(row, panel.rows - 1u), min(first + slice, share.endRecord - 1u));
     prepareRecord(lane, slice, share.firstSample, again);
     again = awaitStaging();
     if (first + slice < share.endRecord) {
@@ -2797,9 +2797,9 @@ fn addGroup(slice: u32, group: u32) {
 "matmul/products": `// What both multiplication kernels read and write. \`floats\` holds the activations, a sample a row.
 //
 // When the columns are split among workgroups, each split leaves plain sums, and a last launch of
-// the \`finish\` part adds them up.
+// the \`finish\` section adds them up.
 
-// part output
+// section output
 struct Params {
   samples: u32,
   sampleStride: u32, // From one sample's activations to the next.
@@ -2811,7 +2811,7 @@ struct Params {
 }
 
 const ADD_BIAS = 1u;
-const ADD_PREVIOUS = 2u; // The result of the columns to the left of this patch.
+const ADD_PREVIOUS = 2u; // The result of the columns to the left of this panel.
 
 @group(0) @binding(1) var<uniform> params: Params;
 @group(0) @binding(6) var<storage, read> bias: array<f32>;
@@ -2828,7 +2828,7 @@ fn storeResult(sample: u32, row: u32, sum: f32) {
   results[at] = result;
 }
 
-// part multiply
+// section multiply
 // include common/floats
 // include matmul/products#output
 
@@ -2844,33 +2844,33 @@ struct Share {
 // Workgroups with the same weights are neighbours, so that all but one find them in the cache.
 fn shareOf(workgroup: u32, rows: u32, samples: u32) -> Share {
   if (params.samples <= samples && params.splits == 1u) {
-    return Share(workgroup * rows, 0u, 0u, 0u, part.records); // Spares a short kernel the divisions.
+    return Share(workgroup * rows, 0u, 0u, 0u, panel.records); // Spares a short kernel the divisions.
   }
   let batches = (params.samples + samples - 1u) / samples;
   let split = workgroup / batches % params.splits;
   let first = split * params.splitRecords;
-  let end = min(first + params.splitRecords, part.records);
+  let end = min(first + params.splitRecords, panel.records);
   return Share(workgroup / batches / params.splits * rows, workgroup % batches * samples, split, first, end);
 }
 
 // Four activations. Those past the edges are zero, which cancels whatever pads the weights.
 fn activationsAt(sample: u32, col: u32) -> vec4f {
-  let remaining = select(0, i32(part.cols) - i32(col), sample < params.samples);
+  let remaining = select(0, i32(panel.cols) - i32(col), sample < params.samples);
   return quadAt(sample * params.sampleStride + col, remaining);
 }
 
 fn storeSum(split: u32, sample: u32, row: u32, sum: f32) {
-  if (row >= part.rows || sample >= params.samples) {
+  if (row >= panel.rows || sample >= params.samples) {
     return;
   }
   if (params.splits == 1u) {
     storeResult(sample, row, sum);
   } else {
-    results[(split * params.samples + sample) * part.rows + row] = sum;
+    results[(split * params.samples + sample) * panel.rows + row] = sum;
   }
 }
 
-// part finish
+// section finish
 // include tensors/tiles
 // include matmul/products#output
 
@@ -2878,14 +2878,14 @@ fn storeSum(split: u32, sample: u32, row: u32, sum: f32) {
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let index = (part.firstWorkgroup + id.x) * 64u + thread;
-  let count = params.samples * part.rows;
+  let index = (panel.firstWorkgroup + id.x) * 64u + thread;
+  let count = params.samples * panel.rows;
   if (index < count) {
     var sum = 0.0;
     for (var split = 0u; split < params.splits; split++) {
       sum += sums[split * count + index];
     }
-    storeResult(index / part.rows, index % part.rows, sum);
+    storeResult(index / panel.rows, index % panel.rows, sum);
   }
 }
 `,
@@ -2917,7 +2917,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 // A workgroup owns a run, and a thread every THREADS-th pair in it. The run is read three times:
 // for its extremes, which fix a unit for each series; for its means; and for sums about those.
 // In every vector, x is the reference, y the approximation and z the error.
-// src/metrics/summarize_host.ts is its twin.
+// src/metrics/compare/summarize_host.ts is its twin.
 
 // include metrics/wide
 
@@ -3195,7 +3195,7 @@ fn blockSum(value: f32) -> f32 {
 }
 `,
 
-"quantize/dequantize": `// Decodes a patch into row-major f32. One thread owns four neighbouring values.
+"quantize/dequantize": `// Decodes a panel into row-major f32. One thread owns four neighbouring values.
 // src/formats/decode.ts is its twin.
 
 // include common/exact
@@ -3219,35 +3219,35 @@ fn exactValuesAt(i: u32) -> vec4f {
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  prepareGrid(thread, 256u);
-  let index = (part.firstWorkgroup + id.x) * 256u + thread;
-  let quadsPerRow = (part.cols + 3u) / 4u;
+  prepareLevels(thread, 256u);
+  let index = (panel.firstWorkgroup + id.x) * 256u + thread;
+  let quadsPerRow = (panel.cols + 3u) / 4u;
   let col = index % quadsPerRow * 4u;
   place = Place(index / quadsPerRow, col / RECORD_SIZE);
-  if (place.row >= part.rows) {
+  if (place.row >= panel.rows) {
     return;
   }
   let quad = exactValuesAt(col % RECORD_SIZE);
   for (var lane = 0u; lane < 4u; lane++) { // unrolled
-    if (col + lane < part.cols) {
-      values[place.row * part.cols + col + lane] = quad[lane];
+    if (col + lane < panel.cols) {
+      values[place.row * panel.cols + col + lane] = quad[lane];
     }
   }
 }
 `,
 
-"quantize/encode": `// Encodes a patch of row-major f32 into tiles. One thread owns one group of values. A workgroup
+"quantize/encode": `// Encodes a panel of row-major f32 into tiles. One thread owns one group of values. A workgroup
 // assembles a few records in its own memory, and then stores them together.
 // src/quantize/on_cpu.ts is its twin.
 //
-// A format's \`encode\` part defines \`fn encode()\`, which reads \`values\` and calls the \`put\` functions
+// A format's \`encode\` section defines \`fn encode()\`, which reads \`values\` and calls the \`put\` functions
 // with offsets into the thread's block. All threads call it together, so it may use barriers.
 
 // include tensors/tiles
 // include quantize/faults
 
 struct Params {
-  firstValue: u32, // The position in the tensor of the patch's first value.
+  firstValue: u32, // The position in the tensor of the panel's first value.
   best: u32, // 1 if the long search follows the short one.
   seed: u32, // For stochastic rounding.
 }
@@ -3263,7 +3263,7 @@ var<workgroup> records: array<atomic<u32>, RECORDS * RECORD_WORDS>;
 
 var<private> thread: u32;
 var<private> place: Place;
-var<private> column: u32; // In the patch, of the thread's first value.
+var<private> column: u32; // In the panel, of the thread's first value.
 var<private> first: u32; // The same, in its block.
 var<private> values: array<vec4f, QUADS>;
 
@@ -3295,8 +3295,8 @@ fn packed(codes: vec4u, stride: u32) -> u32 {
 // Reports the block's value of largest magnitude as the cause of an overflow.
 fn reportOverflow() {
   let start = column - first;
-  var peak = place.row * part.cols + start;
-  let end = peak + min(BLOCK_SIZE, part.cols - start);
+  var peak = place.row * panel.cols + start;
+  let end = peak + min(BLOCK_SIZE, panel.cols - start);
   for (var index = peak; index < end; index++) {
     if (magnitudeOf(floatAt(index)) > magnitudeOf(floatAt(peak))) {
       peak = index;
@@ -3314,12 +3314,12 @@ fn putHalf(byte: u32, value: f32) {
 
 // How many of the row's values there are from the thread's value i on.
 fn remaining(i: u32) -> i32 {
-  return select(0, i32(part.cols) - i32(column + i), place.row < part.rows);
+  return select(0, i32(panel.cols) - i32(column + i), place.row < panel.rows);
 }
 
-// The index in the patch of the thread's value i.
+// The index in the panel of the thread's value i.
 fn indexOf(i: u32) -> u32 {
-  return place.row * part.cols + column + i;
+  return place.row * panel.cols + column + i;
 }
 
 // The magnitude of the thread's largest value, as bits.
@@ -3343,14 +3343,14 @@ fn reportEach(fault: u32, least: u32, greatest: u32) {
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
   thread = local;
-  let firstSlot = (part.firstWorkgroup + id.x) * RECORDS;
+  let firstSlot = (panel.firstWorkgroup + id.x) * RECORDS;
   place = placeOfSlot(firstSlot + thread / GROUPS);
   column = place.record * RECORD_SIZE + thread % GROUPS * GROUP_SIZE;
   first = thread % GROUPS * GROUP_SIZE % BLOCK_SIZE;
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     values[quad] = quadAt(indexOf(4u * quad), remaining(4u * quad));
   }
-  prepareGrid(thread, THREADS);
+  prepareLevels(thread, THREADS);
   if (peakMagnitude() >= INFINITY) {
     reportEach(INFINITE, INFINITY, INFINITY);
     reportEach(NOT_A_NUMBER, INFINITY + 1u, MAGNITUDE);
@@ -3361,7 +3361,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
   for (var i = thread; i < RECORDS * PIECES; i += THREADS) {
     let stored = placeOfSlot(firstSlot + i % RECORDS);
     let at = i % RECORDS * RECORD_WORDS + i / RECORDS * 4u;
-    if (stored.row / TILE_ROWS * TILE_ROWS < part.rows) {
+    if (stored.row / TILE_ROWS * TILE_ROWS < panel.rows) {
       tiles[pieceIndex(stored, i / RECORDS)] = vec4(
         atomicLoad(&records[at]),
         atomicLoad(&records[at + 1u]),
@@ -3393,7 +3393,7 @@ fn report(fault: u32, index: u32) {
 "quantize/fit_scales": `// Chooses each block's scaling, for the formats that keep scales apart. A team of TEAM threads owns
 // one block, and reads it in interleaved quads. src/quantize/scales_on_cpu.ts is its twin.
 //
-// The format's \`fit\` part defines \`firstScaling\`, \`candidate\` and \`storable\`, as its codec does.
+// The format's \`fit\` section defines \`firstScaling\`, \`candidate\` and \`storable\`, as its traits do.
 // With SEARCH, candidates then compete with the first scaling. With CONTEST, the scaling that is
 // already stored and its rival compete instead.
 
@@ -3523,7 +3523,7 @@ fn search(incumbent: u32, rival: u32, range: vec2f) -> u32 {
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
   thread = local;
   if (SEARCH) {
-    prepareGrid(thread, THREADS);
+    prepareLevels(thread, THREADS);
   }
   let block = (params.firstWorkgroup + id.x) * (THREADS / TEAM) + thread / TEAM;
   let col = block % params.blocksPerRow * params.blockSize;
@@ -3587,81 +3587,6 @@ fn liftIfTiny() -> f32 {
     values[quad] = bitcast<vec4f>(select(bits + (80u << 23u), subnormal, magnitude < vec4(0x800000u)));
   }
   return LIFT;
-}
-`,
-
-"quantize/nested_scale": `// Blocks whose groups have small integer scales under an f16 scale. The threads of one block
-// choose it together. src/formats/ggml/nested_scale.ts is its twin.
-
-// include quantize/search
-// include quantize/across_groups
-
-const WIDE_TRIALS = 24u;
-const COARSENING = 0.006;
-
-// One group's share of a choice.
-struct Assignment {
-  scale: f32,
-  min: f32,
-  error: f32,
-}
-
-// Rounds up what would be one of the least f16, so that small weights neither clip nor vanish.
-fn unclipped(ideal: vec2f) -> vec2f {
-  let steps = abs(ideal) * 0x1p24f;
-  return select(ideal, sign(ideal) * ceil(steps) * 0x1p-24f, steps < vec2(64.0));
-}
-
-// For given block scales, the group's best integers next to those that its fit asks for.
-fn assign(fit: Fit, units: vec2f) -> Assignment {
-  let wanted = vec2(fit.scale * inverseOf(units.x), -fit.offset * inverseOf(units.y));
-  let centre = round(clamp(wanted, vec2(LOWEST_SCALE), vec2(HIGHEST_SCALE)));
-  var best = Assignment(0.0, 0.0, NO_FIT);
-  for (var i = 0u; i < select(3u, 9u, HAS_OFFSET); i++) {
-    let steps = vec2f((vec2(i, i / 3u) + 1u) % 3u) - 1.0; // Each of 0, 1 and -1.
-    let integers = clamp(centre + steps, vec2(LOWEST_SCALE), vec2(HIGHEST_SCALE));
-    let error = errorOf(units.x * integers.x, -units.y * integers.y);
-    if (error < best.error) {
-      best = Assignment(integers.x, integers.y, error);
-    }
-  }
-  return best;
-}
-
-// Chooses \`codes\`, stores the block's scales at \`scaleAt\`, and returns the group's scale and minimum.
-fn encodeNested(scaleAt: u32) -> vec2i {
-  prepareSearch();
-  var best = Assignment();
-  var bestUnits = vec2f();
-  var least = NO_FIT;
-  var overflow = false;
-  for (var round = 0u; round <= params.best; round++) {
-    let wide = round == 1u;
-    let fit = fitGroup(wide, 0.0);
-    let ends = vec2(select(HIGHEST_SCALE, LOWEST_SCALE, LOWEST_SCALE < 0.0), -HIGHEST_SCALE);
-    let ideal = blockPeak(vec2(fit.scale, fit.offset)) / ends;
-    overflow |= !wide && (overflowsHalf(ideal.x) || overflowsHalf(ideal.y));
-    for (var trial = 0u; trial < select(1u, WIDE_TRIALS, wide); trial++) {
-      let steps = vec2f(vec2(trial, 5u * trial % WIDE_TRIALS)) - 6.0;
-      let coarser = select(unclipped(ideal), ideal * (1.0 + COARSENING * steps), wide);
-      let units = vec2(nearestHalf(coarser.x), nearestHalf(coarser.y));
-      let rival = assign(fit, units);
-      let error = blockSum(rival.error);
-      if (error < MARGIN * least) {
-        best = rival;
-        bestUnits = units;
-        least = error;
-      }
-    }
-  }
-  chooseCodes(bestUnits.x * best.scale, -bestUnits.y * best.min);
-  if (first == 0u) {
-    putBits(8u * scaleAt, toHalf(bestUnits.x) | select(0u, toHalf(bestUnits.y) << 16u, HAS_OFFSET));
-    if (overflow) {
-      reportOverflow();
-    }
-  }
-  return vec2i(vec2(best.scale, best.min));
 }
 `,
 
@@ -3950,9 +3875,84 @@ fn encodeBySearch() {
 }
 `,
 
+"quantize/super_block": `// Blocks whose groups have small integer scales under an f16 scale. The threads of one block
+// choose it together. src/formats/ggml/super_block.ts is its twin.
+
+// include quantize/search
+// include quantize/across_groups
+
+const WIDE_TRIALS = 24u;
+const COARSENING = 0.006;
+
+// One group's share of a choice.
+struct Assignment {
+  scale: f32,
+  min: f32,
+  error: f32,
+}
+
+// Rounds up what would be one of the least f16, so that small weights neither clip nor vanish.
+fn unclipped(ideal: vec2f) -> vec2f {
+  let steps = abs(ideal) * 0x1p24f;
+  return select(ideal, sign(ideal) * ceil(steps) * 0x1p-24f, steps < vec2(64.0));
+}
+
+// For given block scales, the group's best integers next to those that its fit asks for.
+fn assign(fit: Fit, units: vec2f) -> Assignment {
+  let wanted = vec2(fit.scale * inverseOf(units.x), -fit.offset * inverseOf(units.y));
+  let centre = round(clamp(wanted, vec2(LOWEST_SCALE), vec2(HIGHEST_SCALE)));
+  var best = Assignment(0.0, 0.0, NO_FIT);
+  for (var i = 0u; i < select(3u, 9u, HAS_OFFSET); i++) {
+    let steps = vec2f((vec2(i, i / 3u) + 1u) % 3u) - 1.0; // Each of 0, 1 and -1.
+    let integers = clamp(centre + steps, vec2(LOWEST_SCALE), vec2(HIGHEST_SCALE));
+    let error = errorOf(units.x * integers.x, -units.y * integers.y);
+    if (error < best.error) {
+      best = Assignment(integers.x, integers.y, error);
+    }
+  }
+  return best;
+}
+
+// Chooses \`codes\`, stores the block's scales at \`scaleAt\`, and returns the group's scale and minimum.
+fn encodeSuperBlock(scaleAt: u32) -> vec2i {
+  prepareSearch();
+  var best = Assignment();
+  var bestUnits = vec2f();
+  var least = NO_FIT;
+  var overflow = false;
+  for (var round = 0u; round <= params.best; round++) {
+    let wide = round == 1u;
+    let fit = fitGroup(wide, 0.0);
+    let ends = vec2(select(HIGHEST_SCALE, LOWEST_SCALE, LOWEST_SCALE < 0.0), -HIGHEST_SCALE);
+    let ideal = blockPeak(vec2(fit.scale, fit.offset)) / ends;
+    overflow |= !wide && (overflowsHalf(ideal.x) || overflowsHalf(ideal.y));
+    for (var trial = 0u; trial < select(1u, WIDE_TRIALS, wide); trial++) {
+      let steps = vec2f(vec2(trial, 5u * trial % WIDE_TRIALS)) - 6.0;
+      let coarser = select(unclipped(ideal), ideal * (1.0 + COARSENING * steps), wide);
+      let units = vec2(nearestHalf(coarser.x), nearestHalf(coarser.y));
+      let rival = assign(fit, units);
+      let error = blockSum(rival.error);
+      if (error < MARGIN * least) {
+        best = rival;
+        bestUnits = units;
+        least = error;
+      }
+    }
+  }
+  chooseCodes(bestUnits.x * best.scale, -bestUnits.y * best.min);
+  if (first == 0u) {
+    putBits(8u * scaleAt, toHalf(bestUnits.x) | select(0u, toHalf(bestUnits.y) << 16u, HAS_OFFSET));
+    if (overflow) {
+      reportOverflow();
+    }
+  }
+  return vec2i(vec2(best.scale, best.min));
+}
+`,
+
 "tensors/convert": `// Converts between f32 and the other float types. One thread owns two neighbouring values.
 
-// part kernel
+// section kernel
 // include common/exact
 
 struct Params {
@@ -3983,22 +3983,22 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   }
 }
 
-// part f32-to-f32
+// section f32-to-f32
 fn convertPair(pair: u32) {
   writeFloats(pair, bitcast<vec2u>(readFloats(pair)));
 }
 
-// part f16-to-f32
+// section f16-to-f32
 fn convertPair(pair: u32) {
   writeFloats(pair, bitcast<vec2u>(unpack2x16float(source[pair])));
 }
 
-// part bf16-to-f32
+// section bf16-to-f32
 fn convertPair(pair: u32) {
   writeFloats(pair, vec2(source[pair] << 16u, source[pair] & 0xffff0000u));
 }
 
-// part f64-to-f32
+// section f64-to-f32
 fn narrowed(index: u32) -> u32 {
   let low = source[2u * index];
   let high = source[2u * index + 1u];
@@ -4012,13 +4012,13 @@ fn convertPair(pair: u32) {
   writeFloats(pair, vec2(narrowed(2u * pair), narrowed(2u * pair + 1u)));
 }
 
-// part f32-to-f16
+// section f32-to-f16
 fn convertPair(pair: u32) {
   let floats = readFloats(pair);
   converted[pair] = toHalf(floats.x) | (toHalf(floats.y) << 16u);
 }
 
-// part f32-to-bf16
+// section f32-to-bf16
 fn convertPair(pair: u32) {
   let floats = readFloats(pair);
   converted[pair] = toBfloat(floats.x) | (toBfloat(floats.y) << 16u);
@@ -4030,9 +4030,9 @@ fn convertPair(pair: u32) {
 //   decode   fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f
 //   encode   fn normalise(values: vec4f, scales: vec4f) -> vec4f
 //
-// and a \`fit\` part for shaders/quantize/fit_scales.wgsl. To the kernels, its record is one block.
+// and a \`fit\` section for shaders/quantize/fit_scales.wgsl. To the kernels, its record is one block.
 
-// part words
+// section words
 // A scaling as one word. src/formats/planar/scale_words.ts is its twin.
 fn scalesIn(words: vec4u) -> vec4f {
   return bitcast<vec4f>(select(words, words & vec4(~255u), HAS_ZEROS));
@@ -4042,7 +4042,7 @@ fn zerosIn(words: vec4u) -> vec4f {
   return select(vec4f(), vec4f(words & vec4(255u)), HAS_ZEROS);
 }
 
-// part lookup
+// section lookup
 // include tensors/planes#words
 
 @group(0) @binding(3) var<storage, read> scales: array<u32>;
@@ -4054,8 +4054,8 @@ fn scaleWordAt(i: u32) -> u32 {
     return bitcast<u32>(1f);
   }
   let col = place.record * RECORD_SIZE + i / SCALE_SPAN * SCALE_SPAN;
-  let block = (part.scalePhase + place.row * part.scaleCarry + col) / SCALE_EVERY;
-  return scales[min(place.row * part.scalesPerRow + block, part.lastScale)];
+  let block = (panel.scalePhase + place.row * panel.scaleCarry + col) / SCALE_EVERY;
+  return scales[min(place.row * panel.scalesPerRow + block, panel.lastScale)];
 }
 
 fn scaleWordsAt(i: u32) -> vec4u {
@@ -4065,7 +4065,7 @@ fn scaleWordsAt(i: u32) -> vec4u {
   return vec4(scaleWordAt(i), scaleWordAt(i + 1u), scaleWordAt(i + 2u), scaleWordAt(i + 3u));
 }
 
-// part decode
+// section decode
 // include tensors/planes#lookup
 
 // If a group can hold the end of a block, each level brings its own scale.
@@ -4087,7 +4087,7 @@ fn levels(block: u32, i: u32) -> vec4f {
   return select(scalesIn(words) * unscaled, unscaled, SCALE_PER_GROUP);
 }
 
-// part encode
+// section encode
 // include tensors/planes#lookup
 
 // Uniform in (0, 1), by position and seed. src/quantize/noise.ts is its twin.
@@ -4129,19 +4129,19 @@ fn encode() {
 }
 `,
 
-"tensors/record": `// What a format's \`decode\` part builds on. It defines, for the block that starts at byte \`block\` of
+"tensors/record": `// What a format's \`decode\` section builds on. It defines, for the block that starts at byte \`block\` of
 // the current record, and for a multiple of four \`i\`:
 //
 //   fn scaling(block: u32, i: u32) -> vec2f   the scale and offset of the group that holds value i
 //   fn levels(block: u32, i: u32) -> vec4f    the levels of values i to i + 3
 //
-// A format with an offset includes the part \`from-codes\`, and defines in place of \`levels\`
+// A format with an offset includes the section \`from-codes\`, and defines in place of \`levels\`
 //
 //   fn codes(block: u32, i: u32) -> Codes     the striped codes of values i to i + 3
 //
 // A kernel sets \`place\` and includes one of the two ways to read the record.
 
-// part shared
+// section shared
 // include tensors/tiles
 
 @group(0) @binding(2) var<storage, read> tiles: array<vec4u>;
@@ -4175,7 +4175,7 @@ fn fieldAt(byte: u32, shift: u32, bits: u32) -> u32 {
 
 // A small integer less \`zero\`. The GPU's own conversion runs at a fraction of this speed.
 fn floatOf(integer: u32, zero: f32) -> f32 {
-  return bitcast<f32>(integer | (0x4b000000u + part.zero)) - (0x1p23f + zero);
+  return bitcast<f32>(integer | (0x4b000000u + panel.zero)) - (0x1p23f + zero);
 }
 
 // Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
@@ -4204,7 +4204,7 @@ fn movedTo(codes: Codes, at: u32) -> u32 {
 // Striped codes whose low and high bits lie apart.
 fn joined(low: Codes, high: Codes) -> Codes {
   // Written so, with a mask that the compiler cannot know, it is one instruction on NVIDIA's GPUs.
-  let mask = 0x01010101u * ((1u << low.bits) - 1u) + part.zero;
+  let mask = 0x01010101u * ((1u << low.bits) - 1u) + panel.zero;
   let above = movedTo(high, low.bits);
   let word = above ^ ((movedTo(low, 0u) ^ above) & mask);
   return Codes(word, vec4(0u, 8u, 16u, 24u), low.bits + high.bits);
@@ -4231,7 +4231,7 @@ fn valuesAt(i: u32) -> vec4f {
   return scaling.x * levelsAt(i);
 }
 
-// part from-codes
+// section from-codes
 fn levels(block: u32, i: u32) -> vec4f {
   return levelsOf(codes(block, i));
 }
@@ -4242,7 +4242,7 @@ fn codeBytesAt(i: u32) -> u32 {
   return movedTo(four, 0u) & (0x01010101u * ((1u << four.bits) - 1u));
 }
 
-// part in-memory
+// section in-memory
 // For kernels that read a few values, at places known only when they run.
 // include tensors/record#shared
 
@@ -4250,7 +4250,7 @@ fn recordWord(i: u32) -> u32 {
   return tiles[pieceIndex(place, i / 4u)][i % 4u];
 }
 
-// part in-registers
+// section in-registers
 // For kernels that go through a whole record unrolled, so that every index is a constant.
 // include tensors/record#shared
 
@@ -4270,7 +4270,7 @@ fn recordWord(i: u32) -> u32 {
 "tensors/reorder": `// Moves bytes between the host's rows, which may start anywhere in a word, and the tiles.
 // One thread writes one word, gathering its four bytes.
 
-// part kernel
+// section kernel
 // include tensors/tiles
 
 struct Params {
@@ -4282,14 +4282,14 @@ struct Params {
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let word = (part.firstWorkgroup + id.x) * 256u + thread;
+  let word = (panel.firstWorkgroup + id.x) * 256u + thread;
   if (word < params.words) {
     let at = 4u * word;
     store(word, byte(at) | (byte(at + 1u) << 8u) | (byte(at + 2u) << 16u) | (byte(at + 3u) << 24u));
   }
 }
 
-// part tile
+// section tile
 // include tensors/reorder#kernel
 
 @group(0) @binding(2) var<storage, read> rows: array<u32>;
@@ -4300,7 +4300,7 @@ fn byte(at: u32) -> u32 {
   let place = placeOfSlot(piece / PIECES * TILE_ROWS + at / 16u % TILE_ROWS);
   let inRecord = piece % PIECES * 16u + at % 16u;
   let inRow = place.record * RECORD_BYTES + inRecord;
-  if (place.row >= part.rows || inRecord >= RECORD_BYTES || inRow >= params.rowBytes) {
+  if (place.row >= panel.rows || inRecord >= RECORD_BYTES || inRow >= params.rowBytes) {
     return 0u;
   }
   let source = place.row * params.rowBytes + inRow;
@@ -4311,7 +4311,7 @@ fn store(index: u32, word: u32) {
   tiles[index] = word;
 }
 
-// part untile
+// section untile
 // include tensors/reorder#kernel
 
 @group(0) @binding(2) var<storage, read> tiles: array<u32>;
@@ -4329,9 +4329,9 @@ fn store(index: u32, word: u32) {
 }
 `,
 
-"tensors/tiles": `// The patch of a quantized matrix that one launch sees. src/tensors/tiling.ts describes the layout.
+"tensors/tiles": `// The panel of a quantized matrix that one launch sees. src/tensors/tiling.ts describes the layout.
 
-struct Part {
+struct Panel {
   firstWorkgroup: u32,
   rows: u32,
   cols: u32,
@@ -4345,7 +4345,7 @@ struct Part {
   lastScale: u32,
 }
 
-@group(0) @binding(0) var<uniform> part: Part;
+@group(0) @binding(0) var<uniform> panel: Panel;
 
 // One record of one row.
 struct Place {
@@ -4355,19 +4355,19 @@ struct Place {
 
 // The index among the tiles of one 16-byte piece of a record.
 fn pieceIndex(place: Place, piece: u32) -> u32 {
-  let first = (place.row / TILE_ROWS * part.records + place.record) * PIECES * TILE_ROWS;
+  let first = (place.row / TILE_ROWS * panel.records + place.record) * PIECES * TILE_ROWS;
   return first + place.row % TILE_ROWS + piece * TILE_ROWS;
 }
 
 // The place of record number \`slot\`, counting in the order in which the tiles hold them.
 fn placeOfSlot(slot: u32) -> Place {
   let column = slot / TILE_ROWS;
-  return Place(column / part.records * TILE_ROWS + slot % TILE_ROWS, column % part.records);
+  return Place(column / panel.records * TILE_ROWS + slot % TILE_ROWS, column % panel.records);
 }
 
 // The same values, but the compiler can neither fuse nor reorder arithmetic across this.
 fn opaque(values: vec4f) -> vec4f {
-  return bitcast<vec4f>(bitcast<vec4u>(values) ^ vec4(part.zero));
+  return bitcast<vec4f>(bitcast<vec4u>(values) ^ vec4(panel.zero));
 }
 `,
 };

@@ -2,7 +2,7 @@
 //
 // Three comments in those files are directives:
 //   // include common/exact                                 adds that file, once
-//   // part decode                                          starts what "file#decode" adds alone
+//   // section decode                                       starts what "file#decode" adds alone
 //   for (var i = 0u; i < COUNT; i++) { // unrolled          repeats the body, since naga never does
 // The last may end in `if FLAG`, and then leaves the loop alone where that constant is false.
 
@@ -40,11 +40,13 @@ export function assemble(files: readonly string[], constants: Constants): string
 }
 
 function textOf(name: string): string {
-  const [file, part] = name.split("#");
+  const [file, section] = name.split("#");
   const whole: string | undefined = SHADERS[file];
-  const text = part ? whole?.split(/^\/\/ part /m).find((each) => each.startsWith(part)) : whole;
+  const text = section
+    ? whole?.split(/^\/\/ section /m).find((each) => each.startsWith(section))
+    : whole;
   if (text === undefined) throw new Error(`Cannot find ${name} among the bundled shaders`);
-  return text.slice(part?.length);
+  return text.slice(section?.length);
 }
 
 // A loop ends at the first closing brace that is indented as its `for` is.

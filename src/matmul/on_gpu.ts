@@ -5,8 +5,8 @@ import { ceilDiv, runs } from "../base/integers.ts";
 import type { Job } from "../gpu/job.ts";
 import { kernel } from "../gpu/kernel.ts";
 import { type Bytes, slice, type Span } from "../gpu/memory.ts";
-import { bindPatch, type Tiled } from "../tensors/tiled.ts";
-import { type Patch, patches } from "../tensors/tiling.ts";
+import { bindPanel, type Tiled } from "../tensors/tiled.ts";
+import { type Panel, panels } from "../tensors/tiling.ts";
 import { type Plan, planFor } from "./plan.ts";
 
 /** `alpha·activations·matrixᵀ + bias`, all in f32. */
@@ -18,9 +18,9 @@ export interface Product {
   readonly bias?: Bytes;
 }
 
-/** One patch, as a multiplication sees it. */
-interface Step extends ReturnType<typeof bindPatch> {
-  readonly patch: Patch;
+/** One panel, as a multiplication sees it. */
+interface Step extends ReturnType<typeof bindPanel> {
+  readonly panel: Panel;
   readonly plan: Plan;
 }
 
@@ -34,17 +34,17 @@ const lastSteps = new WeakMap<Tiled, { samples: number; steps: Step[] }>();
 function stepsFor(matrix: Tiled, samples: number, limits: Limits): Step[] {
   const last = lastSteps.get(matrix);
   if (last?.samples === samples) return last.steps;
-  const steps = [...patches(matrix.tiling, limits.bindingBytes, 0)].map((patch) => (
-    { patch, plan: planFor(matrix.tiling, patch, samples, limits), ...bindPatch(matrix, patch) }
+  const steps = [...panels(matrix.tiling, limits.bindingBytes, 0)].map((panel) => (
+    { panel, plan: planFor(matrix.tiling, panel, samples, limits), ...bindPanel(matrix, panel) }
   ));
   lastSteps.set(matrix, { samples, steps });
   return steps;
 }
 
-async function multiplyPatch(
+async function multiplyPanel(
   job: Job,
   { matrix, activations, alpha, bias }: Product,
-  { patch, plan, buffers, params: part }: Step,
+  { panel, plan, buffers, params: panelParams }: Step,
   [first, samples]: [first: number, samples: number],
   allResults: Span,
 ): Promise<void> {
@@ -52,18 +52,18 @@ async function multiplyPatch(
   const { splits, splitRecords } = plan;
   const floats = slice(
     activations,
-    4 * (first * cols + patch.col),
-    4 * ((samples - 1) * cols + patch.cols),
+    4 * (first * cols + panel.col),
+    4 * ((samples - 1) * cols + panel.cols),
   );
   const results = slice(
     allResults,
-    4 * (first * rows + patch.row),
-    4 * ((samples - 1) * rows + patch.rows),
+    4 * (first * rows + panel.row),
+    4 * ((samples - 1) * rows + panel.rows),
   );
-  const patchBias = bias && slice(bias, 4 * patch.row, 4 * patch.rows);
-  const addend = patch.col > 0 ? ADD_PREVIOUS : bias ? ADD_BIAS : ADD_NOTHING;
+  const panelBias = bias && slice(bias, 4 * panel.row, 4 * panel.rows);
+  const addend = panel.col > 0 ? ADD_PREVIOUS : bias ? ADD_BIAS : ADD_NOTHING;
   const params = {
-    ...part,
+    ...panelParams,
     samples,
     sampleStride: cols,
     resultStride: rows,
@@ -72,17 +72,17 @@ async function multiplyPatch(
     alpha,
     addend,
   };
-  const sums = splits > 1 ? await job.allocate(4 * splits * samples * patch.rows) : undefined;
+  const sums = splits > 1 ? await job.allocate(4 * splits * samples * panel.rows) : undefined;
   await job.dispatch(plan.kernel, {
-    buffers: { ...buffers, floats, bias: sums ? undefined : patchBias, results: sums ?? results },
+    buffers: { ...buffers, floats, bias: sums ? undefined : panelBias, results: sums ?? results },
     params,
-    workgroups: ceilDiv(patch.rows, plan.rows) * splits * ceilDiv(samples, plan.samples),
+    workgroups: ceilDiv(panel.rows, plan.rows) * splits * ceilDiv(samples, plan.samples),
   });
   if (!sums) return;
   await job.dispatch(FINISH, {
-    buffers: { sums, bias: patchBias, results },
+    buffers: { sums, bias: panelBias, results },
     params,
-    workgroups: ceilDiv(samples * patch.rows, 64),
+    workgroups: ceilDiv(samples * panel.rows, 64),
   });
   job.free(sums);
 }
@@ -94,11 +94,11 @@ export async function multiplyOnGpu(job: Job, product: Product, results: Span): 
   const capacity = job.gpu.limits.bindingBytes / 4;
   let done = 0;
   for (const step of stepsFor(matrix, samples, job.gpu.limits)) {
-    const { patch, plan } = step;
-    const fitting = Math.floor(capacity / Math.max(cols, rows, plan.splits * patch.rows));
+    const { panel, plan } = step;
+    const fitting = Math.floor(capacity / Math.max(cols, rows, plan.splits * panel.rows));
     for (const batch of runs(samples, Math.max(fitting, 1))) {
-      await multiplyPatch(job, product, step, batch, results);
-      await job.checkpoint(done += batch[1] * patch.rows * patch.cols, samples * rows * cols);
+      await multiplyPanel(job, product, step, batch, results);
+      await job.checkpoint(done += batch[1] * panel.rows * panel.cols, samples * rows * cols);
     }
   }
 }

@@ -5,9 +5,9 @@ import type { Limits } from "../gpu/gpu.ts";
 import { ceilDiv, ceilPowerOfTwo, roundUp } from "../base/integers.ts";
 import type { Kernel } from "../gpu/kernel.ts";
 import { formatKernel } from "../tensors/tiled.ts";
-import type { Patch, Tiling } from "../tensors/tiling.ts";
+import type { Panel, Tiling } from "../tensors/tiling.ts";
 
-/** How to multiply one patch. */
+/** How to multiply one panel. */
 export interface Plan {
   readonly kernel: Kernel;
   /** The rows and the samples that one workgroup owns. */
@@ -45,43 +45,43 @@ function splitting(records: number, wanted: number, step: number): Splitting {
 }
 
 /** More rows share the work of staging activations, and fewer spread better over the GPU. */
-function rowsFor(patch: Patch, slices: number, batch: number): number {
+function rowsFor(panel: Panel, slices: number, batch: number): number {
   if (slices === 1) return 64;
-  const spread = slices > 6 && batch === 1 && patch.rows < ROWS_TO_FILL;
+  const spread = slices > 6 && batch === 1 && panel.rows < ROWS_TO_FILL;
   return Math.min(256 / ceilPowerOfTwo(slices), spread ? 16 : 32);
 }
 
 /** shaders/matmul/gemv.wgsl */
-function streamingPlan(tiling: Tiling, patch: Patch, samples: number, limits: Limits): Plan {
-  const { codec, recordSize } = tiling;
-  const records = ceilDiv(patch.cols, recordSize);
+function streamingPlan(tiling: Tiling, panel: Panel, samples: number, limits: Limits): Plan {
+  const { traits, recordSize } = tiling;
+  const records = ceilDiv(panel.cols, recordSize);
   const batch = Math.min(ceilPowerOfTwo(samples), LARGEST_BATCH);
   const fitting = SLICE_COUNTS.filter((slices) => {
-    const rows = rowsFor(patch, slices, batch);
+    const rows = rowsFor(panel, slices, batch);
     const bytes = slices * batch * (4.5 * recordSize + 4 * rows) + TABLE_BYTES;
     return bytes <= limits.workgroupBytes && recordSize <= MOST_STAGED * rows;
   });
   // Too few slices leave the GPU short of work, and any that do not divide the row leave some idle.
   // Workgroups that end after two turns leave less of the GPU idle while the last ones finish.
-  const inFlight = ceilDiv(VALUES_IN_FLIGHT, patch.rows * recordSize);
-  const twoTurns = batch === 1 && codec.grid ? Math.min(records / 2, 8) : 0;
+  const inFlight = ceilDiv(VALUES_IN_FLIGHT, panel.rows * recordSize);
+  const twoTurns = batch === 1 && traits.levels ? Math.min(records / 2, 8) : 0;
   const wanted = Math.min(Math.max(inFlight, twoTurns, 3), records);
   const cost = (slices: number): number =>
     Math.max(wanted / slices, 1) ** 0.25 * roundUp(records, slices) / records;
   const slices = fitting.reduce((best, each) => cost(each) < cost(best) ? each : best);
-  const rows = rowsFor(patch, slices, batch);
+  const rows = rowsFor(panel, slices, batch);
 
   // A split takes a second launch, which pays only if it saves a thread several records.
-  const workgroups = ceilDiv(patch.rows, rows) * ceilDiv(samples, batch);
+  const workgroups = ceilDiv(panel.rows, rows) * ceilDiv(samples, batch);
   const turns = ceilDiv(records, slices);
   const splits = Math.max(
     turns > 2 ? Math.min(Math.floor(WORKGROUPS_WANTED / workgroups), turns) : 1,
     ceilDiv(turns * recordSize, 8 * LONGEST_SUM), // A thread sums each group apart.
   );
-  const inLimbs = batch === 1 && codec.hasOffset && limits.packedDots;
+  const inLimbs = batch === 1 && traits.hasOffset && limits.packedDots;
   return {
     kernel: formatKernel(tiling, "decode", `matmul/gemv_${inLimbs ? "limbs" : "floats"}`, {
-      GROUP_OCTETS: codec.groupSize / 8,
+      GROUP_OCTETS: traits.groupSize / 8,
       ROWS: rows,
       SLICES: slices,
       BATCH: batch,
@@ -94,13 +94,13 @@ function streamingPlan(tiling: Tiling, patch: Patch, samples: number, limits: Li
 }
 
 /** shaders/matmul/gemm.wgsl */
-function tiledPlan(tiling: Tiling, patch: Patch, samples: number, limits: Limits): Plan {
+function tiledPlan(tiling: Tiling, panel: Panel, samples: number, limits: Limits): Plan {
   const side = 128;
   const fetches = limits.hardware && limits.workgroupBytes >= 16384 + TABLE_BYTES ? 2 : 1;
-  const workgroups = ceilDiv(patch.rows, side) * ceilDiv(samples, side);
+  const workgroups = ceilDiv(panel.rows, side) * ceilDiv(samples, side);
   const splits = Math.max(
     Math.floor(2 * WORKGROUPS_WANTED / workgroups),
-    ceilDiv(patch.cols, LONGEST_SUM),
+    ceilDiv(panel.cols, LONGEST_SUM),
   );
   return {
     kernel: formatKernel(tiling, "decode", "matmul/gemm", {
@@ -109,12 +109,12 @@ function tiledPlan(tiling: Tiling, patch: Patch, samples: number, limits: Limits
     }),
     rows: side,
     samples: side,
-    ...splitting(ceilDiv(patch.cols, tiling.recordSize), splits, 1),
+    ...splitting(ceilDiv(panel.cols, tiling.recordSize), splits, 1),
   };
 }
 
-/** The plan for multiplying a patch by so many samples. */
-export function planFor(tiling: Tiling, patch: Patch, samples: number, limits: Limits): Plan {
+/** The plan for multiplying a panel by so many samples. */
+export function planFor(tiling: Tiling, panel: Panel, samples: number, limits: Limits): Plan {
   const plan = samples <= MOST_STREAMED_SAMPLES ? streamingPlan : tiledPlan;
-  return plan(tiling, patch, samples, limits);
+  return plan(tiling, panel, samples, limits);
 }

@@ -1,7 +1,7 @@
 // Any operand as tiles, so that it can be the weights of a multiplication.
 
 import { layoutOf } from "../formats/layout.ts";
-import { codecOf } from "../formats/table.ts";
+import { traitsOf } from "../formats/table.ts";
 import type { Job } from "../gpu/job.ts";
 import { blameFor } from "../quantize/faults.ts";
 import { quantizeOnGpu } from "../quantize/on_gpu.ts";
@@ -28,7 +28,7 @@ export async function tiledWeights(job: Job, action: string, weights: Operand): 
     return known.matrix;
   }
   const name = body.type === "f64" ? "f32" : body.type;
-  const layout = layoutOf(codecOf(action, name), matrixOf(shape));
+  const layout = layoutOf(traitsOf(action, name), matrixOf(shape));
   const recipe = { layout, best: false, blame: blameFor(action, weights, name) };
   const values = await float32Of(job, weights);
   const matrix = await job.silently(() => quantizeOnGpu(job, values, recipe));

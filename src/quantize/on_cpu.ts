@@ -1,6 +1,6 @@
 // Quantizes in plain TypeScript. This is the definition that the kernels are tested against.
 
-import type { BlockCodec, PlanarCodec } from "../formats/codec.ts";
+import type { BlockTraits, PlanarTraits } from "../formats/traits.ts";
 import { decodeStretch, type Stretch, stretches } from "../formats/decode.ts";
 import { blockAt, bytesFor } from "../formats/layout.ts";
 import { setCode } from "../formats/planar/packing.ts";
@@ -19,33 +19,36 @@ import { cpuScaleFinder } from "./scales_on_cpu.ts";
 function encodeBlocks(values: Float32Array, stretch: Stretch, recipe: Recipe, into: Stored): void {
   const { row, col, length, start } = stretch;
   const { layout, best, importance } = recipe;
-  const codec = layout.codec as BlockCodec;
-  const padded = new Float32Array(roundUp(length, codec.blockSize));
+  const traits = layout.traits as BlockTraits;
+  const padded = new Float32Array(roundUp(length, traits.blockSize));
   padded.set(values.subarray(start, start + length));
-  const bytes = into.bytes.subarray(row * layout.rowBytes + bytesFor(codec, col));
-  codec.encode(padded, bytes, { best, importance: importance?.subarray(col) });
+  const bytes = into.bytes.subarray(row * layout.rowBytes + bytesFor(traits, col));
+  traits.encode(padded, bytes, { best, importance: importance?.subarray(col) });
 
   const overflow = decodeStretch(into, stretch).findIndex((value) => !Number.isFinite(value));
   if (overflow < 0) return;
-  const first = roundDown(overflow, codec.blockSize);
-  const block = padded.subarray(first, first + codec.blockSize);
+  const first = roundDown(overflow, traits.blockSize);
+  const block = padded.subarray(first, first + traits.blockSize);
   throw recipe.blame("overflow", start + first + block.indexOf(peakOf(block)));
 }
 
 function encodeCodes(values: Float32Array, stretch: Stretch, recipe: Recipe, into: Stored): void {
   const { row, col, length, start } = stretch;
   const { layout, seed } = recipe;
-  const codec = layout.codec as PlanarCodec;
+  const traits = layout.traits as PlanarTraits;
   for (let i = 0; i < length; i++) {
     let position = values[start + i];
     if (into.scales) {
-      const { scale, zero } = scalingOf(into.scales[blockAt(layout, row, col + i)], codec.hasZeros);
-      position = Math.fround((scale === 0 ? 0 : codec.normalise(position, scale)) + zero);
+      const { scale, zero } = scalingOf(
+        into.scales[blockAt(layout, row, col + i)],
+        traits.hasZeros,
+      );
+      position = Math.fround((scale === 0 ? 0 : traits.normalise(position, scale)) + zero);
     }
     const code = seed === undefined
-      ? codec.grid.codeOf(position)
-      : codec.grid.randomCodeOf(position, noiseAt(start + i, seed));
-    setCode(codec, into.bytes, row * layout.rowBytes, col + i, code);
+      ? traits.levels.codeOf(position)
+      : traits.levels.randomCodeOf(position, noiseAt(start + i, seed));
+    setCode(traits, into.bytes, row * layout.rowBytes, col + i, code);
   }
 }
 
@@ -55,10 +58,10 @@ async function chooseScales(
   recipe: Recipe,
   options: ProgressOptions,
 ): Promise<Pick<Stored, "scales" | "nested"> & { rounding?: Uint32Array }> {
-  const { blocks, codec } = recipe.layout;
+  const { blocks, traits } = recipe.layout;
   if (!blocks) return {};
   const finder = cpuScaleFinder(values, recipe, options);
-  if (codec.format.doubleQuant) return await nestScales(recipe, finder);
+  if (traits.format.doubleQuant) return await nestScales(recipe, finder);
   const scales = await finder.fit(recipe.best);
   return { scales, rounding: scales };
 }
@@ -73,7 +76,7 @@ export async function quantizeOnCpu(
   requireFinite(values, blame);
   const { scales, nested, rounding } = await chooseScales(values, recipe, options);
   const bytes = new Uint8Array(layout.rows * layout.rowBytes);
-  const encode = layout.codec.kind === "blocks" ? encodeBlocks : encodeCodes;
+  const encode = layout.traits.kind === "blocks" ? encodeBlocks : encodeCodes;
   for (const stretch of stretches(layout)) {
     encode(values, stretch, recipe, { layout, bytes, scales: rounding });
     await checkpoint(options, stretch.start + stretch.length, lengthOf(values));

@@ -6,12 +6,12 @@ import { bytesOf } from "../base/arrays.ts";
 import { type Bytes, slice, type Span } from "../gpu/memory.ts";
 import {
   allocateTiled,
-  bindPatch,
+  bindPanel,
   formatKernel,
-  patchBytesFor,
+  panelBytesFor,
   type Tiled,
 } from "../tensors/tiled.ts";
-import { denseExtent, patches } from "../tensors/tiling.ts";
+import { denseExtent, panels } from "../tensors/tiling.ts";
 import { explainFaults } from "./faults.ts";
 import type { Recipe } from "./recipe.ts";
 import { nestScales } from "./scale_search.ts";
@@ -22,26 +22,26 @@ const THREADS = 64;
 async function encodeTiles(encoding: Encoding): Promise<void> {
   const { job, recipe, values, matrix, faults, importance } = encoding;
   const { tiling } = matrix;
-  const { codec, tileRows, recordSize } = tiling;
+  const { traits, tileRows, recordSize } = tiling;
   const encoder = formatKernel(
     tiling,
     "encode",
     "quantize/encode",
-    codec.kind === "blocks"
+    traits.kind === "blocks"
       ? { SEARCH: recipe.best, WEIGHTED: importance !== undefined }
       : { STOCHASTIC: recipe.seed !== undefined },
   );
-  for (const patch of patches(tiling, patchBytesFor(job, values), 4)) {
-    const { buffers, params } = bindPatch(matrix, patch);
-    const [offset, size] = denseExtent(tiling, patch);
-    const groups = roundUp(patch.rows, tileRows) * params.records * recordSize / codec.groupSize;
+  for (const panel of panels(tiling, panelBytesFor(job, values), 4)) {
+    const { buffers, params } = bindPanel(matrix, panel);
+    const [offset, size] = denseExtent(tiling, panel);
+    const groups = roundUp(panel.rows, tileRows) * params.records * recordSize / traits.groupSize;
     await job.dispatch(encoder, {
       buffers: {
         ...buffers,
         floats: slice(values, offset, size),
         faults,
         importance: importance &&
-          slice<Span>(importance, 4 * patch.col, 4 * params.records * recordSize),
+          slice<Span>(importance, 4 * panel.col, 4 * params.records * recordSize),
       },
       params: { ...params, firstValue: offset / 4, best: +recipe.best, seed: recipe.seed ?? 0 },
       workgroups: ceilDiv(groups, THREADS),
@@ -60,7 +60,7 @@ export async function quantizeOnGpu(job: Job, source: Bytes, recipe: Recipe): Pr
   const faults = await job.flag((words) => explainFaults(blame, words));
   const encoding = { job, recipe, values, matrix, faults, importance };
 
-  if (!layout.codec.format.doubleQuant) {
+  if (!layout.traits.format.doubleQuant) {
     if (layout.blocks) await fitScales(encoding, recipe.best);
     await encodeTiles(encoding);
     return matrix;

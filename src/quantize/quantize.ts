@@ -2,7 +2,7 @@
 
 import { layoutOf } from "../formats/layout.ts";
 import { tensorOf } from "../formats/stored.ts";
-import { codecOf } from "../formats/table.ts";
+import { traitsOf } from "../formats/table.ts";
 import type { Format, ResolvedFormat } from "../formats/types.ts";
 import { runJob } from "../gpu/run_job.ts";
 import {
@@ -47,11 +47,11 @@ export async function quantize(
   format: Format,
   options: QuantizeOptions = {},
 ): Promise<QuantizedTensor | GpuTensor> {
-  const codec = codecOf("quantize", format);
+  const traits = traitsOf("quantize", format);
   const operand = operandOf("quantize", tensor);
   const { shape } = operand;
-  const blame = blameFor("quantize", operand, codec.format.name);
-  const recipe = await recipeOf(layoutOf(codec, matrixOf(shape)), blame, options);
+  const blame = blameFor("quantize", operand, traits.format.name);
+  const recipe = await recipeOf(layoutOf(traits, matrixOf(shape)), blame, options);
   const { backend, resident } = await placeOf("quantize", [operand], options);
   if (backend === "cpu") {
     const result = tensorOf(await quantizeOnCpu(hostFloat32(operand), recipe, options), shape);

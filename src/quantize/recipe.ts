@@ -1,6 +1,6 @@
 // The options of `quantize`, checked and turned into what the encoders need.
 
-import type { Codec, Goal } from "../formats/codec.ts";
+import type { Goal, Traits } from "../formats/traits.ts";
 import type { Layout } from "../formats/layout.ts";
 import { LARGEST_BLOCK } from "../formats/parameters.ts";
 import { roundUp } from "../base/integers.ts";
@@ -65,11 +65,11 @@ async function importanceOf(given: AnyTensor, cols: number): Promise<Float32Arra
     .map((_, col) => Math.max(col < cols ? weights[col] / greatest : 0, LEAST_IMPORTANCE));
 }
 
-function seedOf(codec: Codec, options: QuantizeOptions): number {
+function seedOf(traits: Traits, options: QuantizeOptions): number {
   const { seed = Math.floor(Math.random() * 2 ** 53) } = options;
-  if (codec.kind === "blocks") {
+  if (traits.kind === "blocks") {
     throw new RangeError(
-      `Cannot quantize: ${codec.format.name} has no stochastic rounding. ` +
+      `Cannot quantize: ${traits.format.name} has no stochastic rounding. ` +
         "Choose a codebook or an integer format",
     );
   }
@@ -105,7 +105,7 @@ export async function recipeOf(
   }
   const rounding = chosen("rounding", options.rounding, ["nearest", "stochastic"]);
   const effort = chosen("effort", options.effort, ["default", "best"]);
-  const seed = rounding === "stochastic" ? seedOf(layout.codec, options) : undefined;
+  const seed = rounding === "stochastic" ? seedOf(layout.traits, options) : undefined;
   const importance = options.importance
     ? await importanceOf(options.importance, layout.cols)
     : undefined;

@@ -1,6 +1,6 @@
 // What both back ends share in choosing the scales that lie apart from their codes.
 
-import type { PlanarCodec, ScalePlanes } from "../formats/codec.ts";
+import type { PlanarTraits, ScalePlanes } from "../formats/traits.ts";
 import { nestedCodes } from "../formats/planar/nested_scales.ts";
 import type { Recipe } from "./recipe.ts";
 
@@ -10,9 +10,9 @@ export const FACTORS = 48;
 export const POLISHING_STEPS = 4;
 
 /** The span of those multiples. The fewer the levels, the more it pays to clip. Tuned. */
-export function factorRange({ bits, grid }: PlanarCodec): [lowest: number, highest: number] {
-  const clipping = grid.table && bits > 4 ? 0.25 : 0.7 * 2 ** (-0.45 * (bits - 2));
-  return [Math.max(1 - clipping, 0.25), grid.table ? 1.35 : 1.15];
+export function factorRange({ bits, levels }: PlanarTraits): [lowest: number, highest: number] {
+  const clipping = levels.table && bits > 4 ? 0.25 : 0.7 * 2 ** (-0.45 * (bits - 2));
+  return [Math.max(1 - clipping, 0.25), levels.table ? 1.35 : 1.15];
 }
 
 /** A back end's ways to choose one word for each block. */
@@ -34,11 +34,11 @@ export interface NestedScales {
 
 /** Chooses the scales under `doubleQuant`. A search may change their codes, but not their nesting. */
 export async function nestScales(recipe: Recipe, finder: ScaleFinder): Promise<NestedScales> {
-  const codec = recipe.layout.codec as PlanarCodec;
+  const traits = recipe.layout.traits as PlanarTraits;
   const blocks = recipe.layout.blocks!;
   const exact = await finder.fit(false);
-  const nested = codec.writeScales(exact, blocks);
-  const scales = codec.readScales(nested, blocks);
+  const nested = traits.writeScales(exact, blocks);
+  const scales = traits.readScales(nested, blocks);
   // bitsandbytes rounds against the exact scales, which stochastic rounding would show as bias.
   if (!recipe.best) {
     return { nested, scales, rounding: recipe.seed === undefined ? exact : scales };
@@ -47,7 +47,7 @@ export async function nestScales(recipe: Recipe, finder: ScaleFinder): Promise<N
   const rivalCodes = nestedCodes(await finder.fit(true), nested);
   const winners = await finder.contest(
     scales,
-    codec.readScales({ ...nested, scales: rivalCodes }, blocks),
+    traits.readScales({ ...nested, scales: rivalCodes }, blocks),
   );
   const codes = rivalCodes.map((code, i) => winners[i] === scales[i] ? nested.scales![i] : code);
   return { nested: { ...nested, scales: codes }, scales: winners, rounding: winners };

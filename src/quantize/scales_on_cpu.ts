@@ -1,6 +1,6 @@
 // Chooses the scales that lie apart from their codes. shaders/quantize/fit_scales.wgsl is its twin.
 
-import type { PlanarCodec, Scaling } from "../formats/codec.ts";
+import type { PlanarTraits, Scaling } from "../formats/traits.ts";
 import { scalingOf, wordOf } from "../formats/planar/scale_words.ts";
 import { MARGIN, peakOf, position } from "../formats/scale_math.ts";
 import { lengthOf } from "../base/arrays.ts";
@@ -23,11 +23,11 @@ interface Outcome {
   readonly refitted: number;
 }
 
-function evaluate({ grid }: PlanarCodec, { values, weight }: Block, scaling: Scaling): Outcome {
+function evaluate({ levels }: PlanarTraits, { values, weight }: Block, scaling: Scaling): Outcome {
   const { scale, zero } = scaling;
   let error = 0, pull = 0, stiffness = 0;
   values.forEach((value, i) => {
-    const level = grid.nearest(position(value, scale, 0) + zero) - zero;
+    const level = levels.nearest(position(value, scale, 0) + zero) - zero;
     const miss = value - scale * level;
     error += weight(i) * miss * miss;
     pull += weight(i) * miss * level;
@@ -41,27 +41,27 @@ function better(incumbent: Outcome, rival: Outcome): Outcome {
 }
 
 function fit(recipe: Recipe, block: Block, search: boolean): Scaling {
-  const codec = recipe.layout.codec as PlanarCodec;
+  const traits = recipe.layout.traits as PlanarTraits;
   const low = block.values.reduce((least, value) => Math.min(least, value), -0);
   const high = block.values.reduce((greatest, value) => Math.max(greatest, value), 0);
-  const first = codec.firstScaling(low, high);
+  const first = traits.firstScaling(low, high);
   if (first.scale === Infinity) {
     throw recipe.blame("overflow", block.start + block.values.indexOf(peakOf(block.values)));
   }
   const peak = Math.max(-low, high);
   if (!search || peak <= 2 ** -100 || peak >= 2 ** 120) return first; // Too near the ends of f32.
 
-  let best = evaluate(codec, block, first);
-  const [lowest, highest] = factorRange(codec);
+  let best = evaluate(traits, block, first);
+  const [lowest, highest] = factorRange(traits);
   for (let step = 0; step < FACTORS; step++) {
     const factor = lowest + (highest - lowest) * step / (FACTORS - 1);
-    for (let variant = 0; variant < codec.variants; variant++) {
-      best = better(best, evaluate(codec, block, codec.candidate(low, high, variant, factor)));
+    for (let variant = 0; variant < traits.variants; variant++) {
+      best = better(best, evaluate(traits, block, traits.candidate(low, high, variant, factor)));
     }
   }
   for (let step = 0; step < POLISHING_STEPS; step++) {
-    const refitted = { ...best.scaling, scale: codec.storable(best.refitted) };
-    best = better(best, evaluate(codec, block, refitted));
+    const refitted = { ...best.scaling, scale: traits.storable(best.refitted) };
+    best = better(best, evaluate(traits, block, refitted));
   }
   return best.scaling;
 }
@@ -73,7 +73,7 @@ export function cpuScaleFinder(
   { signal }: ProgressOptions,
 ): ScaleFinder {
   const { layout, importance } = recipe;
-  const codec = layout.codec as PlanarCodec;
+  const traits = layout.traits as PlanarTraits;
   const { rows, perRow, size, crossRows } = layout.blocks!;
   const cols = crossRows ? lengthOf(values) : layout.cols;
 
@@ -98,7 +98,7 @@ export function cpuScaleFinder(
     contest: (incumbents, rivals) =>
       forEachBlock((block) => {
         const [incumbent, rival] = [incumbents, rivals]
-          .map((words) => evaluate(codec, block, scalingOf(words[block.index], codec.hasZeros)));
+          .map((words) => evaluate(traits, block, scalingOf(words[block.index], traits.hasZeros)));
         return better(incumbent, rival).scaling;
       }),
   };

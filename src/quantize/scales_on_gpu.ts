@@ -1,6 +1,6 @@
 // Chooses the scales that lie apart from their codes, with shaders/quantize/fit_scales.wgsl.
 
-import type { PlanarCodec } from "../formats/codec.ts";
+import type { PlanarTraits } from "../formats/traits.ts";
 import { GpuFailure } from "../gpu/errors.ts";
 import { ceilDiv, ceilPowerOfTwo, roundDown, runs } from "../base/integers.ts";
 import type { Job } from "../gpu/job.ts";
@@ -43,7 +43,7 @@ function importanceFor(
 export async function fitScales(encoding: Encoding, search: boolean, rivals?: Span): Promise<void> {
   const { job, values, matrix, faults } = encoding;
   const { tiling } = matrix;
-  const codec = tiling.codec as PlanarCodec;
+  const traits = tiling.traits as PlanarTraits;
   const { rows, perRow, size, crossRows } = tiling.blocks!;
   const cols = crossRows ? tiling.rows * tiling.cols : tiling.cols;
   const capacity = job.gpu.limits.bindingBytes / 4;
@@ -58,14 +58,14 @@ export async function fitScales(encoding: Encoding, search: boolean, rivals?: Sp
     SEARCH: search,
     CONTEST: rivals !== undefined,
     WEIGHTED: search && encoding.importance !== undefined,
-    VARIANTS: codec.variants,
+    VARIANTS: traits.variants,
     FACTORS,
     POLISHING_STEPS,
   });
-  const [lowestFactor, highestFactor] = factorRange(codec);
-  const patchCols = cols <= capacity ? cols : roundDown(capacity, size);
+  const [lowestFactor, highestFactor] = factorRange(traits);
+  const panelCols = cols <= capacity ? cols : roundDown(capacity, size);
   for (const [row, rowCount] of runs(cols > 0 ? rows : 0, Math.floor(capacity / cols) || 1)) {
-    for (const [col, colCount] of runs(cols, patchCols)) {
+    for (const [col, colCount] of runs(cols, panelCols)) {
       const firstValue = row * cols + col;
       const blocksPerRow = ceilDiv(colCount, size);
       const blocks = rowCount * blocksPerRow;

@@ -67,10 +67,10 @@ export async function convert(job: Job, from: Dense, to: Dense, count: number): 
   ]);
   const run = Math.min(job.gpu.limits.bindingBytes, 2 * TRANSFER_BYTES) / 8;
   for (const [start, length] of runs(count, run)) {
-    const part = ({ type, bytes }: Dense): Bytes =>
+    const within = ({ type, bytes }: Dense): Bytes =>
       slice(bytes, start * TYPE_BYTES[type], length * TYPE_BYTES[type]);
     await job.dispatch(converter, {
-      buffers: { source: part(from), converted: part(to) },
+      buffers: { source: within(from), converted: within(to) },
       params: { count: length },
       workgroups: ceilDiv(length, 512),
     });

@@ -1,9 +1,9 @@
 // What callers may want to know about a format.
 
 import { checkedShape, countOf, matrixOf } from "./shape.ts";
-import type { Codec } from "../formats/codec.ts";
+import type { Traits } from "../formats/traits.ts";
 import { layoutOf, type Matrix } from "../formats/layout.ts";
-import { codecOf } from "../formats/table.ts";
+import { traitsOf } from "../formats/table.ts";
 import type { Format, FormatFamily, ResolvedFormat } from "../formats/types.ts";
 
 /** The facts about a format. */
@@ -28,9 +28,11 @@ export interface FormatAndShape {
   readonly shape: readonly number[];
 }
 
-function arrayBytes(codec: Codec, matrix: Matrix): number {
-  const { dataBytes, blocks } = layoutOf(codec, matrix);
-  const planes = codec.kind === "planes" && blocks ? Object.values(codec.planeShapes(blocks)) : [];
+function arrayBytes(traits: Traits, matrix: Matrix): number {
+  const { dataBytes, blocks } = layoutOf(traits, matrix);
+  const planes = traits.kind === "planes" && blocks
+    ? Object.values(traits.planeShapes(blocks))
+    : [];
   return planes.reduce((sum, [type, length]) => sum + type.BYTES_PER_ELEMENT * length, dataBytes);
 }
 
@@ -47,16 +49,17 @@ function arrayBytes(codec: Codec, matrix: Matrix): number {
  * ```
  */
 export function describeFormat(format: Format): FormatDescription {
-  const codec = codecOf("describe a format", format);
-  const { blockSize = 1 } = codec;
+  const traits = traitsOf("describe a format", format);
+  const { blockSize = 1 } = traits;
   const wholeRow = blockSize === Infinity;
   const regular = { rows: 256, cols: wholeRow ? 2 ** 80 : 256 * blockSize };
   return {
-    format: structuredClone(codec.format),
-    family: codec.family,
+    format: structuredClone(traits.format),
+    family: traits.family,
     blockSize: wholeRow ? "row" : blockSize,
-    bitsPerWeight: 8 * arrayBytes(codec, regular) / (regular.rows * regular.cols),
-    ...codec.kind === "blocks" && { ggml: { type: codec.ggmlType, blockBytes: codec.blockBytes } },
+    bitsPerWeight: 8 * arrayBytes(traits, regular) / (regular.rows * regular.cols),
+    ...traits.kind === "blocks" &&
+      { ggml: { type: traits.ggmlType, blockBytes: traits.blockBytes } },
   };
 }
 
@@ -73,7 +76,7 @@ export function describeFormat(format: Format): FormatDescription {
  */
 export function byteLength({ format, shape }: FormatAndShape): number {
   const action = "measure a tensor";
-  return arrayBytes(codecOf(action, format), matrixOf(checkedShape(action, shape)));
+  return arrayBytes(traitsOf(action, format), matrixOf(checkedShape(action, shape)));
 }
 
 /**

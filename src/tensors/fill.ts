@@ -7,7 +7,7 @@ import type { Operand } from "./operand.ts";
 /** The name of an operand's float type or format. */
 export function typeNameOf({ body }: Operand): string {
   if (body.kind === "dense") return body.type;
-  return (body.kind === "stored" ? body.layout : body.tiling).codec.format.name;
+  return (body.kind === "stored" ? body.layout : body.tiling).traits.format.name;
 }
 
 /** A fill value as `operand` holds it. Quantized values are read as f32. */

@@ -80,7 +80,7 @@ export function residentTiled(job: Job, shape: readonly number[], matrix: Tiled)
     body: matrix,
     toHost: async (reader) => tensorOf(await downloadTiled(reader, matrix), shape),
   };
-  return new GpuTensor(holding, shape, matrix.tiling.codec.format);
+  return new GpuTensor(holding, shape, matrix.tiling.traits.format);
 }
 
 /** The resident tensor on the device `"cpu"` that takes over `host`. */

@@ -2,7 +2,7 @@
 
 import { type Layout, layoutOf } from "../formats/layout.ts";
 import { type Stored, storedOf } from "../formats/stored.ts";
-import { codecOf } from "../formats/table.ts";
+import { traitsOf } from "../formats/table.ts";
 import type { Backend } from "../gpu/backend.ts";
 import { bytesOf, lengthOf } from "../base/arrays.ts";
 import type { Verdict } from "../gpu/verdict.ts";
@@ -49,9 +49,9 @@ function denseOperand(action: string, { data, shape: given }: Tensor): Operand {
 }
 
 function checkArrays(action: string, tensor: QuantizedTensor, layout: Layout): void {
-  const { codec, dataBytes, blocks } = layout;
-  const what = `${codec.format.name} of shape ${show(tensor.shape)}`;
-  const planes = codec.kind === "planes" && blocks ? codec.planeShapes(blocks) : {};
+  const { traits, dataBytes, blocks } = layout;
+  const what = `${traits.format.name} of shape ${show(tensor.shape)}`;
+  const planes = traits.kind === "planes" && blocks ? traits.planeShapes(blocks) : {};
   const expected = { data: [Uint8Array, dataBytes] as const, ...planes };
   for (const [name, [type, length]] of Object.entries(expected)) {
     const array = tensor[name as keyof typeof expected];
@@ -77,7 +77,7 @@ function checkArrays(action: string, tensor: QuantizedTensor, layout: Layout): v
 
 function quantizedOperand(action: string, tensor: QuantizedTensor): Operand {
   const shape = checkedShape(action, tensor.shape);
-  const layout = layoutOf(codecOf(action, tensor.format), matrixOf(shape));
+  const layout = layoutOf(traitsOf(action, tensor.format), matrixOf(shape));
   checkArrays(action, tensor, layout);
   return { shape, body: { kind: "stored", ...storedOf(layout, tensor) }, verdicts: [] };
 }

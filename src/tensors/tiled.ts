@@ -1,6 +1,6 @@
 // Quantized matrices on the GPU: allocating them, moving them there and back, and decoding them.
 
-import type { ScalePlanes } from "../formats/codec.ts";
+import type { ScalePlanes } from "../formats/traits.ts";
 import { bytesFor, type Layout } from "../formats/layout.ts";
 import type { Stored } from "../formats/stored.ts";
 import { ceilDiv, roundUp } from "../base/integers.ts";
@@ -12,10 +12,10 @@ import type { Constants } from "../gpu/wgsl.ts";
 import {
   constantsOf,
   denseExtent,
-  partOf,
-  type Patch,
-  patches,
-  patchRows,
+  type Panel,
+  panelRows,
+  panels,
+  paramsOf,
   scaleExtent,
   storedExtent,
   tiledExtent,
@@ -30,7 +30,7 @@ export interface Tiled {
   readonly tiles: Memory;
   /** One word for each scale that lies apart. */
   readonly scales?: Memory;
-  /** The grid's table. */
+  /** The levels' table. */
   readonly table?: Memory;
   /** As in {@link Stored}. */
   readonly nested?: ScalePlanes;
@@ -45,49 +45,53 @@ export function memoriesOf({ tiles, scales, table }: Tiled): Memory[] {
 export async function allocateTiled(job: Job, layout: Layout): Promise<Tiled> {
   const { bindingBytes } = job.gpu.limits;
   const tiling = tilingOf(layout, job.gpu.limits);
-  const { codec, rows, cols, tileRows, tiledRowBytes, blocks } = tiling;
-  // Buffers end where the patches of a multiplication do, so that those bind without a copy.
-  const patchBytes = patchRows(tiling, bindingBytes, 0) * tiledRowBytes;
-  const segment = cols > 0 && patchBytes <= bindingBytes ? patchBytes : bindingBytes;
+  const { traits, rows, cols, tileRows, tiledRowBytes, blocks } = tiling;
+  // Buffers end where the panels of a multiplication do, so that those bind without a copy.
+  const panelBytes = panelRows(tiling, bindingBytes, 0) * tiledRowBytes;
+  const segment = cols > 0 && panelBytes <= bindingBytes ? panelBytes : bindingBytes;
   return {
     kind: "tiled",
     tiling,
     tiles: await job.allocate(roundUp(rows, tileRows) * tiledRowBytes, segment),
     scales: blocks && await job.allocate(4 * blocks.rows * blocks.perRow),
-    table: codec.grid?.table && await job.upload(codec.grid.table),
+    table: traits.levels?.table && await job.upload(traits.levels.table),
   };
 }
 
-/** A generic kernel, joined with one part of a format's WGSL. */
+/** A generic kernel, joined with one section of a format's WGSL. */
 export function formatKernel(
   tiling: Tiling,
-  part: "decode" | "encode" | "fit",
+  section: "decode" | "encode" | "fit",
   file: string,
   constants: Constants = {},
 ): Kernel {
-  const { grid, shader } = tiling.codec;
-  const gridFile = `common/${grid?.table ? "table" : grid ? "integer" : "no"}_grid`;
+  const { levels, shader } = tiling.traits;
+  const levelsFile = `common/${levels?.table ? "table" : levels ? "integer" : "no"}_levels`;
   return kernel(
-    [file, `formats/${shader}#${part}`, `${gridFile}#${part === "fit" ? "nearest" : part}`],
+    [
+      file,
+      `formats/${shader}#${section}`,
+      `${levelsFile}#${section === "fit" ? "nearest" : section}`,
+    ],
     { ...constantsOf(tiling), ...constants },
   );
 }
 
-/** The buffers and parameters through which a kernel sees one patch. */
-export function bindPatch(matrix: Tiled, patch: Patch): Required<Omit<Launch, "workgroups">> {
+/** The buffers and parameters through which a kernel sees one panel. */
+export function bindPanel(matrix: Tiled, panel: Panel): Required<Omit<Launch, "workgroups">> {
   const { tiling, tiles, scales, table } = matrix;
   return {
     buffers: {
-      tiles: slice<Bytes>(tiles, ...tiledExtent(tiling, patch)),
-      scales: scales && slice<Bytes>(scales, ...scaleExtent(tiling, patch)),
+      tiles: slice<Bytes>(tiles, ...tiledExtent(tiling, panel)),
+      scales: scales && slice<Bytes>(scales, ...scaleExtent(tiling, panel)),
       table,
     },
-    params: partOf(tiling, patch),
+    params: paramsOf(tiling, panel),
   };
 }
 
-/** The size of patch to aim for when `bytes` is one of a kernel's arrays. */
-export function patchBytesFor(job: Job, bytes: Bytes): number {
+/** The size of panel to aim for when `bytes` is one of a kernel's arrays. */
+export function panelBytesFor(job: Job, bytes: Bytes): number {
   return Math.min(
     job.gpu.limits.bindingBytes,
     bytes instanceof Uint8Array ? TRANSFER_BYTES : Infinity,
@@ -105,15 +109,15 @@ async function reorder(
   const mover = kernel(`tensors/reorder#${way}`, {
     TILE_ROWS: tiling.tileRows,
     PIECES: tiling.pieces,
-    RECORD_BYTES: bytesFor(tiling.codec, tiling.recordSize),
+    RECORD_BYTES: bytesFor(tiling.traits, tiling.recordSize),
   });
-  for (const patch of patches(tiling, patchBytesFor(job, bytes), 0)) {
-    const { buffers, params } = bindPatch(matrix, patch);
-    const rows = slice(bytes, ...storedExtent(tiling, patch));
-    const words = ceilDiv(way === "tile" ? tiledExtent(tiling, patch)[1] : rows.byteLength, 4);
+  for (const panel of panels(tiling, panelBytesFor(job, bytes), 0)) {
+    const { buffers, params } = bindPanel(matrix, panel);
+    const rows = slice(bytes, ...storedExtent(tiling, panel));
+    const words = ceilDiv(way === "tile" ? tiledExtent(tiling, panel)[1] : rows.byteLength, 4);
     await job.dispatch(mover, {
       buffers: { tiles: buffers.tiles, rows },
-      params: { ...params, rowBytes: rows.byteLength / patch.rows, words },
+      params: { ...params, rowBytes: rows.byteLength / panel.rows, words },
       workgroups: ceilDiv(words, 256),
     });
   }
@@ -142,13 +146,13 @@ export async function downloadTiled(job: Job, matrix: Tiled): Promise<Stored> {
 export async function decodeTiled(job: Job, matrix: Tiled, values: Bytes): Promise<void> {
   const { tiling } = matrix;
   const decoder = formatKernel(tiling, "decode", "quantize/dequantize");
-  for (const patch of patches(tiling, patchBytesFor(job, values), 4)) {
-    const { buffers, params } = bindPatch(matrix, patch);
-    const [offset, size] = denseExtent(tiling, patch);
+  for (const panel of panels(tiling, panelBytesFor(job, values), 4)) {
+    const { buffers, params } = bindPanel(matrix, panel);
+    const [offset, size] = denseExtent(tiling, panel);
     await job.dispatch(decoder, {
       buffers: { ...buffers, values: slice(values, offset, size) },
       params,
-      workgroups: ceilDiv(patch.rows * ceilDiv(patch.cols, 4), 256),
+      workgroups: ceilDiv(panel.rows * ceilDiv(panel.cols, 4), 256),
     });
     await job.checkpoint((offset + size) / 4, tiling.rows * tiling.cols);
   }

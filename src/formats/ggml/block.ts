@@ -1,7 +1,7 @@
 // The pieces that ggml's blocks are made of.
 
-import type { BlockCodec, Goal } from "../codec.ts";
-import type { Grid } from "../grid.ts";
+import type { BlockTraits, Goal } from "../traits.ts";
+import type { Levels } from "../levels.ts";
 
 /** `bits` bits of one byte of a block, from bit `shift` up. */
 export type Piece = [byte: number, shift: number, bits: number];
@@ -43,17 +43,17 @@ export function striped(start: number, lanes: number, bits: number, index: numbe
 /** A format as one block at a time. */
 export interface BlockFormat extends
   Pick<
-    BlockCodec,
+    BlockTraits,
     "family" | "ggmlType" | "blockSize" | "blockBytes" | "groupSize" | "hasOffset" | "constants"
   > {
   name: string;
-  grid: Grid;
+  levels: Levels;
   decodeBlock(block: DataView, values: Float32Array): void;
   encodeBlock(values: Float32Array, block: DataView, goal: Goal): void;
 }
 
-/** The codec that applies a format to each block in turn. */
-export function blockwise({ name, decodeBlock, encodeBlock, ...facts }: BlockFormat): BlockCodec {
+/** The traits that apply a format to each block in turn. */
+export function blockwise({ name, decodeBlock, encodeBlock, ...facts }: BlockFormat): BlockTraits {
   const { blockSize, blockBytes } = facts;
   const blockAt = (bytes: Uint8Array, at: number): DataView =>
     new DataView(bytes.buffer, bytes.byteOffset + at / blockSize * blockBytes, blockBytes);

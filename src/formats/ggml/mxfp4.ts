@@ -1,19 +1,19 @@
 // mxfp4: value = 2^(exponent − 128)·table[code], the table being twice the E2M1 floats.
 // 32 values in 17 bytes, 4.25 bits each.
 
-import type { BlockCodec } from "../codec.ts";
-import { clamp, tableGrid } from "../grid.ts";
+import type { BlockTraits } from "../traits.ts";
+import { clamp, tableLevels } from "../levels.ts";
 import { MARGIN, peakOf } from "../scale_math.ts";
 import { blockwise, field, striped } from "./block.ts";
 import { errorOf } from "./search.ts";
 
-const grid = tableGrid([0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12]);
+const levels = tableLevels([0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12]);
 const codes = field(32, (i) => [striped(1, 16, 4, i)]);
 const HIGHEST_EXPONENT = 252; // Above it, the highest level is no finite f32.
 
 const scaleOf = (exponent: number): number => 2 ** (exponent - 128);
 
-export const mxfp4: BlockCodec = blockwise({
+export const mxfp4: BlockTraits = blockwise({
   name: "mxfp4",
   family: "ggml-table",
   ggmlType: 39,
@@ -21,10 +21,10 @@ export const mxfp4: BlockCodec = blockwise({
   blockBytes: 17,
   groupSize: 32,
   hasOffset: false,
-  grid,
+  levels,
   decodeBlock(block, values) {
     const scale = scaleOf(block.getUint8(0));
-    for (let i = 0; i < 32; i++) values[i] = scale * grid.levelOf(codes.get(block, i));
+    for (let i = 0; i < 32; i++) values[i] = scale * levels.levelOf(codes.get(block, i));
   },
   // ggml puts the peak between 8 and 16. One exponent up or down is sometimes better.
   encodeBlock(values, block, { importance }) {
@@ -32,10 +32,12 @@ export const mxfp4: BlockCodec = blockwise({
     let best = { exponent: 0, error: Infinity };
     for (const step of [0, 1, -1]) {
       const exponent = clamp(usual + step, 0, HIGHEST_EXPONENT);
-      const error = errorOf({ values, importance, grid }, scaleOf(exponent), 0);
+      const error = errorOf({ values, importance, levels }, scaleOf(exponent), 0);
       if (error < MARGIN * best.error) best = { exponent, error };
     }
     block.setUint8(0, best.exponent);
-    values.forEach((value, i) => codes.set(block, i, grid.codeOf(value / scaleOf(best.exponent))));
+    values.forEach((value, i) =>
+      codes.set(block, i, levels.codeOf(value / scaleOf(best.exponent)))
+    );
   },
 });

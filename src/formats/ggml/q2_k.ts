@@ -1,20 +1,20 @@
 // q2_k: 2-bit codes in groups of 16, with 4-bit scales and minimums.
 // 256 values in 84 bytes, 2.625 bits each.
 
-import type { BlockCodec } from "../codec.ts";
-import { integerGrid } from "../grid.ts";
+import type { BlockTraits } from "../traits.ts";
+import { integerLevels } from "../levels.ts";
 import { field, striped } from "./block.ts";
-import { nestedScale } from "./nested_scale.ts";
+import { superBlock } from "./super_block.ts";
 
-export const q2_k: BlockCodec = nestedScale({
+export const q2_k: BlockTraits = superBlock({
   name: "q2_k",
   ggmlType: 10,
   blockBytes: 84,
   groupSize: 16,
-  grid: integerGrid(0, 3),
+  levels: integerLevels(0, 3),
   codes: field(256, (i) => [striped(16, 32, 2, i)]),
   scaleAt: 80,
-  scaleGrid: integerGrid(0, 15),
+  scaleLevels: integerLevels(0, 15),
   groupScales: field(16, (g) => [[g, 0, 4]]),
   groupMins: field(16, (g) => [[g, 4, 4]]),
 });

@@ -1,19 +1,19 @@
 // q3_k: 3-bit codes less 4 in groups of 16, with 6-bit scales less 32.
 // 256 values in 110 bytes, 3.4375 bits each.
 
-import type { BlockCodec } from "../codec.ts";
-import { integerGrid } from "../grid.ts";
+import type { BlockTraits } from "../traits.ts";
+import { integerLevels } from "../levels.ts";
 import { field, striped } from "./block.ts";
-import { nestedScale } from "./nested_scale.ts";
+import { superBlock } from "./super_block.ts";
 
-export const q3_k: BlockCodec = nestedScale({
+export const q3_k: BlockTraits = superBlock({
   name: "q3_k",
   ggmlType: 11,
   blockBytes: 110,
   groupSize: 16,
-  grid: integerGrid(-4, 3),
+  levels: integerLevels(-4, 3),
   codes: field(256, (i) => [striped(32, 32, 2, i), striped(0, 32, 1, i)]),
   scaleAt: 108,
-  scaleGrid: integerGrid(-32, 31),
+  scaleLevels: integerLevels(-32, 31),
   groupScales: field(16, (g) => [striped(96, 8, 4, g), striped(104, 4, 2, g)]),
 });

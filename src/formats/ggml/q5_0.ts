@@ -1,16 +1,16 @@
 // q5_0: value = scale·(code − 16). 32 values in 22 bytes, 5.5 bits each.
 
-import type { BlockCodec } from "../codec.ts";
-import { integerGrid } from "../grid.ts";
+import type { BlockTraits } from "../traits.ts";
+import { integerLevels } from "../levels.ts";
 import { field, striped } from "./block.ts";
 import { signedPeakRule } from "./reference.ts";
 import { singleScale } from "./single_scale.ts";
 
-export const q5_0: BlockCodec = singleScale({
+export const q5_0: BlockTraits = singleScale({
   name: "q5_0",
   ggmlType: 6,
   blockBytes: 22,
-  grid: integerGrid(-16, 15),
+  levels: integerLevels(-16, 15),
   codes: field(32, (i) => [striped(6, 16, 4, i), striped(2, 1, 1, i)]),
   rule: signedPeakRule,
 });

@@ -1,16 +1,16 @@
 // q8_0: value = scale·code, the code a signed byte. 32 values in 34 bytes, 8.5 bits each.
 
-import type { BlockCodec } from "../codec.ts";
-import { integerGrid } from "../grid.ts";
+import type { BlockTraits } from "../traits.ts";
+import { integerLevels } from "../levels.ts";
 import { field } from "./block.ts";
 import { magnitudeRule } from "./reference.ts";
 import { singleScale } from "./single_scale.ts";
 
-export const q8_0: BlockCodec = singleScale({
+export const q8_0: BlockTraits = singleScale({
   name: "q8_0",
   ggmlType: 8,
   blockBytes: 34,
-  grid: integerGrid(-127, 127, 0),
+  levels: integerLevels(-127, 127, 0),
   codes: field(32, (i) => [[2 + i, 0, 8]]),
   rule: magnitudeRule,
 });

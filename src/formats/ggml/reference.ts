@@ -1,7 +1,7 @@
 // The three rules by which ggml quantizes its plain formats, with every rounding as it does it.
 // shaders/quantize/reference.wgsl is its twin.
 
-import type { Grid } from "../grid.ts";
+import type { Levels } from "../levels.ts";
 import { peakOf } from "../scale_math.ts";
 
 /** A block's scale and offset, not yet rounded to f16, and its codes. */
@@ -12,7 +12,7 @@ export interface Rounded {
 }
 
 /** A rule that needs no search. */
-export type Rule = (values: Float32Array, grid: Grid) => Rounded;
+export type Rule = (values: Float32Array, levels: Levels) => Rounded;
 
 const f32 = Math.fround;
 
@@ -30,7 +30,7 @@ export const signedPeakRule: Rule = (values, { lowest, highest }) => {
   return { scale, offset: 0, codes: values.map(code) };
 };
 
-/** q4_1 and q5_1: the least and the greatest value land on the ends of the grid. */
+/** q4_1 and q5_1: the least and the greatest value land on the ends of the levels. */
 export const rangeRule: Rule = (values, { highest }) => {
   const low = values.reduce((least, value) => value < least ? value : least);
   const high = values.reduce((greatest, value) => value > greatest ? value : greatest);

@@ -2,16 +2,16 @@
 //
 // The error is a jagged function of the scale, so the search starts from many scales. From each it
 // takes one step of Lloyd's method: round to the nearest levels, then refit by least squares.
-// The first two starts hit the extremes exactly, for weights that lie on a grid already.
+// The first two starts hit the extremes exactly, for weights that lie on levels already.
 
-import type { Grid } from "../grid.ts";
+import type { Levels } from "../levels.ts";
 import { peakOf, position } from "../scale_math.ts";
 
 /** Values that share a scale, and what may be chosen for them. */
 export interface Group {
   readonly values: Float32Array;
   readonly importance?: Float32Array;
-  readonly grid: Grid;
+  readonly levels: Levels;
   /** The greatest offset allowed. Absent if there is no offset. */
   readonly highestOffset?: number;
 }
@@ -27,10 +27,10 @@ const POLISHING_STEPS = 2;
 
 /** The error of rounding each value to its nearest level. */
 export function errorOf(group: Group, scale: number, offset: number): number {
-  const { values, importance, grid } = group;
+  const { values, importance, levels } = group;
   let error = 0;
   for (let i = 0; i < values.length; i++) {
-    const miss = values[i] - (scale * grid.nearest(position(values[i], scale, offset)) + offset);
+    const miss = values[i] - (scale * levels.nearest(position(values[i], scale, offset)) + offset);
     error += (importance?.[i] ?? 1) * miss * miss;
   }
   return error;
@@ -38,11 +38,11 @@ export function errorOf(group: Group, scale: number, offset: number): number {
 
 /** One step of Lloyd's method. It regresses the misses, which keeps f32 accurate on the GPU. */
 function refit(group: Group, scale: number, offset: number): Fit {
-  const { values, importance, grid, highestOffset } = group;
+  const { values, importance, levels, highestOffset } = group;
   let w = 0, wl = 0, wll = 0, wm = 0, wlm = 0, wmm = 0; // Sums of weight, level and miss.
   for (let i = 0; i < values.length; i++) {
     const weight = importance?.[i] ?? 1;
-    const level = grid.nearest(position(values[i], scale, offset));
+    const level = levels.nearest(position(values[i], scale, offset));
     const miss = values[i] - (scale * level + offset);
     w += weight;
     wl += weight * level;
@@ -62,36 +62,36 @@ function refit(group: Group, scale: number, offset: number): Fit {
   return { scale: scale + stretch, offset: offset + shift, error };
 }
 
-/** Without an offset: the peak lands near one end of the grid or the other. Tuned. */
-function* scaleStarts({ values, grid }: Group, wide: boolean): Generator<[number, number]> {
+/** Without an offset: the peak lands near one end of the levels or the other. Tuned. */
+function* scaleStarts({ values, levels }: Group, wide: boolean): Generator<[number, number]> {
   // At a tie every group takes the same sign, which nested scales can then hold exactly.
   const peak = peakOf([Math.max(...values), Math.min(...values)]);
-  // The finer the grid, the less of a change in scale moves values to other levels.
-  const count = wide ? (grid.table ? 48 : Math.min(32 + 2 * grid.highest, 160)) : 8;
-  const beyond = grid.table ? 0.15 : 1 / grid.highest;
+  // The more levels there are, the less of a change in scale moves values to other levels.
+  const count = wide ? (levels.table ? 48 : Math.min(32 + 2 * levels.highest, 160)) : 8;
+  const beyond = levels.table ? 0.15 : 1 / levels.highest;
   const [from, to] = wide ? [0.75, 1 + 1.2 * beyond] : [0.88, 1 + 0.6 * beyond];
-  yield [peak / grid.lowest, 0];
-  yield [peak / grid.highest, 0];
+  yield [peak / levels.lowest, 0];
+  yield [peak / levels.highest, 0];
   for (let i = 0; i < count; i++) {
     const reach = from + (to - from) * i / (count - 1);
-    yield [peak / (grid.lowest * reach), 0];
-    yield [peak / (grid.highest * reach), 0];
+    yield [peak / (levels.lowest * reach), 0];
+    yield [peak / (levels.highest * reach), 0];
   }
 }
 
-/** With an offset: each extreme lands within about a level of its end of the grid. Tuned. */
+/** With an offset: each extreme lands within about a level of its end of the levels. Tuned. */
 function* affineStarts(group: Group, wide: boolean): Generator<[number, number]> {
   const low = Math.min(...group.values, group.highestOffset!);
   const high = Math.max(...group.values);
   const count = wide ? 12 : 3;
-  const levels = group.grid.highest;
-  const [from, to] = wide ? [-0.05 * levels - 0.2, 0.8] : [-0.3, 0.5];
-  yield [(high - low) / levels, low];
-  yield [(high - low) / (levels - 1), low];
+  const highest = group.levels.highest;
+  const [from, to] = wide ? [-0.05 * highest - 0.2, 0.8] : [-0.3, 0.5];
+  yield [(high - low) / highest, low];
+  yield [(high - low) / (highest - 1), low];
   for (let i = 0; i < count * count; i++) {
     const below = from + (to - from) * Math.floor(i / count) / (count - 1);
     const above = from + (to - from) * (i % count) / (count - 1);
-    const scale = (high - low) / (levels + below + above);
+    const scale = (high - low) / (highest + below + above);
     yield [scale, Math.min(low + below * scale, group.highestOffset!)];
   }
 }

@@ -1,16 +1,16 @@
 // tq2_0: value = scale·(code − 1), meant for models whose weights are ternary already.
 // 256 values in 66 bytes, 2.0625 bits each.
 
-import type { BlockCodec } from "../codec.ts";
-import { integerGrid } from "../grid.ts";
+import type { BlockTraits } from "../traits.ts";
+import { integerLevels } from "../levels.ts";
 import { MARGIN, peakOf, position } from "../scale_math.ts";
 import { blockwise, field, striped } from "./block.ts";
 import { errorOf } from "./search.ts";
 
-const grid = integerGrid(-1, 1);
+const levels = integerLevels(-1, 1);
 const codes = field(256, (i) => [striped(0, 32, 2, i)]);
 
-export const tq2_0: BlockCodec = blockwise({
+export const tq2_0: BlockTraits = blockwise({
   name: "tq2_0",
   family: "k-quant",
   ggmlType: 35,
@@ -18,10 +18,10 @@ export const tq2_0: BlockCodec = blockwise({
   blockBytes: 66,
   groupSize: 32,
   hasOffset: false,
-  grid,
+  levels,
   decodeBlock(block, values) {
     const scale = block.getFloat16(64, true);
-    for (let i = 0; i < 256; i++) values[i] = scale * grid.levelOf(codes.get(block, i));
+    for (let i = 0; i < 256; i++) values[i] = scale * levels.levelOf(codes.get(block, i));
   },
   // ggml's scale is the peak, which is exact for ternary weights. Any others want a smaller one.
   encodeBlock(values, block, { importance }) {
@@ -29,10 +29,12 @@ export const tq2_0: BlockCodec = blockwise({
     let best = { scale: Math.f16round(peak), error: Infinity };
     for (let step = 0; step < 40 && best.scale < Infinity; step++) {
       const scale = Math.f16round(peak * 0.93 ** step);
-      const error = errorOf({ values, importance, grid }, scale, 0);
+      const error = errorOf({ values, importance, levels }, scale, 0);
       if (error < MARGIN * best.error) best = { scale, error };
     }
     block.setFloat16(64, best.scale, true);
-    values.forEach((value, i) => codes.set(block, i, grid.codeOf(position(value, best.scale, 0))));
+    values.forEach((value, i) =>
+      codes.set(block, i, levels.codeOf(position(value, best.scale, 0)))
+    );
   },
 });

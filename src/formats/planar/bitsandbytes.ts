@@ -2,7 +2,7 @@
 
 import { BadFormat, type Definition, flagOf } from "../parameters.ts";
 import type { FormatSpec } from "../types.ts";
-import { codebookCodec } from "./codebook.ts";
+import { codebookTraits } from "./codebook.ts";
 import { NESTED_SCALES } from "./nested_scales.ts";
 import { DYNAMIC, FP4, NF4 } from "./tables.ts";
 
@@ -18,10 +18,10 @@ function fourBitFormat(name: string, table: readonly number[]): Definition {
   return {
     name,
     parameters: ["blockSize", "doubleQuant"],
-    codec(spec) {
+    traits(spec) {
       const doubleQuant = flagOf(spec, "doubleQuant", false);
       return {
-        ...codebookCodec({ name, blockSize: blockSizeOf(spec, 64), doubleQuant }, table),
+        ...codebookTraits({ name, blockSize: blockSizeOf(spec, 64), doubleQuant }, table),
         highNibbleFirst: true,
         ...doubleQuant && NESTED_SCALES,
       };
@@ -34,5 +34,6 @@ export const fp4: Definition = fourBitFormat("fp4", FP4);
 export const dynamic8: Definition = {
   name: "dynamic8",
   parameters: ["blockSize"],
-  codec: (spec) => codebookCodec({ name: "dynamic8", blockSize: blockSizeOf(spec, 4096) }, DYNAMIC),
+  traits: (spec) =>
+    codebookTraits({ name: "dynamic8", blockSize: blockSizeOf(spec, 4096) }, DYNAMIC),
 };

@@ -1,19 +1,19 @@
 // Codebooks: value = scale·table[code], the scale being the block's largest magnitude as an f32.
 // Codes and blocks run over the flattened tensor. Without a block size there are no scales.
 
-import type { PlanarCodec } from "../codec.ts";
-import { tableGrid } from "../grid.ts";
+import type { PlanarTraits } from "../traits.ts";
+import { tableLevels } from "../levels.ts";
 import { BadFormat, blockSizeOf, type Definition } from "../parameters.ts";
 import type { ResolvedFormat } from "../types.ts";
 import { FLOAT_SCALES } from "./float_scales.ts";
 
 const f32 = Math.fround;
 
-/** The codec for the levels `table[code]`. */
-export function codebookCodec(
+/** The traits for the levels `table[code]`. */
+export function codebookTraits(
   format: ResolvedFormat & { blockSize?: number },
   table: ArrayLike<number>,
-): PlanarCodec {
+): PlanarTraits {
   const peak = (low: number, high: number): number => Math.max(-low, high, 0);
   return {
     kind: "planes",
@@ -23,7 +23,7 @@ export function codebookCodec(
     groupSize: 32,
     hasOffset: false,
     // Scaled values are rounded already, and break near-ties as bitsandbytes does.
-    grid: format.blockSize === undefined ? tableGrid(table) : tableGrid(table, f32),
+    levels: format.blockSize === undefined ? tableLevels(table) : tableLevels(table, f32),
     bits: Math.ceil(Math.log2(table.length)),
     blockSize: format.blockSize,
     crossesRows: true,
@@ -63,9 +63,9 @@ function checkedValues(given: ArrayLike<number> | undefined): number[] {
 export const codebook: Definition = {
   name: "codebook",
   parameters: ["values", "blockSize"],
-  codec(spec) {
+  traits(spec) {
     const values = checkedValues(spec.values);
     const scaled = spec.blockSize === undefined ? {} : { blockSize: blockSizeOf(spec, 0) };
-    return codebookCodec({ name: "codebook", values, ...scaled }, values);
+    return codebookTraits({ name: "codebook", values, ...scaled }, values);
   },
 };

@@ -1,11 +1,11 @@
 // The plane of scales of the formats that keep one f32 for each block.
 
-import type { PlanarCodec } from "../codec.ts";
+import type { PlanarTraits } from "../traits.ts";
 import { scalesIn, wordsOf } from "./scale_words.ts";
 
 /** How a format stores its scales. */
 export type ScaleStorage = Pick<
-  PlanarCodec,
+  PlanarTraits,
   "storable" | "planeShapes" | "readScales" | "writeScales"
 >;
 

@@ -6,15 +6,15 @@
 //   zeros   [blocks, rows], packed as codes are, each block's run padded to whole words
 
 import { roundUp } from "../../base/integers.ts";
-import type { BlockCounts, PlanarCodec } from "../codec.ts";
-import { clamp, integerGrid, roundEven } from "../grid.ts";
+import type { BlockCounts, PlanarTraits } from "../traits.ts";
+import { clamp, integerLevels, roundEven } from "../levels.ts";
 import { blockSizeOf, type Definition, flagOf } from "../parameters.ts";
 import { nearestHalf } from "../scale_math.ts";
 import { getCode, setCode } from "./packing.ts";
 import { scalingOf, wordOf } from "./scale_words.ts";
 
 /** All that symmetric and asymmetric formats do differently in choosing a scaling. */
-type Scalings = Pick<PlanarCodec, "grid" | "firstScaling" | "candidate">;
+type Scalings = Pick<PlanarTraits, "levels" | "firstScaling" | "candidate">;
 
 const f32 = Math.fround;
 
@@ -26,12 +26,12 @@ function halfAbove(value: number): number {
 }
 
 function symmetricScalings(bits: number): Scalings {
-  const grid = integerGrid(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1);
+  const levels = integerLevels(-(2 ** (bits - 1)), 2 ** (bits - 1) - 1);
   const covering = (low: number, high: number): number =>
-    Math.max(f32(low / grid.lowest), f32(high / grid.highest));
+    Math.max(f32(low / levels.lowest), f32(high / levels.highest));
   return {
-    grid,
-    // A negative scale turns the grid's longer side towards the positive values.
+    levels,
+    // A negative scale turns the levels' longer side towards the positive values.
     firstScaling(low, high) {
       const [upright, mirrored] = [covering(low, high), covering(-high, -low)].map(halfAbove);
       return { scale: mirrored < upright ? -mirrored : upright, zero: 0 };
@@ -44,18 +44,18 @@ function symmetricScalings(bits: number): Scalings {
 }
 
 function asymmetricScalings(bits: number): Scalings {
-  const grid = integerGrid(0, 2 ** bits - 1);
+  const levels = integerLevels(0, 2 ** bits - 1);
   return {
-    grid,
+    levels,
     firstScaling(low, high) {
-      const scale = halfAbove(f32(f32(high - low) / grid.highest));
-      return { scale, zero: grid.nearest(f32(-low / scale)) };
+      const scale = halfAbove(f32(f32(high - low) / levels.highest));
+      return { scale, zero: levels.nearest(f32(-low / scale)) };
     },
-    // The grid keeps the proportion of its two sides, and its zero is rounded down or up.
+    // The levels keep the proportion of their two sides, and their zero is rounded down or up.
     candidate(low, high, variant, factor) {
-      const zero = Math.floor(grid.highest * -low / (high - low)) + variant;
-      const scale = nearestHalf((high - low) / grid.highest * factor);
-      return { scale, zero: roundEven(clamp(zero, 0, grid.highest)) };
+      const zero = Math.floor(levels.highest * -low / (high - low)) + variant;
+      const scale = nearestHalf((high - low) / levels.highest * factor);
+      return { scale, zero: roundEven(clamp(zero, 0, levels.highest)) };
     },
   };
 }
@@ -67,7 +67,7 @@ export function integerFormat(bits: number): Definition {
   return {
     name,
     parameters: ["blockSize", "symmetric"],
-    codec(spec): PlanarCodec {
+    traits(spec): PlanarTraits {
       const blockSize = spec.blockSize === "row" ? "row" : blockSizeOf(spec, 128, ', or "row"');
       const symmetric = flagOf(spec, "symmetric", true);
       return {

@@ -4,16 +4,16 @@
 //   scale = DYNAMIC[scales[block]]·nestedScales[block / 256] + nestedOffset
 
 import { ceilDiv } from "../../base/integers.ts";
-import type { ScalePlanes } from "../codec.ts";
+import type { ScalePlanes } from "../traits.ts";
 import { peakOf } from "../scale_math.ts";
-import { codebookCodec } from "./codebook.ts";
+import { codebookTraits } from "./codebook.ts";
 import type { ScaleStorage } from "./float_scales.ts";
 import { scalesIn } from "./scale_words.ts";
 import { DYNAMIC } from "./tables.ts";
 
 const RUN = 256;
 const f32 = Math.fround;
-const { grid, normalise } = codebookCodec({ name: "dynamic8", blockSize: RUN }, DYNAMIC);
+const { levels, normalise } = codebookTraits({ name: "dynamic8", blockSize: RUN }, DYNAMIC);
 
 /** The nearest codes for the scales in `words`, under the given nested scales and offset. */
 export function nestedCodes(words: Uint32Array, planes: ScalePlanes): Uint8Array {
@@ -21,7 +21,7 @@ export function nestedCodes(words: Uint32Array, planes: ScalePlanes): Uint8Array
   return new Uint8Array(words.length).map((_, block) => {
     const nested = planes.nestedScales![Math.floor(block / RUN)];
     const centred = f32(scales[block] - planes.nestedOffset!);
-    return grid.codeOf(nested === 0 ? 0 : normalise(centred, nested));
+    return levels.codeOf(nested === 0 ? 0 : normalise(centred, nested));
   });
 }
 
@@ -33,7 +33,7 @@ export const NESTED_SCALES: ScaleStorage = {
   }),
   readScales({ scales, nestedScales, nestedOffset }) {
     const floats = new Float32Array(scales!.length).map((_, block) =>
-      f32(grid.levelOf(scales![block]) * nestedScales![Math.floor(block / RUN)]) +
+      f32(levels.levelOf(scales![block]) * nestedScales![Math.floor(block / RUN)]) +
       f32(nestedOffset!)
     );
     return new Uint32Array(floats.buffer);

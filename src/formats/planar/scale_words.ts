@@ -1,7 +1,7 @@
 // In memory, on either back end, a block's scaling is one word: the scale as an f32, with any zero
 // point in its lowest byte. Only f16 scales come with zero points, and they leave that byte free.
 
-import type { Scaling } from "../codec.ts";
+import type { Scaling } from "../traits.ts";
 
 const float = new Float32Array(1);
 const bits = new Uint32Array(float.buffer);

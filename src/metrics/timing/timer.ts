@@ -28,10 +28,10 @@ export function gpuSeconds(gpu: Gpu, work: () => Promise<unknown>): Promise<numb
       await work();
       if (count > 2 * MOST_PASSES) throw new RangeError(`Cannot time over ${MOST_PASSES} passes`);
       const memory = await job.allocate(8 * count);
-      const [{ slab }] = memory.windows(0, memory.size);
+      const [{ pooled }] = memory.windows(0, memory.size);
       const encoder = queue.encoder(new Set());
       encoder.resolveQuerySet(querySet, 0, count, resolved, 0);
-      encoder.copyBufferToBuffer(resolved, 0, slab.buffer, 0, memory.size);
+      encoder.copyBufferToBuffer(resolved, 0, pooled.buffer, 0, memory.size);
       const stamps = new BigInt64Array((await job.read(memory)).buffer);
       return Number(stamps.reduce((sum, stamp, i) => i % 2 ? sum + stamp : sum - stamp, 0n)) / 1e9;
     } finally {

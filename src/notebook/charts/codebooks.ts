@@ -1,7 +1,7 @@
 // The chart of codebooks' levels beneath the weights that they stand for.
 
 import { peakOf } from "../../formats/scale_math.ts";
-import { codecOf } from "../../formats/table.ts";
+import { traitsOf } from "../../formats/table.ts";
 import type { Format } from "../../formats/types.ts";
 import { labelOf } from "../../metrics/sweep/sweep.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
@@ -72,13 +72,13 @@ export async function plotCodebooks(
 }
 
 function levelsOf(action: string, format: Format): { levels: number[]; blockSize?: number } {
-  const codec = codecOf(action, format);
-  if (codec.kind !== "planes" || codec.family !== "codebook") {
-    throw new RangeError(`Cannot ${action}: ${labelOf(codec.format)} is not a codebook`);
+  const traits = traitsOf(action, format);
+  if (traits.kind !== "planes" || traits.family !== "codebook") {
+    throw new RangeError(`Cannot ${action}: ${labelOf(traits.format)} is not a codebook`);
   }
-  const length = codec.format.values?.length ?? 2 ** codec.bits;
-  const levels = Array.from({ length }, (_, code) => codec.grid.levelOf(code));
-  return { levels, blockSize: codec.blockSize };
+  const length = traits.format.values?.length ?? 2 ** traits.bits;
+  const levels = Array.from({ length }, (_, code) => traits.levels.levelOf(code));
+  return { levels, blockSize: traits.blockSize };
 }
 
 function scaledByBlock(values: Float64Array, blockSize: number): Float64Array {

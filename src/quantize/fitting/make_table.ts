@@ -1,7 +1,7 @@
 // What `fitCodebook` and `estimateQuantiles` share: their options, their checks, and the promise
 // that the result is a valid codebook whatever the data.
 
-import { codecOf } from "../../formats/table.ts";
+import { traitsOf } from "../../formats/table.ts";
 import { lengthOf } from "../../base/arrays.ts";
 import { checkpoint, type ProgressOptions } from "../../base/progress.ts";
 import { fetchValues } from "../../tensors/download.ts";
@@ -40,7 +40,7 @@ export async function makeTable(
       `Cannot ${action}: levels must be a whole number from 2 to 256, not ${levels}`,
     );
   }
-  codecOf(action, { name: "codebook", values: [0, 1], blockSize }); // Checks the block size.
+  traitsOf(action, { name: "codebook", values: [0, 1], blockSize }); // Checks the block size.
 
   const data = await finiteValues(action, tensor, options);
   await checkpoint(options, 1, 3);

@@ -1,5 +1,5 @@
 // Blocks whose groups have small integer scales under an f16 scale. The threads of one block
-// choose it together. src/formats/ggml/nested_scale.ts is its twin.
+// choose it together. src/formats/ggml/super_block.ts is its twin.
 
 // include quantize/search
 // include quantize/across_groups
@@ -37,7 +37,7 @@ fn assign(fit: Fit, units: vec2f) -> Assignment {
 }
 
 // Chooses `codes`, stores the block's scales at `scaleAt`, and returns the group's scale and minimum.
-fn encodeNested(scaleAt: u32) -> vec2i {
+fn encodeSuperBlock(scaleAt: u32) -> vec2i {
   prepareSearch();
   var best = Assignment();
   var bestUnits = vec2f();

@@ -1,6 +1,6 @@
-// Levels that come from a table, which each workgroup copies. src/formats/grid.ts is its twin.
+// Levels that come from a table, which each workgroup copies. src/formats/levels.ts is its twin.
 
-// part table
+// section table
 const TABLE_SIZE = 1u << TABLE_BITS;
 
 struct Table {
@@ -12,13 +12,13 @@ struct Table {
 
 @group(0) @binding(4) var<storage, read> table: Table;
 
-// part decode
-// include common/table_grid#table
+// section decode
+// include common/table_levels#table
 const SCALED = true;
 
 var<workgroup> levelByCode: array<f32, TABLE_SIZE>;
 
-fn prepareGrid(thread: u32, threads: u32) {
+fn prepareLevels(thread: u32, threads: u32) {
   for (var code = thread; code < TABLE_SIZE; code += threads) {
     levelByCode[code] = table.byCode[code];
   }
@@ -30,15 +30,15 @@ fn levelsOf(codes: Codes) -> vec4f {
   return vec4(levelByCode[code.x], levelByCode[code.y], levelByCode[code.z], levelByCode[code.w]);
 }
 
-// part nearest
-// include common/table_grid#table
+// section nearest
+// include common/table_levels#table
 const IS_TABLE = true;
 
 var<workgroup> sorted: array<f32, TABLE_SIZE>;
 var<workgroup> bounds: array<f32, TABLE_SIZE>;
 var<workgroup> sortedCodes: array<u32, TABLE_SIZE>;
 
-fn prepareGrid(thread: u32, threads: u32) {
+fn prepareLevels(thread: u32, threads: u32) {
   for (var rank = thread; rank < TABLE_SIZE; rank += threads) {
     sorted[rank] = table.sorted[rank];
     bounds[rank] = table.bounds[rank];
@@ -82,8 +82,8 @@ fn nearestCodes(values: vec4f) -> vec4u {
   return codesAt(ranksOf(values));
 }
 
-// part encode
-// include common/table_grid#nearest
+// section encode
+// include common/table_levels#nearest
 
 fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
   let near = ranksOf(values);

@@ -1,10 +1,10 @@
 // The levels that a format's codes stand for, before any scale.
-// shaders/common/integer_grid.wgsl and table_grid.wgsl are its twins.
+// shaders/common/integer_levels.wgsl and table_levels.wgsl are its twins.
 
 import { ceilPowerOfTwo } from "../base/integers.ts";
 
 /** A set of levels, each with its code. */
-export interface Grid {
+export interface Levels {
   readonly lowest: number;
   readonly highest: number;
   /** Among integers, the code of level 0. */
@@ -34,7 +34,7 @@ export function clamp(value: number, low: number, high: number): number {
 }
 
 /** The integers from `lowest` to `highest`. A code is `level + zeroCode`, modulo 256. */
-export function integerGrid(lowest: number, highest: number, zeroCode: number = -lowest): Grid {
+export function integerLevels(lowest: number, highest: number, zeroCode: number = -lowest): Levels {
   const nearest = (value: number): number => roundEven(clamp(value, lowest, highest));
   return {
     lowest,
@@ -62,10 +62,10 @@ function floorToFloat(value: number): number {
  * The levels `values[code]`, in any order. Of equal levels the first is chosen, and at a tie the
  * lower. `roundBound` turns the point halfway between two levels into an f32.
  */
-export function tableGrid(
+export function tableLevels(
   values: ArrayLike<number>,
   roundBound: (midpoint: number) => number = floorToFloat,
-): Grid {
+): Levels {
   const size = ceilPowerOfTwo(values.length);
   const table = new Float32Array(4 * size);
   const [byCode, sorted, bounds, codes] = [0, 1, 2, 3]

@@ -3,7 +3,7 @@
 
 import type { Constants } from "../gpu/wgsl.ts";
 import type { QuantizedTensor } from "../tensors/types.ts";
-import type { Grid } from "./grid.ts";
+import type { Levels } from "./levels.ts";
 import type { FormatFamily, ResolvedFormat } from "./types.ts";
 
 /** What an encoder is to minimise, and how hard it should try. */
@@ -14,15 +14,15 @@ export interface Goal {
   readonly importance?: Float32Array;
 }
 
-interface CodecBase {
+interface CommonTraits {
   readonly format: ResolvedFormat;
   readonly family: FormatFamily;
-  /** Its file in shaders/formats, which has the parts `decode` and `encode`. */
+  /** Its file in shaders/formats, which has the sections `decode` and `encode`. */
   readonly shader: string;
-  /** The constants that its WGSL needs beyond those of its grid and layout. */
+  /** The constants that its WGSL needs beyond those of its levels and layout. */
   readonly constants?: Constants;
   /** The levels that codes stand for. The float formats have none. */
-  readonly grid?: Grid;
+  readonly levels?: Levels;
   /** The run of values with one scale and offset, 16 or 32. One thread encodes one group. */
   readonly groupSize: number;
   /** Whether a value is `scale·level + offset`, not just `scale·level`. */
@@ -30,7 +30,7 @@ interface CodecBase {
 }
 
 /** A format whose rows are sequences of self-contained blocks. */
-export interface BlockCodec extends CodecBase {
+export interface BlockTraits extends CommonTraits {
   readonly kind: "blocks";
   /** Its `ggml_type`, which is also its type in a GGUF file. */
   readonly ggmlType: number;
@@ -58,9 +58,9 @@ export interface BlockCounts {
 }
 
 /** A format of densely packed codes, with its scales apart. */
-export interface PlanarCodec extends CodecBase {
+export interface PlanarTraits extends CommonTraits {
   readonly kind: "planes";
-  readonly grid: Grid;
+  readonly levels: Levels;
   readonly bits: number;
   /** Infinite if each row is one block. Absent if there are no scales. */
   readonly blockSize?: number;
@@ -100,4 +100,4 @@ export type PlaneShapes = Partial<
 >;
 
 /** A format with its parameters settled. */
-export type Codec = BlockCodec | PlanarCodec;
+export type Traits = BlockTraits | PlanarTraits;

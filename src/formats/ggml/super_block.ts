@@ -3,26 +3,26 @@
 //
 //   value = blockScale·groupScale·level − minScale·groupMin
 //
-// shaders/quantize/nested_scale.wgsl is its twin.
+// shaders/quantize/super_block.wgsl is its twin.
 
-import type { BlockCodec, Goal } from "../codec.ts";
-import { clamp, type Grid } from "../grid.ts";
+import type { BlockTraits, Goal } from "../traits.ts";
+import { clamp, type Levels } from "../levels.ts";
 import { MARGIN, nearestHalf, peakOf, position } from "../scale_math.ts";
 import { blockwise, type Field } from "./block.ts";
 import { errorOf, type Fit, fitGroup, type Group } from "./search.ts";
 
 /** What tells one such format from another. */
-export interface NestedScaleFormat {
+export interface SuperBlockFormat {
   name: string;
   ggmlType: number;
   blockBytes: number;
   groupSize: number;
-  grid: Grid;
+  levels: Levels;
   codes: Field;
   /** The byte at which the block's scale lies. Any `minScale` follows it. */
   scaleAt: number;
   /** The integers that group scales and minimums may be. */
-  scaleGrid: Grid;
+  scaleLevels: Levels;
   groupScales: Field;
   groupMins?: Field;
 }
@@ -48,7 +48,7 @@ function firstUnit(ideal: number): number {
 function assign(
   groups: Group[],
   fits: Fit[],
-  { lowest, highest }: Grid,
+  { lowest, highest }: Levels,
   blockScale: number,
   minScale: number,
 ): Choice {
@@ -71,15 +71,15 @@ function assign(
   return { blockScale, minScale, groups: chosen, error };
 }
 
-function choose(groups: Group[], scaleGrid: Grid, goal: Goal): Choice {
+function choose(groups: Group[], scaleLevels: Levels, goal: Goal): Choice {
   let best: Choice | undefined;
   for (const wide of goal.best ? [false, true] : [false]) {
     const fits = groups.map((group) => fitGroup(group, wide));
     const blockScale = peakOf(fits.map((fit) => fit.scale)) /
-      (scaleGrid.lowest || scaleGrid.highest);
-    const minScale = -peakOf(fits.map((fit) => fit.offset)) / scaleGrid.highest;
+      (scaleLevels.lowest || scaleLevels.highest);
+    const minScale = -peakOf(fits.map((fit) => fit.offset)) / scaleLevels.highest;
     if (!wide) {
-      best = assign(groups, fits, scaleGrid, firstUnit(blockScale), firstUnit(minScale));
+      best = assign(groups, fits, scaleLevels, firstUnit(blockScale), firstUnit(minScale));
       continue;
     }
     for (let trial = 0; trial < WIDE_TRIALS; trial++) {
@@ -87,7 +87,7 @@ function choose(groups: Group[], scaleGrid: Grid, goal: Goal): Choice {
       const rival = assign(
         groups,
         fits,
-        scaleGrid,
+        scaleLevels,
         nearestHalf(blockScale * coarser(trial)),
         nearestHalf(minScale * coarser(5 * trial % WIDE_TRIALS)),
       );
@@ -98,24 +98,24 @@ function choose(groups: Group[], scaleGrid: Grid, goal: Goal): Choice {
   return best!;
 }
 
-/** The codec for such a format. */
-export function nestedScale(format: NestedScaleFormat): BlockCodec {
-  const { groupSize, grid, codes, scaleAt, scaleGrid, groupScales, groupMins } = format;
+/** The traits for such a format. */
+export function superBlock(format: SuperBlockFormat): BlockTraits {
+  const { groupSize, levels, codes, scaleAt, scaleLevels, groupScales, groupMins } = format;
   const scalingOf = (block: DataView, group: number): [scale: number, offset: number] => [
-    block.getFloat16(scaleAt, true) * scaleGrid.levelOf(groupScales.get(block, group)),
+    block.getFloat16(scaleAt, true) * scaleLevels.levelOf(groupScales.get(block, group)),
     groupMins ? -block.getFloat16(scaleAt + 2, true) * groupMins.get(block, group) : -0,
   ];
   return blockwise({
     ...format,
-    family: grid.table ? "ggml-table" : "k-quant",
+    family: levels.table ? "ggml-table" : "k-quant",
     blockSize: 256,
     hasOffset: groupMins !== undefined,
-    constants: { LOWEST_SCALE: `${scaleGrid.lowest}f`, HIGHEST_SCALE: `${scaleGrid.highest}f` },
+    constants: { LOWEST_SCALE: `${scaleLevels.lowest}f`, HIGHEST_SCALE: `${scaleLevels.highest}f` },
     decodeBlock(block, values) {
       for (let start = 0; start < 256; start += groupSize) {
         const [scale, offset] = scalingOf(block, start / groupSize);
         for (let i = start; i < start + groupSize; i++) {
-          values[i] = scale * grid.levelOf(codes.get(block, i)) + offset;
+          values[i] = scale * levels.levelOf(codes.get(block, i)) + offset;
         }
       }
     },
@@ -123,18 +123,18 @@ export function nestedScale(format: NestedScaleFormat): BlockCodec {
       const groups = Array.from({ length: 256 / groupSize }, (_, g): Group => ({
         values: values.subarray(g * groupSize, (g + 1) * groupSize),
         importance: goal.importance?.subarray(g * groupSize, (g + 1) * groupSize),
-        grid,
+        levels,
         highestOffset: groupMins && 0,
       }));
-      const choice = choose(groups, scaleGrid, goal);
+      const choice = choose(groups, scaleLevels, goal);
       block.setFloat16(scaleAt, choice.blockScale, true);
       if (groupMins) block.setFloat16(scaleAt + 2, choice.minScale, true);
       choice.groups.forEach(({ scale, min }, g) => {
-        groupScales.set(block, g, scaleGrid.codeOf(scale));
+        groupScales.set(block, g, scaleLevels.codeOf(scale));
         groupMins?.set(block, g, min);
         const scaling = scalingOf(block, g);
         groups[g].values.forEach((value, i) => {
-          codes.set(block, g * groupSize + i, grid.codeOf(position(value, ...scaling)));
+          codes.set(block, g * groupSize + i, levels.codeOf(position(value, ...scaling)));
         });
       });
     },

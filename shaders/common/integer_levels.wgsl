@@ -1,9 +1,9 @@
-// Levels that are the integers from LOWEST to HIGHEST. src/formats/grid.ts is its twin.
+// Levels that are the integers from LOWEST to HIGHEST. src/formats/levels.ts is its twin.
 
-// part decode
+// section decode
 const SCALED = true;
 
-fn prepareGrid(thread: u32, threads: u32) {}
+fn prepareLevels(thread: u32, threads: u32) {}
 
 fn levelsOf(codes: Codes) -> vec4f {
   return integersOf(codes, vec4(f32(ZERO_CODE)));
@@ -17,17 +17,17 @@ fn integersOf(codes: Codes, zero: vec4f) -> vec4f {
   let base = (150u - at) << vec4(23u);
   let masked = halves & (vec4((1u << codes.bits) - 1u) << at);
   // With only one constant in it, masking and merging is one instruction on NVIDIA's GPUs.
-  return bitcast<vec4f>(masked | (base + part.zero)) - (bitcast<vec4f>(base) + zero);
+  return bitcast<vec4f>(masked | (base + panel.zero)) - (bitcast<vec4f>(base) + zero);
 }
 
 fn signedBytes(word: u32) -> vec4f {
   return integersOf(Codes(word ^ 0x80808080u, vec4(0u, 8u, 16u, 24u), 8u), vec4(128.0));
 }
 
-// part nearest
+// section nearest
 const IS_TABLE = false;
 
-fn prepareGrid(thread: u32, threads: u32) {}
+fn prepareLevels(thread: u32, threads: u32) {}
 
 fn lowestLevel() -> f32 {
   return LOWEST;
@@ -45,8 +45,8 @@ fn nearestCodes(values: vec4f) -> vec4u {
   return (bitcast<vec4u>(vec4i(nearestLevels(values))) + ZERO_CODE) & vec4(255u);
 }
 
-// part encode
-// include common/integer_grid#nearest
+// section encode
+// include common/integer_levels#nearest
 
 fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
   let below = floor(clamp(values, vec4(LOWEST), vec4(HIGHEST)));
