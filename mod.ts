@@ -5,6 +5,7 @@
  * @module
  */
 
+export { type ErrorCode, hasErrorCode } from "./src/base/errors.ts";
 export * from "./src/bounded/mod.ts";
 export { formatNames } from "./src/formats/table.ts";
 export type * from "./src/formats/types.ts";

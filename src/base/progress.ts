@@ -1,5 +1,7 @@
 // Progress reports and cancellation, for long calls on either back end.
 
+import type { OptionNames } from "./options.ts";
+
 /** How far a call has come, in units of its own choosing. */
 export interface Progress {
   /** The work done so far. */
@@ -15,6 +17,9 @@ export interface ProgressOptions {
   /** Called after each step. */
   onProgress?: (progress: Progress) => void;
 }
+
+/** Their names. */
+export const PROGRESS_OPTIONS: OptionNames<ProgressOptions> = { signal: true, onProgress: true };
 
 const LONGEST_BLOCKING_MS = 50;
 let lastPause = 0;

@@ -1,5 +1,6 @@
 // The errors for values that cannot be quantized, the same on both back ends.
 
+import { withCode } from "../base/errors.ts";
 import type { Operand } from "../tensors/operand.ts";
 import { positionOf, show } from "../tensors/shape.ts";
 
@@ -22,8 +23,11 @@ export function blameFor(action: string, { shape, body }: Operand, name: string)
       "Scale the tensor down, or choose a format with f32 scales",
   };
   return (fault, index) =>
-    new RangeError(
-      `Cannot ${action}: the value at ${show(positionOf(shape, index))} ${causes[fault]}`,
+    withCode(
+      new RangeError(
+        `Cannot ${action}: the value at ${show(positionOf(shape, index))} ${causes[fault]}`,
+      ),
+      "VALUE_OUT_OF_RANGE",
     );
 }
 

@@ -1,7 +1,8 @@
 // Where a call runs, and where its result lives.
 
 import { type Backend, backendFor, type Device } from "../gpu/backend.ts";
-import type { ProgressOptions } from "../base/progress.ts";
+import type { OptionNames } from "../base/options.ts";
+import { PROGRESS_OPTIONS, type ProgressOptions } from "../base/progress.ts";
 import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
 
 /** The option that every function takes. */
@@ -15,6 +16,12 @@ export interface PlacementOptions extends DeviceOptions {
   /** Whether the result stays on the device. Default: it lives where the last tensor does. */
   resident?: boolean;
 }
+
+/** The names of the options of every long call. */
+export const CALL_OPTIONS: OptionNames<DeviceOptions & ProgressOptions> = {
+  ...PROGRESS_OPTIONS,
+  device: true,
+};
 
 /** `Host` or its resident form, as the last tensor and the `resident` option decide. */
 export type Placed<Host extends Downloaded, Last, Options> = Options extends { resident: true }
