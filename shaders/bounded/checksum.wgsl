@@ -1,4 +1,4 @@
-// The checksum of each part, as src/bounded/stream.ts defines it. A workgroup owns a part.
+// The checksum of each packet, as src/bounded/stream.ts defines it. A workgroup owns a packet.
 
 struct Params { firstWorkgroup: u32 }
 
@@ -11,9 +11,9 @@ var<workgroup> total: atomic<u32>;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-  let part = params.firstWorkgroup + group.x;
-  let start = offsets[part];
-  let length = offsets[part + 1u] - start;
+  let packet = params.firstWorkgroup + group.x;
+  let start = offsets[packet];
+  let length = offsets[packet + 1u] - start;
   var sum = 0u;
   for (var first = thread; first < length; first += 8u * 64u) {
     for (var turn = 0u; turn < 8; turn++) { // unrolled
@@ -26,5 +26,5 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   }
   atomicAdd(&total, sum);
   workgroupBarrier();
-  if (thread == 0u) { checksums[part] = atomicLoad(&total); }
+  if (thread == 0u) { checksums[packet] = atomicLoad(&total); }
 }

@@ -5,7 +5,7 @@
 struct GridParams {
   step: u32,
   unitShift: u32,
-  // The even cells end at this exponent field, and at this index.
+  // The even cells end at this biased exponent, and at this index.
   evenExponents: u32,
   evenCellsLow: u32,
   evenCellsHigh: u32,
@@ -62,11 +62,12 @@ fn holeAt(index: Word) -> Hole {
   return gridTable.holes[halvesOf(index).x - gridTable.holeIndex.x];
 }
 
-// A kernel may take many guesses for the price of one branch. A sure one is never a hole.
+// The result of the short cut, and whether it is certain. It has no branch, so a kernel can guess
+// many values and branch once for the exact path. A hole is never certain.
 struct Guess { result: Word, sure: bool }
 
-// A cell's centre is an exact product. Rounding keeps order, so if the distance from it comes out
-// below half the spacing, then it truly is, and the cell is the right one.
+// `cell * spacing` is exact, and rounding is monotonic. So if the computed distance from that
+// centre is below half the spacing, the true distance is too, and the cell is the right one.
 fn guessIndex(bits: Word) -> Guess {
   if (VALUE_BITS != 32u) { return Guess(Word(), false); }
   let pattern = halvesOf(bits).x;

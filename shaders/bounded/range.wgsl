@@ -8,7 +8,8 @@ struct Params { firstWorkgroup: u32, count: u32, fillLow: u32, fillHigh: u32, fi
 
 @group(0) @binding(0) var<uniform> params: Params;
 
-// Each is a minimum of unsigned keys, so all ones means that there is none.
+// Keys order as unsigned integers, and `highest` is complemented, so all three are minima. A key of
+// all ones means that no value was found.
 struct Keys { lowest: Word, highest: Word, floor: Word }
 
 var<workgroup> found: array<Keys, 256>;
@@ -43,8 +44,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
       }
     }
   }
-  for (var level = 0u; level < 8; level++) { // unrolled
-    let half = 128u >> level;
+  for (var halving = 0u; halving < 8; halving++) { // unrolled
+    let half = 128u >> halving;
     if (thread >= half && thread < 2u * half) { found[thread] = keys; }
     workgroupBarrier();
     if (thread < half) { keys = merged(keys, found[thread + half]); }

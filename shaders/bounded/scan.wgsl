@@ -1,5 +1,5 @@
-// Prefix sums over a workgroup of 128 threads, with one barrier. A kernel may take two, in rounds 0
-// and 1.
+// Prefix sums over a workgroup of 128 threads, with one barrier. A kernel may scan twice, with
+// `round` 0 and then 1.
 
 var<workgroup> scanItems: array<u32, 256>;
 var<workgroup> scanEighths: array<atomic<u32>, 32>;

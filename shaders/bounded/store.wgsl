@@ -1,4 +1,5 @@
-// Writes bit patterns of VALUE_BITS bits to `results`. Two threads may share a word of halves.
+// Writes bit patterns of VALUE_BITS bits to `results`. Two threads may write the two 16-bit halves
+// of one word, hence the atomics.
 
 @group(0) @binding(11) var<storage, read_write> results: array<atomic<u32>>;
 

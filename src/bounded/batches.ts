@@ -2,7 +2,7 @@
 
 import { ceilDiv, runs } from "../base/integers.ts";
 import { countOf } from "../tensors/shape.ts";
-import { type Box, type Layout, stridesOf, type Triple } from "./layout.ts";
+import { type Box, type Chunking, stridesOf, type Triple } from "./chunking.ts";
 
 /** Some chunks in rising order, and a buffer of their values. */
 export interface Batch {
@@ -23,22 +23,25 @@ export function numbers(first: number, count: number): Uint32Array {
 }
 
 /** Batches of at most `most` of `chunks`, in which each chunk's values follow the last one's. */
-export function stackedBatches(layout: Layout, chunks: Uint32Array, most: number): Batch[] {
+export function stackedBatches(chunking: Chunking, chunks: Uint32Array, most: number): Batch[] {
   return [...runs(chunks.length, most)].map(([first, count]) => {
     const own = chunks.subarray(first, first + count);
-    return { chunks: own, length: own.reduce((sum, n) => sum + countOf(layout.box(n).extents), 0) };
+    return {
+      chunks: own,
+      length: own.reduce((sum, n) => sum + countOf(chunking.box(n).extents), 0),
+    };
   });
 }
 
 /**
  * All the chunks, in even batches that are runs of the field if `most` chunks make a whole layer.
  */
-export function wholeBatches(layout: Layout, most: number): Batch[] {
-  const { view, chunk, counts, chunks } = layout;
+export function wholeBatches(chunking: Chunking, most: number): Batch[] {
+  const { view, chunk, counts, chunks } = chunking;
   if (chunks === 0) return [];
   const axis = Math.max(view.findIndex((length) => length > 1), 0);
   const layerChunks = chunks / counts[axis];
-  if (layerChunks > most) return stackedBatches(layout, numbers(0, chunks), most);
+  if (layerChunks > most) return stackedBatches(chunking, numbers(0, chunks), most);
   const layerValues = chunk[axis] * stridesOf(view)[axis];
   const layers = ceilDiv(counts[axis], ceilDiv(counts[axis], Math.floor(most / layerChunks)));
   return [...runs(counts[axis], layers)].map(([first, count]) => ({
@@ -49,7 +52,7 @@ export function wholeBatches(layout: Layout, most: number): Batch[] {
 }
 
 /** A chunk in the view, and in its batch's buffer. */
-export interface Placement {
+export interface BatchedChunk {
   chunk: number;
   box: Box;
   start: number;
@@ -59,14 +62,14 @@ export interface Placement {
 }
 
 /** Where each chunk of a batch lies. */
-export function placementsOf(layout: Layout, batch: Batch): Placement[] {
+export function chunksOf(chunking: Chunking, batch: Batch): BatchedChunk[] {
   let stacked = 0;
   return Array.from(batch.chunks, (chunk) => {
-    const box = layout.box(chunk);
+    const box = chunking.box(chunk);
     const length = countOf(box.extents);
     return batch.start === undefined
       ? { chunk, box, length, start: (stacked += length) - length, strides: stridesOf(box.extents) }
-      : { chunk, box, length, start: box.start - batch.start, strides: stridesOf(layout.view) };
+      : { chunk, box, length, start: box.start - batch.start, strides: stridesOf(chunking.view) };
   });
 }
 

@@ -3,30 +3,30 @@
 import type { Bytes } from "../gpu/memory.ts";
 import { arrayOf } from "../tensors/dense.ts";
 import { countOf } from "../tensors/shape.ts";
-import { type Batch, numbers, type Placement, placementsOf, stackedBatches } from "./batches.ts";
+import { type Batch, type BatchedChunk, chunksOf, numbers, stackedBatches } from "./batches.ts";
 import { Malformed } from "./bits.ts";
-import { packFast, unpackFast } from "./fast.ts";
+import { packFast, unpackFast } from "./fast/on_cpu.ts";
 import { firstHole, type Grid } from "./grid.ts";
-import type { Layout, Triple } from "./layout.ts";
-import { CPU_RUN, fromPlanes, toPlanes } from "./planes.ts";
-import { countTokens, laneCapacity, SmallCoder } from "./small/coder.ts";
+import type { Chunking, Triple } from "./chunking.ts";
+import { CPU_RUN, fromLimbs, toLimbs } from "./limbs.ts";
+import { countTokens, laneCapacity, SmallCoder } from "./small/on_cpu.ts";
 import type { Model } from "./small/model.ts";
-import type { Walk } from "./small/plan.ts";
+import type { Walk } from "./small/walk.ts";
 import {
   checksum,
   corrupt,
   plainWords,
   type Stream,
   type StreamWriter,
-  verifyPart,
+  verifyPacket,
 } from "./stream.ts";
 
 /** How the chunks of a field are coded. */
 export interface Coding {
   grid: Grid;
-  layout: Layout;
+  chunking: Chunking;
   /**
-   * Absent if the parts are bit-packed. While tokens are being counted, the levels are all zero.
+   * Absent if the packets are bit-packed. While tokens are being counted, the roots are all zero.
    */
   small?: { walk: Walk; models: Model[] };
 }
@@ -40,12 +40,12 @@ export interface Codec {
   /** The batches that cover the field. */
   batches(): Batch[];
   /**
-   * For each plane, one or more tallies, end to end, of how often each token follows each context.
+   * For each limb, one or more tallies, end to end, of how often each token follows each context.
    */
   count(batch: Batch, values: Bytes): Promise<(Uint32Array | Float64Array)[]>;
   encode(batch: Batch, values: Bytes, writer: StreamWriter): Promise<void>;
   decode(batch: Batch, stream: Stream, values: Bytes): Promise<void>;
-  /** Waits for all results, and throws if a part was corrupt. */
+  /** Waits for all results, and throws if a packet was corrupt. */
   settle(): Promise<void>;
 }
 
@@ -56,57 +56,57 @@ export class CpuCodec implements Codec {
   readonly #coders?: SmallCoder[];
 
   constructor(private readonly coding: Coding) {
-    const { grid, layout, small } = coding;
-    this.mostChunks = Math.ceil(CPU_RUN / countOf(layout.chunk));
+    const { grid, chunking, small } = coding;
+    this.mostChunks = Math.ceil(CPU_RUN / countOf(chunking.chunk));
     this.#hole = firstHole(grid.type);
     this.#coders = small?.models.map((model) =>
-      new SmallCoder(small.walk, model, this.#hole, laneCapacity(layout.chunk, small.walk))
+      new SmallCoder(small.walk, model, this.#hole, laneCapacity(chunking.chunk, small.walk))
     );
   }
 
   batches(): Batch[] {
-    const { layout } = this.coding;
-    return stackedBatches(layout, numbers(0, layout.chunks), this.mostChunks);
+    const { chunking } = this.coding;
+    return stackedBatches(chunking, numbers(0, chunking.chunks), this.mostChunks);
   }
 
   count(batch: Batch, values: Bytes): Promise<Float64Array[]> {
     const { walk, models } = this.coding.small!;
-    const counts = models.map(({ levels }) => new Float64Array(levels.length));
-    this.#forEachPart(batch, this.#planesOf(values), (indexes, plane, { box }) => {
-      const rules = { walk, predictors: models[plane].predictors, hole: this.#hole };
-      countTokens(indexes, box.extents, rules, counts[plane]);
+    const counts = models.map(({ roots }) => new Float64Array(roots.length));
+    this.#forEachPacket(batch, this.#limbsOf(values), (indexes, limb, { box }) => {
+      const rules = { walk, predictors: models[limb].predictors, hole: this.#hole };
+      countTokens(indexes, box.extents, rules, counts[limb]);
     });
     return Promise.resolve(counts);
   }
 
   encode(batch: Batch, values: Bytes, writer: StreamWriter): Promise<void> {
-    const parts: Uint32Array[] = [];
-    this.#forEachPart(batch, this.#planesOf(values), (indexes, plane, { box, chunk }) => {
-      const part = this.#encodePart(indexes, plane, box.extents);
-      const number = chunk * this.coding.grid.type.planes + plane;
-      writer.lengths[number] = part.length;
-      writer.checksums[number] = checksum(part);
-      parts.push(part);
+    const packets: Uint32Array[] = [];
+    this.#forEachPacket(batch, this.#limbsOf(values), (indexes, limb, { box, chunk }) => {
+      const packet = this.#encodePacket(indexes, limb, box.extents);
+      const number = chunk * this.coding.grid.type.limbs + limb;
+      writer.lengths[number] = packet.length;
+      writer.checksums[number] = checksum(packet);
+      packets.push(packet);
     });
-    const room = writer.reserve(parts.reduce((sum, { length }) => sum + length, 0));
-    parts.reduce((at, part) => (room.set(part, at), at + part.length), 0);
+    const room = writer.reserve(packets.reduce((sum, { length }) => sum + length, 0));
+    packets.reduce((at, packet) => (room.set(packet, at), at + packet.length), 0);
     return Promise.resolve();
   }
 
   decode(batch: Batch, stream: Stream, values: Bytes): Promise<void> {
     const { grid } = this.coding;
-    const planes = Array.from({ length: grid.type.planes }, () => new Int32Array(batch.length));
-    this.#forEachPart(batch, planes, (indexes, plane, { box, chunk }) => {
-      const number = chunk * planes.length + plane;
-      const part = stream.words.subarray(stream.offsets[number], stream.offsets[number + 1]);
-      verifyPart(stream, number, checksum(part));
+    const limbs = Array.from({ length: grid.type.limbs }, () => new Int32Array(batch.length));
+    this.#forEachPacket(batch, limbs, (indexes, limb, { box, chunk }) => {
+      const number = chunk * limbs.length + limb;
+      const packet = stream.words.subarray(stream.offsets[number], stream.offsets[number + 1]);
+      verifyPacket(stream, number, checksum(packet));
       try {
-        this.#decodePart(part, plane, box.extents, indexes);
+        this.#decodePacket(packet, limb, box.extents, indexes);
       } catch (error) {
         throw error instanceof Malformed ? corrupt("decompress", error.message) : error;
       }
     });
-    fromPlanes(grid, planes, arrayOf(grid.type.name, values as Uint8Array));
+    fromLimbs(grid, limbs, arrayOf(grid.type.name, values as Uint8Array));
     return Promise.resolve();
   }
 
@@ -114,27 +114,25 @@ export class CpuCodec implements Codec {
     return Promise.resolve();
   }
 
-  #planesOf(values: Bytes): Int32Array[] {
+  #limbsOf(values: Bytes): Int32Array[] {
     const { grid } = this.coding;
-    return toPlanes(grid, arrayOf(grid.type.name, values as Uint8Array));
+    return toLimbs(grid, arrayOf(grid.type.name, values as Uint8Array));
   }
 
-  #forEachPart(
+  #forEachPacket(
     batch: Batch,
-    planes: Int32Array[],
-    visit: (indexes: Int32Array, plane: number, placement: Placement) => void,
+    limbs: Int32Array[],
+    visit: (indexes: Int32Array, limb: number, chunk: BatchedChunk) => void,
   ): void {
-    for (const placement of placementsOf(this.coding.layout, batch)) {
-      const { start, length } = placement;
-      planes.forEach((indexes, plane) =>
-        visit(indexes.subarray(start, start + length), plane, placement)
-      );
+    for (const chunk of chunksOf(this.coding.chunking, batch)) {
+      const { start, length } = chunk;
+      limbs.forEach((indexes, limb) => visit(indexes.subarray(start, start + length), limb, chunk));
     }
   }
 
-  #encodePart(indexes: Int32Array, plane: number, extents: Triple): Uint32Array {
+  #encodePacket(indexes: Int32Array, limb: number, extents: Triple): Uint32Array {
     const coded = this.#coders
-      ? this.#coders[plane].encode(indexes, extents)
+      ? this.#coders[limb].encode(indexes, extents)
       : packFast(indexes, this.#hole);
     const length = plainWords(this.coding.grid.type, indexes.length);
     if (coded && coded.length < length) return coded;
@@ -143,11 +141,11 @@ export class CpuCodec implements Codec {
     return plain;
   }
 
-  #decodePart(part: Uint32Array, plane: number, extents: Triple, indexes: Int32Array): void {
-    if (part.length === plainWords(this.coding.grid.type, indexes.length)) {
-      indexes.set(this.#plainIndexes(part).subarray(0, indexes.length));
-    } else if (this.#coders) this.#coders[plane].decode(part, extents, indexes);
-    else unpackFast(part, this.#hole, indexes);
+  #decodePacket(packet: Uint32Array, limb: number, extents: Triple, indexes: Int32Array): void {
+    if (packet.length === plainWords(this.coding.grid.type, indexes.length)) {
+      indexes.set(this.#plainIndexes(packet).subarray(0, indexes.length));
+    } else if (this.#coders) this.#coders[limb].decode(packet, extents, indexes);
+    else unpackFast(packet, this.#hole, indexes);
   }
 
   #plainIndexes({ buffer, byteOffset, length }: Uint32Array): Int16Array | Int32Array {

@@ -9,20 +9,20 @@ import { operandOf } from "../tensors/operand.ts";
 import type { DeviceOptions } from "../tensors/placement.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { FloatArray } from "../tensors/types.ts";
-import { type Batch, liesInPlace, placementsOf } from "./batches.ts";
+import { type Batch, chunksOf, liesInPlace } from "./batches.ts";
 import type { BoundOptions } from "./bound.ts";
 import { type Codec, type Coding, CpuCodec } from "./codec.ts";
-import { planFast } from "./fast.ts";
+import { fastChunking } from "./fast/on_cpu.ts";
 import { type BoundedField, type Field, meter, onHost, withField } from "./field.ts";
 import { typeOf } from "./floats.ts";
 import { GpuCodec } from "./gpu/codec.ts";
 import { pickOnGpu } from "./gpu/values.ts";
 import { canBeNanHole, firstHole, Grid } from "./grid.ts";
-import type { Layout } from "./layout.ts";
-import { toPlanes } from "./planes.ts";
+import type { Chunking } from "./chunking.ts";
+import { toLimbs } from "./limbs.ts";
 import { fitPredictors } from "./small/fit.ts";
-import { CONTEXTS, TOKENS, toLevels } from "./small/model.ts";
-import { type Plan, planSmall } from "./small/plan.ts";
+import { CONTEXTS, TOKENS, toRoots } from "./small/model.ts";
+import { chooseWalk, type Plan } from "./small/walk.ts";
 import { chooseSample, spread } from "./small/sample.ts";
 import { MODES, MOST_AXES, StreamWriter } from "./stream.ts";
 
@@ -112,9 +112,9 @@ async function toStream(
     return writer.finish();
   }
 
-  const packed = { grid, layout: planFast(count) };
-  const plan = mode === "small" && count >= FEWEST_TO_MODEL ? planSmall(shape) : undefined;
-  const advance = meter(options, 1 + (plan ? 2 * countOf(plan.layout.view) : count));
+  const packed = { grid, chunking: fastChunking(count) };
+  const plan = mode === "small" && count >= FEWEST_TO_MODEL ? chooseWalk(shape) : undefined;
+  const advance = meter(options, 1 + (plan ? 2 * countOf(plan.chunking.view) : count));
   let bytes = await encode(plan ? await fitModels(field, plan, advance) : packed, advance);
   // On noise the tables are wasted, and a small field would grow by more than is promised.
   if (plan && bytes.byteLength > 1.005 * count * type.bytes + 64) {
@@ -127,28 +127,28 @@ async function toStream(
 /** Fits predictors to a sample, then counts the tokens that they leave in all the field. */
 async function fitModels(
   field: BoundedField,
-  { layout, walk }: Plan,
+  { chunking, walk }: Plan,
   advance: Advance,
 ): Promise<Coding> {
   const { grid, type } = field;
-  const { positions, inside } = chooseSample(layout, walk);
-  const facts = { rank: walk.rank, hole: firstHole(type), total: countOf(layout.view) };
-  const drafts = toPlanes(grid, await pick(field, positions)).map((indexes) => ({
+  const { positions, inside } = chooseSample(chunking, walk);
+  const facts = { rank: walk.rank, hole: firstHole(type), total: countOf(chunking.view) };
+  const drafts = toLimbs(grid, await pick(field, positions)).map((indexes) => ({
     predictors: fitPredictors(indexes, inside, facts),
-    levels: new Uint8Array(CONTEXTS * TOKENS),
+    roots: new Uint8Array(CONTEXTS * TOKENS),
   }));
 
-  const counts = drafts.map(({ levels }) => new Float64Array(levels.length));
-  const draft = { grid, layout, small: { walk, models: drafts } };
+  const counts = drafts.map(({ roots }) => new Float64Array(roots.length));
+  const draft = { grid, chunking, small: { walk, models: drafts } };
   for await (const { codec, batch, values } of batchesOf(field, draft, advance)) {
     const tallies = await codec.count(batch, values);
     await codec.settle();
-    counts.forEach((sums, plane) =>
-      tallies[plane].forEach((count, i) => sums[i % sums.length] += count)
+    counts.forEach((sums, limb) =>
+      tallies[limb].forEach((count, i) => sums[i % sums.length] += count)
     );
   }
-  const models = drafts.map((model, plane) => ({ ...model, levels: toLevels(counts[plane]) }));
-  return { grid, layout, small: { walk, models } };
+  const models = drafts.map((model, limb) => ({ ...model, roots: toRoots(counts[limb]) }));
+  return { grid, chunking, small: { walk, models } };
 }
 
 /** The values at `positions`, and zeros where those lie past the end. */
@@ -173,7 +173,7 @@ async function* batchesOf(
   for (const batch of batches) {
     const { start, length } = batch;
     const values = start === undefined
-      ? bytesOf(stack(coding.layout, batch, host!))
+      ? bytesOf(stack(coding.chunking, batch, host!))
       : slice(bytes, start * type.bytes, Math.min(length, count - start) * type.bytes);
     yield { codec, batch, values };
     await advance(length);
@@ -181,10 +181,10 @@ async function* batchesOf(
   await codec.settle();
 }
 
-function stack(layout: Layout, batch: Batch, field: FloatArray): FloatArray {
+function stack(chunking: Chunking, batch: Batch, field: FloatArray): FloatArray {
   const stacked = new (typeOf(field).array)(batch.length);
-  for (const { box, start } of placementsOf(layout, batch)) {
-    layout.extract(box, field, stacked.subarray(start));
+  for (const { box, start } of chunksOf(chunking, batch)) {
+    chunking.extract(box, field, stacked.subarray(start));
   }
   return stacked;
 }

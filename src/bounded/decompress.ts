@@ -11,13 +11,7 @@ import { residentDense } from "../tensors/gpu_tensor.ts";
 import { type PlacementOptions, placeOf } from "../tensors/placement.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { FloatArray, Tensor } from "../tensors/types.ts";
-import {
-  type Batch,
-  liesInPlace,
-  type Placement,
-  placementsOf,
-  stackedBatches,
-} from "./batches.ts";
+import { type Batch, type BatchedChunk, chunksOf, liesInPlace, stackedBatches } from "./batches.ts";
 import { type Codec, CpuCodec } from "./codec.ts";
 import { deliver, meter } from "./field.ts";
 import { GpuCodec } from "./gpu/codec.ts";
@@ -27,7 +21,9 @@ import { openStream, type Stream } from "./stream.ts";
 
 /** Options of {@link decompress}. */
 export interface DecompressOptions extends PlacementOptions, ProgressOptions {
-  /** The part of the field to return. Only the chunks that it touches are decoded. Default: all. */
+  /**
+   * The packet of the field to return. Only the chunks that it touches are decoded. Default: all.
+   */
   region?: Region;
 }
 
@@ -77,7 +73,7 @@ export async function decompress(
   async function decodeWith(codec: Codec, job?: Job): Promise<Tensor | GpuTensor> {
     const shape = [...(selection ?? header).shape];
     const batches = selection
-      ? stackedBatches(header.layout, selection.chunksIn(header.layout), codec.mostChunks)
+      ? stackedBatches(header.chunking, selection.chunksIn(header.chunking), codec.mostChunks)
       : codec.batches();
     const decoder = new Decoder(stream, codec, batches, options);
     if (job && resident && !selection && liesInPlace(batches, type.bytes)) {
@@ -125,28 +121,28 @@ class Decoder {
 
   /** For stacked batches. */
   scattered(field: FloatArray): Promise<void> {
-    return this.#eachStacked((values, placements) => {
-      for (const { box, start } of placements) {
-        this.stream.header.layout.insert(box, values.subarray(start), field);
+    return this.#eachStacked((values, chunks) => {
+      for (const { box, start } of chunks) {
+        this.stream.header.chunking.insert(box, values.subarray(start), field);
       }
     });
   }
 
   region(selection: Selection, region: FloatArray): Promise<void> {
-    return this.#eachStacked((values, placements) => {
-      for (const { box, start } of placements) {
-        selection.insert(this.stream.header.layout, box, values.subarray(start), region);
+    return this.#eachStacked((values, chunks) => {
+      for (const { box, start } of chunks) {
+        selection.insert(this.stream.header.chunking, box, values.subarray(start), region);
       }
     });
   }
 
-  #eachStacked(use: (values: FloatArray, placements: Placement[]) => void): Promise<void> {
-    const { layout, grid: { type } } = this.stream.header;
+  #eachStacked(use: (values: FloatArray, chunks: BatchedChunk[]) => void): Promise<void> {
+    const { chunking, grid: { type } } = this.stream.header;
     return this.#each(async (batch) => {
       const values = new type.array(batch.length);
       await this.codec.decode(batch, this.stream, bytesOf(values));
       await this.codec.settle();
-      use(values, placementsOf(layout, batch));
+      use(values, chunksOf(chunking, batch));
     });
   }
 

@@ -8,8 +8,8 @@ export type FloatName = "f16" | "f32" | "f64";
 /** The facts of one floating-point type. */
 export class FloatType {
   readonly bytes: number;
-  /** How many 32-bit planes hold an index of this type. */
-  readonly planes: number;
+  /** How many 32-bit limbs hold an index of this type. */
+  readonly limbs: number;
   /** The bit pattern of −0. */
   readonly sign: bigint;
   /** The bit pattern of +∞. */
@@ -28,7 +28,7 @@ export class FloatType {
     readonly mantissaBits: number,
   ) {
     this.bytes = array.BYTES_PER_ELEMENT;
-    this.planes = Math.ceil(this.bytes / 4);
+    this.limbs = Math.ceil(this.bytes / 4);
     this.sign = 1n << BigInt(8 * this.bytes - 1);
     this.smallestNormal = 1n << BigInt(mantissaBits);
     this.infinity = this.sign - this.smallestNormal;

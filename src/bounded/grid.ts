@@ -43,7 +43,7 @@ const STEP_BITS = 8;
 /** The significant bits of any width, so that WGSL can divide by it. */
 export const WIDTH_BITS = 16;
 
-/** The index of the first kind of hole, in every plane of a field of `type`. */
+/** The index of the first kind of hole, in every limb of a field of `type`. */
 export function firstHole(type: FloatType): number {
   return type.bytes === 2 ? -(2 ** 15) : -(2 ** 31);
 }
@@ -89,9 +89,9 @@ export class Grid {
     this.fillMask = this.step > 0n && spec.fillValue === 0 ? sign - 1n : 2n * sign - 1n;
 
     const lossless = this.lossless = this.step === 0n && this.segments.length === 1;
-    // The high plane of a lossy f64 field stays zero, holes or not.
-    const highPlane = lossless && this.type.planes === 2 ? 1n << 63n : 0n;
-    this.holeIndex = BigInt(firstHole(this.type)) + highPlane;
+    // The high limb of a lossy f64 field stays zero, holes or not.
+    const highLimb = lossless && this.type.limbs === 2 ? 1n << 63n : 0n;
+    this.holeIndex = BigInt(firstHole(this.type)) + highLimb;
     const nan = this.type.quietNan ^ BigInt(lossless ? 0 : spec.nanPayload ?? 0);
     const patterns = [this.#fill ?? infinity + 1n, nan, sign | nan, infinity, sign | infinity];
     // A lossless grid has no index to spare, so there holes and other values trade places.

@@ -45,7 +45,7 @@ export interface StreamInfo {
  * ```
  */
 export function inspect(bytes: Uint8Array | ArrayBuffer): StreamInfo {
-  const { shape, mode, asked, layout, grid: { type, bound, floor, fillValue } } =
+  const { shape, mode, asked, chunking, grid: { type, bound, floor, fillValue } } =
     openStream("inspect", bytes).header;
   return {
     version: VERSION,
@@ -55,7 +55,7 @@ export function inspect(bytes: Uint8Array | ArrayBuffer): StreamInfo {
     bound: { [asked.kind]: asked.value },
     ...floor === undefined && { abs: bound },
     ...fillValue !== undefined && { fillValue },
-    chunks: layout.chunks,
+    chunks: chunking.chunks,
     bytes: bytes.byteLength,
     ratio: countOf(shape) * type.bytes / bytes.byteLength,
   };

@@ -11,7 +11,7 @@ import type { Tensor } from "../tensors/types.ts";
 import type { BoundOptions } from "./bound.ts";
 import { deliver, meter, withField } from "./field.ts";
 import { GpuGrid, windowsOf } from "./gpu/values.ts";
-import { CPU_RUN, fromPlanes, toPlanes } from "./planes.ts";
+import { CPU_RUN, fromLimbs, toLimbs } from "./limbs.ts";
 
 /** Options of {@link prequantize}. */
 export interface PrequantizeOptions extends BoundOptions, PlacementOptions, ProgressOptions {}
@@ -52,9 +52,9 @@ export function prequantize(
       }
     } else {
       for (const [start, length] of runs(count, CPU_RUN)) {
-        fromPlanes(
+        fromLimbs(
           grid,
-          toPlanes(grid, host!.subarray(start, start + length)),
+          toLimbs(grid, host!.subarray(start, start + length)),
           data.subarray(start, start + length),
         );
         await advance(length);

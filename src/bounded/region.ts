@@ -2,7 +2,7 @@
 
 import { countOf } from "../tensors/shape.ts";
 import type { FloatArray } from "../tensors/types.ts";
-import type { Box, Layout } from "./layout.ts";
+import type { Box, Chunking } from "./chunking.ts";
 
 /**
  * For each axis, the positions from `start` up to but without `end`. `null` takes the whole axis,
@@ -50,11 +50,11 @@ export class Selection {
   }
 
   /** The chunks that the region touches, in rising order. */
-  chunksIn(layout: Layout): Uint32Array {
+  chunksIn(chunking: Chunking): Uint32Array {
     const touched = new Set<number>();
     this.#forEachRun(0, countOf(this.field), (at, _inRegion, length) => {
       for (const end = at + length; at < end;) {
-        const { chunk, run } = layout.locate(at);
+        const { chunk, run } = chunking.locate(at);
         touched.add(chunk);
         at += run;
       }
@@ -63,8 +63,8 @@ export class Selection {
   }
 
   /** Copies into `region` what it has of a box's `values`. */
-  insert(layout: Layout, box: Box, values: FloatArray, region: FloatArray): void {
-    layout.forEachRun(box, (start, inBox, count) => {
+  insert(chunking: Chunking, box: Box, values: FloatArray, region: FloatArray): void {
+    chunking.forEachRun(box, (start, inBox, count) => {
       this.#forEachRun(start, start + count, (at, inRegion, length) => {
         const first = inBox + at - start;
         region.set(values.subarray(first, first + length), inRegion);

@@ -1,16 +1,16 @@
-// The .fwb container: a header, a table of parts, and the parts. docs/stream.md specifies it.
+// The .fwb container: a header, a table of packets, and the packets. docs/stream.md specifies it.
 
 import { ceilDiv } from "../base/integers.ts";
 import { lengthOf } from "../base/arrays.ts";
 import { countOf, MOST_VALUES } from "../tensors/shape.ts";
 import { BitReader, BitWriter, Malformed } from "./bits.ts";
 import { type Asked, BOUND_KINDS } from "./bound.ts";
-import { planFast } from "./fast.ts";
+import { fastChunking } from "./fast/on_cpu.ts";
 import { FLOAT_TYPES, type FloatType } from "./floats.ts";
 import { canBeNanHole, type GridSpec } from "./grid.ts";
-import { Layout, triple } from "./layout.ts";
+import { Chunking, triple } from "./chunking.ts";
 import { type Model, readModel, writeModel } from "./small/model.ts";
-import { laneValues, MOST_LANE_VALUES, MOST_LANES, skewOf, type Walk } from "./small/plan.ts";
+import { laneValues, MOST_LANE_VALUES, MOST_LANES, skewOf, type Walk } from "./small/walk.ts";
 import { along } from "./small/stencil.ts";
 
 /** The modes, in the order that numbers them in a stream. */
@@ -27,24 +27,24 @@ const FIXED_WORDS = 3;
 const MODELLED = 1;
 const NAN_PAYLOAD = 2;
 
-/** Everything that decoding needs besides the parts. */
+/** Everything that decoding needs besides the packets. */
 export interface Header {
   shape: readonly number[];
   mode: (typeof MODES)[number];
   /** The bound as the caller gave it. */
   asked: Asked;
   grid: GridSpec;
-  layout: Layout;
-  /** Absent if the parts are bit-packed. */
+  chunking: Chunking;
+  /** Absent if the packets are bit-packed. */
   small?: { walk: Walk; models: Model[] };
 }
 
-/** A stream whose header is sound. Part `n · planes + p` holds plane `p` of chunk `n`. */
+/** A stream whose header is sound. Part `n · limbs + p` holds limb `p` of chunk `n`. */
 export interface Stream {
   header: Header;
-  /** The checksum of each part. */
+  /** The checksum of each packet. */
   checksums: Uint32Array;
-  /** Where each part starts in `words`, and where the last ends. */
+  /** Where each packet starts in `words`, and where the last ends. */
   offsets: Float64Array;
   words: Uint32Array;
 }
@@ -61,23 +61,23 @@ export function checksum(words: Uint32Array): number {
   return sum >>> 0;
 }
 
-/** The length of a part that stores `count` indexes plainly. A coded part is always shorter. */
+/** The length of a packet that stores `count` indexes plainly. A coded packet is always shorter. */
 export function plainWords(type: FloatType, count: number): number {
   return type.bytes === 2 ? ceilDiv(count, 2) : count;
 }
 
-/** Collects the parts of a stream in order, without ever holding them twice. */
+/** Collects the packets of a stream in order, without ever holding them twice. */
 export class StreamWriter {
-  /** The length of each part in words, for the encoder to fill in. */
+  /** The length of each packet in words, for the encoder to fill in. */
   readonly lengths: Uint32Array;
-  /** The checksum of each part, for the encoder to fill in. */
+  /** The checksum of each packet, for the encoder to fill in. */
   readonly checksums: Uint32Array;
   readonly #fields: Uint32Array;
   readonly #pieces: Uint32Array<ArrayBuffer>[] = [];
 
   constructor(header: Header) {
     this.#fields = writeFields(header);
-    this.lengths = new Uint32Array(header.layout.chunks * header.grid.type.planes);
+    this.lengths = new Uint32Array(header.chunking.chunks * header.grid.type.limbs);
     this.checksums = new Uint32Array(this.lengths.length);
   }
 
@@ -85,7 +85,7 @@ export class StreamWriter {
     return FIXED_WORDS + this.#fields.length + 2 * this.lengths.length;
   }
 
-  /** Room for the next `words` words of parts. */
+  /** Room for the next `words` words of packets. */
   reserve(words: number): Uint32Array {
     const before = this.#pieces.length === 0 ? this.#headerWords : 0;
     this.#pieces.push(new Uint32Array(before + words));
@@ -118,7 +118,7 @@ export class StreamWriter {
   }
 }
 
-/** Checks the header and the length of `bytes`. Each part is checked when it is decoded. */
+/** Checks the header and the length of `bytes`. Each packet is checked when it is decoded. */
 export function openStream(action: string, bytes: Uint8Array | ArrayBuffer): Stream {
   if (bytes instanceof ArrayBuffer) bytes = new Uint8Array(bytes);
   if (!(bytes instanceof Uint8Array)) {
@@ -153,7 +153,7 @@ export function openStream(action: string, bytes: Uint8Array | ArrayBuffer): Str
     const reader = new BitReader(words.subarray(FIXED_WORDS, headerWords));
     const header = readFields(reader);
     const table = words.subarray(FIXED_WORDS + reader.wordsRead, headerWords);
-    const offsets = locateParts(header, table, headerWords);
+    const offsets = locatePackets(header, table, headerWords);
     const total = 4 * offsets.at(-1)!;
     if (length < total) throw truncated(`${total}`);
     if (length > total) throw new Malformed(`it should have ${total} bytes, but has ${length}`);
@@ -168,34 +168,34 @@ export function corrupt(action: string, cause: string): Error {
   return new Error(`Cannot ${action}: the stream is corrupt: ${cause}`);
 }
 
-/** Throws unless `actual` is the checksum that the table has for `part`. */
-export function verifyPart({ header, checksums }: Stream, part: number, actual: number): void {
-  if (actual === checksums[part]) return;
-  const chunk = Math.floor(part / header.grid.type.planes);
-  throw corrupt("decompress", `chunk ${chunk} of ${header.layout.chunks} fails its checksum`);
+/** Throws unless `actual` is the checksum that the table has for `packet`. */
+export function verifyPacket({ header, checksums }: Stream, packet: number, actual: number): void {
+  if (actual === checksums[packet]) return;
+  const chunk = Math.floor(packet / header.grid.type.limbs);
+  throw corrupt("decompress", `chunk ${chunk} of ${header.chunking.chunks} fails its checksum`);
 }
 
-function locateParts(
-  { layout, grid: { type }, shape }: Header,
+function locatePackets(
+  { chunking, grid: { type }, shape }: Header,
   table: Uint32Array,
   start: number,
 ): Float64Array {
-  if (table.length !== 2 * layout.chunks * type.planes) {
+  if (table.length !== 2 * chunking.chunks * type.limbs) {
     throw new Malformed(
       `its header claims the shape [${shape.join(", ")}], which its chunks cannot hold`,
     );
   }
-  const longest = plainWords(type, countOf(layout.chunk));
+  const longest = plainWords(type, countOf(chunking.chunk));
   const offsets = new Float64Array(table.length / 2 + 1);
   offsets[0] = start;
-  for (let part = 0; 2 * part < table.length; part++) {
-    if (table[part] > longest) throw new Malformed("a chunk is impossibly long");
-    offsets[part + 1] = offsets[part] + table[part];
+  for (let packet = 0; 2 * packet < table.length; packet++) {
+    if (table[packet] > longest) throw new Malformed("a chunk is impossibly long");
+    offsets[packet + 1] = offsets[packet] + table[packet];
   }
   return offsets;
 }
 
-function writeFields({ shape, mode, asked, grid, layout, small }: Header): Uint32Array {
+function writeFields({ shape, mode, asked, grid, chunking, small }: Header): Uint32Array {
   const writer = new BitWriter();
   writer.natural(FLOAT_TYPES.indexOf(grid.type));
   writer.natural(MODES.indexOf(mode));
@@ -211,7 +211,7 @@ function writeFields({ shape, mode, asked, grid, layout, small }: Header): Uint3
   if (grid.nanPayload) writer.natural(grid.nanPayload);
   if (small) {
     const { axes, rank, lanes } = small.walk;
-    for (const number of [...layout.view, ...layout.chunk, ...axes, rank, lanes]) {
+    for (const number of [...chunking.view, ...chunking.chunk, ...axes, rank, lanes]) {
       writer.natural(number);
     }
     for (const model of small.models) writeModel(writer, model);
@@ -245,7 +245,7 @@ function readFields(reader: BitReader): Header {
     throw new Malformed("its NaN is impossible");
   }
   const common = { shape, mode, asked, grid: { type, bound, floor, fillValue, nanPayload } };
-  if (!(flags & MODELLED)) return { ...common, layout: planFast(count) };
+  if (!(flags & MODELLED)) return { ...common, chunking: fastChunking(count) };
 
   const view = triple(() => reader.within("a length", 1, count));
   const chunk = triple((axis) => reader.within("a chunk's length", 1, view[axis]));
@@ -256,10 +256,10 @@ function readFields(reader: BitReader): Header {
   const fits = countOf(view) >= count && countOf(view) < 2 * count && new Set(axes).size === 3 &&
     laneValues(along(axes, chunk), lanes) <= MOST_LANE_VALUES;
   if (!fits) throw new Malformed(`its chunks do not fit the shape [${shape.join(", ")}]`);
-  const models = Array.from({ length: type.planes }, () => readModel(reader));
+  const models = Array.from({ length: type.limbs }, () => readModel(reader));
   return {
     ...common,
-    layout: new Layout(view, chunk),
+    chunking: new Chunking(view, chunk),
     small: { walk: { axes, rank, lanes }, models },
   };
 }

@@ -1,7 +1,7 @@
 // Generated from shaders/ by `deno task shaders`. Edit the .wgsl files instead.
 
 export const SHADERS: Readonly<Record<string, string>> = {
-"bounded/checksum": `// The checksum of each part, as src/bounded/stream.ts defines it. A workgroup owns a part.
+"bounded/checksum": `// The checksum of each packet, as src/bounded/stream.ts defines it. A workgroup owns a packet.
 
 struct Params { firstWorkgroup: u32 }
 
@@ -14,9 +14,9 @@ var<workgroup> total: atomic<u32>;
 
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-  let part = params.firstWorkgroup + group.x;
-  let start = offsets[part];
-  let length = offsets[part + 1u] - start;
+  let packet = params.firstWorkgroup + group.x;
+  let start = offsets[packet];
+  let length = offsets[packet + 1u] - start;
   var sum = 0u;
   for (var first = thread; first < length; first += 8u * 64u) {
     for (var turn = 0u; turn < 8; turn++) { // unrolled
@@ -29,32 +29,11 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   }
   atomicAdd(&total, sum);
   workgroupBarrier();
-  if (thread == 0u) { checksums[part] = atomicLoad(&total); }
+  if (thread == 0u) { checksums[packet] = atomicLoad(&total); }
 }
 `,
 
-"bounded/dual": `// What dual quantization and its inverse share. The field is depth × height × width, in blocks of
-// BLOCK_DEPTH × BLOCK_HEIGHT × BLOCK_WIDTH that are numbered in row-major order.
-
-// include bounded/grid
-
-struct Params { firstWorkgroup: u32, depth: u32, height: u32, width: u32, radius: u32 }
-
-@group(0) @binding(0) var<uniform> params: Params;
-
-// The z, y and x at which a block starts. Past the last block, z is past the field.
-fn cornerOf(block: u32) -> vec3<u32> {
-  let across = (params.width + BLOCK_WIDTH - 1u) / BLOCK_WIDTH;
-  if (BLOCK_DEPTH == 1u && params.depth * params.height == 1u) {
-    return vec3(u32(block >= across), 0u, block * BLOCK_WIDTH);
-  }
-  let down = (params.height + BLOCK_HEIGHT - 1u) / BLOCK_HEIGHT;
-  let row = block / across;
-  return vec3(row / down * BLOCK_DEPTH, row % down * BLOCK_HEIGHT, block % across * BLOCK_WIDTH);
-}
-`,
-
-"bounded/dual_codes": `// Two ways to write a thread's codes. \`storeCodes\` writes the first \`length\` of them from \`at\` on.
+"bounded/dual/codes": `// Two ways to write a thread's codes. \`storeCodes\` writes the first \`length\` of them from \`at\` on.
 
 // section aligned
 // For rows and blocks whose lengths are multiples of 4.
@@ -87,10 +66,31 @@ fn storeCodes(at: u32, codes: vec4<u32>, length: u32) {
 }
 `,
 
-"bounded/dual_dequantize": `// Rebuilds values from their codes. An outlier breaks the running sums, so a thread owns a whole
+"bounded/dual/common": `// What dual quantization and its inverse share. The field is depth × height × width, in blocks of
+// BLOCK_DEPTH × BLOCK_HEIGHT × BLOCK_WIDTH that are numbered in row-major order.
+
+// include bounded/grid
+
+struct Params { firstWorkgroup: u32, depth: u32, height: u32, width: u32, radius: u32 }
+
+@group(0) @binding(0) var<uniform> params: Params;
+
+// The z, y and x at which a block starts. Past the last block, z is past the field.
+fn cornerOf(block: u32) -> vec3<u32> {
+  let across = (params.width + BLOCK_WIDTH - 1u) / BLOCK_WIDTH;
+  if (BLOCK_DEPTH == 1u && params.depth * params.height == 1u) {
+    return vec3(u32(block >= across), 0u, block * BLOCK_WIDTH);
+  }
+  let down = (params.height + BLOCK_HEIGHT - 1u) / BLOCK_HEIGHT;
+  let row = block / across;
+  return vec3(row / down * BLOCK_DEPTH, row % down * BLOCK_HEIGHT, block % across * BLOCK_WIDTH);
+}
+`,
+
+"bounded/dual/dequantize": `// Rebuilds values from their codes. An outlier breaks the running sums, so a thread owns a whole
 // block and goes through it in order. \`indexes\` comes with the outliers in place.
 
-// include bounded/dual
+// include bounded/dual/common
 // include bounded/store
 
 @group(0) @binding(1) var<storage, read> codes: array<u32>;
@@ -124,7 +124,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/dual_list": `// Turns the marks of outliers into a list of their positions. A thread owns 8 words of marks. The
+"bounded/dual/list": `// Turns the marks of outliers into a list of their positions. A thread owns 8 words of marks. The
 // first dispatch counts those of each workgroup; the second, with LISTS, is told where each starts.
 
 // include bounded/scan
@@ -138,18 +138,18 @@ struct Params { firstWorkgroup: u32 }
 
 @compute @workgroup_size(128)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-  let tile = params.firstWorkgroup + group.x;
-  let first = 8u * (128u * tile + thread);
+  let run = params.firstWorkgroup + group.x;
+  let first = 8u * (128u * run + thread);
   var count = 0u;
   for (var i = 0u; i < 8; i++) { // unrolled
     count += countOneBits(marks[first + i]);
   }
   let counts = scan(0u, thread, count);
   if (!LISTS) {
-    if (thread == 0u) { list[tile] = counts.total; }
+    if (thread == 0u) { list[run] = counts.total; }
     return;
   }
-  var at = starts[tile] + counts.before;
+  var at = starts[run] + counts.before;
   for (var word = first; word < first + 8u && count > 0u; word++) {
     for (var bits = marks[word]; bits != 0u; bits &= bits - 1u) {
       list[at] = 32u * word + firstTrailingBit(bits);
@@ -159,7 +159,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/dual_place": `// Writes the index of each outlier at its position.
+"bounded/dual/place": `// Writes the index of each outlier at its position.
 
 // include bounded/grid
 // include bounded/load
@@ -174,12 +174,12 @@ struct Params { firstWorkgroup: u32, count: u32 }
 fn visit(i: u32) { indexes[positions[i]] = indexOf(loadValue(i)); }
 `,
 
-"bounded/dual_quantize": `// Writes the codes to \`results\`, and sets a bit in \`marks\` for each outlier. A thread owns four
+"bounded/dual/quantize": `// Writes the codes to \`results\`, and sets a bit in \`marks\` for each outlier. A thread owns four
 // values of a row and follows them down its block's depth. It takes the difference along z in
-// registers, and finds its neighbours' differences in workgroup memory. A section of dual_codes.wgsl
+// registers, and finds its neighbours' differences in workgroup memory. A section of codes.wgsl
 // goes with it.
 
-// include bounded/dual
+// include bounded/dual/common
 // include bounded/load
 
 const ROW_THREADS = (BLOCK_WIDTH + 3u) / 4u;
@@ -188,8 +188,8 @@ const BLOCKS = 256u / BLOCK_THREADS;
 
 @group(0) @binding(1) var<storage, read_write> marks: array<atomic<u32>>;
 
-// A row's last difference comes first, since one row needs no more. Layers take turns at two
-// copies, which saves a barrier.
+// The differences that each thread shares with its neighbours, last first: blocks of one row need
+// only the last. Even and odd layers use separate halves, which saves a barrier.
 const POSTED = select(1u, 4u, BLOCK_HEIGHT > 1u);
 var<workgroup> posted: array<array<Word, 256u * min(BLOCK_DEPTH, 2u)>, POSTED>;
 
@@ -226,7 +226,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
     var kept = vec4(0xffffu);
     if (!sure) {
-      // Turning the quad keeps it in registers, and the exact path in one copy.
+      // The quad is rotated, since indexing by a variable would move it out of the registers, and
+      // unrolling would repeat the long exact path.
       indexes = current;
       for (var i = 0u; i < 4u; i++) {
         let index = exactIndexOf(indexes[0]);
@@ -272,11 +273,12 @@ fn mark(at: u32, codes: vec4<u32>, length: u32) {
 }
 `,
 
-"bounded/fast": `// What packing and unpacking share. A workgroup owns a chunk, and a thread a group of 16 in it.
-// With FUSED, \`field\` holds f32 values and the grid is applied on the way; otherwise it is a plane.
+"bounded/fast/common": `// What packing and unpacking share. A workgroup owns a chunk, and a thread a group of 16 in it.
+// With FUSED, \`values\` holds f32 values and the grid is applied on the way; otherwise one limb of
+// their indexes.
 
 // include bounded/grid
-// include bounded/parts
+// include bounded/packets
 // include bounded/scan
 
 const CHUNK = 2048u;
@@ -297,9 +299,9 @@ fn groupHalves(description: u32) -> u32 {
 }
 `,
 
-"bounded/fast_gather": `// Moves the parts that fast_pack left in their slots to their places. A workgroup owns a part.
+"bounded/fast/gather": `// Moves the packets that pack.wgsl left in their slots to their places. A workgroup owns a packet.
 
-// include bounded/parts
+// include bounded/packets
 
 struct Params { firstWorkgroup: u32 }
 
@@ -311,8 +313,8 @@ struct Params { firstWorkgroup: u32 }
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   let chunk = params.firstWorkgroup + group.x;
-  let start = offsets[partOf(chunk)];
-  let length = offsets[partOf(chunk) + 1u] - start;
+  let start = offsets[packetOf(chunk)];
+  let length = offsets[packetOf(chunk) + 1u] - start;
   for (var first = thread; first < length; first += 6u * 64u) {
     var words: array<u32, 6>;
     for (var turn = 0u; turn < 6; turn++) { // unrolled
@@ -325,16 +327,16 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/fast_pack": `// Packs each chunk into its own slot of CHUNK words, and notes the length. The part is put together
-// in workgroup memory, so that it leaves in whole lines.
+"bounded/fast/pack": `// Packs each chunk into its own slot of CHUNK words, and notes the length. The packet is put
+// together in workgroup memory, so that it is written in whole cache lines.
 
-// include bounded/fast
+// include bounded/fast/common
 
-@group(0) @binding(1) var<storage, read> field: array<vec4<u32>>;
+@group(0) @binding(1) var<storage, read> values: array<vec4<u32>>;
 @group(0) @binding(2) var<storage, read_write> slots: array<u32>;
 @group(0) @binding(3) var<storage, read_write> lengths: array<u32>;
 
-var<workgroup> part: array<atomic<u32>, CHUNK>;
+var<workgroup> packet: array<atomic<u32>, CHUNK>;
 // Each group's last index that is no hole, or a hole if it has none.
 var<workgroup> lastIndexes: array<u32, 128>;
 
@@ -345,7 +347,7 @@ fn put(bits: u32, count: u32) {
   let filled = position % 32u;
   pending |= bits << filled;
   if (filled + count >= 32u) {
-    atomicOr(&part[position / 32u], pending);
+    atomicOr(&packet[position / 32u], pending);
     pending = (bits >> 1u) >> (31u - filled);
   }
   position += count;
@@ -359,7 +361,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 
   var loaded: array<u32, GROUP>;
   for (var quad = 0u; quad < 4; quad++) { // unrolled
-    let words = field[(chunk * CHUNK + thread * GROUP) / 4u + quad];
+    let words = values[(chunk * CHUNK + thread * GROUP) / 4u + quad];
     for (var i = 0u; i < 4; i++) { // unrolled
       loaded[4u * quad + i] = words[i];
     }
@@ -401,7 +403,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
     if (previous == coded.firstHole) {
       previous = first;
-      atomicStore(&part[0], first);
+      atomicStore(&packet[0], first);
     }
   }
 
@@ -428,14 +430,14 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   var description = width | select(0u, SOME_HOLES, holes != 0u);
   if (holes == 0xffffu && anyBits == allBits) { description = ALL_HOLES | anyBits; }
 
-  // The upper half of the sum counts the groups that have anything to say.
+  // The upper half of the sum counts the groups whose description is not zero.
   let halves = scan(0u, thread, groupHalves(description) + (u32(description != 0u) << 16u));
   let groupWords = ((halves.total & 0xffffu) + 1u) / 2u;
   let packed = select(headWords(count) + groupWords, 1u, halves.total == 0u);
   let length = min(packed, plainWords(count));
 
   if (length == plainWords(count)) {
-    if (thread == 0u) { atomicStore(&part[0], 0u); }
+    if (thread == 0u) { atomicStore(&packet[0], 0u); }
     let bits = 32u >> coded.paired;
     position = thread * GROUP * bits;
     for (var i = 0u; i < GROUP; i++) { // unrolled
@@ -443,7 +445,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
     width = bits;
   } else if (description != 0u) {
-    atomicOr(&part[1u + thread / 4u], description << (8u * (thread % 4u)));
+    atomicOr(&packet[1u + thread / 4u], description << (8u * (thread % 4u)));
     position = 32u * headWords(count) + 16u * (halves.before & 0xffffu);
     if (description >= ALL_HOLES) {
       width = 0u;
@@ -460,23 +462,23 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     var wide = codes;
     for (var i = 0u; i < GROUP; i++) { put(wide[i], width); }
   }
-  if (pending != 0u) { atomicOr(&part[position / 32u], pending); }
+  if (pending != 0u) { atomicOr(&packet[position / 32u], pending); }
   workgroupBarrier();
 
-  for (var i = thread; i < length; i += 128u) { slots[chunk * CHUNK + i] = atomicLoad(&part[i]); }
-  if (thread == 0u) { lengths[partOf(chunk)] = length; }
+  for (var i = thread; i < length; i += 128u) { slots[chunk * CHUNK + i] = atomicLoad(&packet[i]); }
+  if (thread == 0u) { lengths[packetOf(chunk)] = length; }
 }
 `,
 
-"bounded/fast_unpack": `// Unpacks chunks. One prefix sum finds where each group starts, another the index before it.
+"bounded/fast/unpack": `// Unpacks chunks. One prefix sum finds where each group starts, another the index before it.
 
-// include bounded/fast
+// include bounded/fast/common
 
 @group(0) @binding(1) var<storage, read> payload: array<u32>;
 @group(0) @binding(2) var<storage, read> offsets: array<u32>;
-@group(0) @binding(3) var<storage, read_write> field: array<vec4<u32>>;
+@group(0) @binding(3) var<storage, read_write> values: array<vec4<u32>>;
 
-// The 32 bits from \`position\` on, in the part at \`start\`.
+// The 32 bits from \`position\` on, in the packet at \`start\`.
 fn bitsAt(start: u32, position: u32) -> u32 {
   let at = start + position / 32u;
   return (payload[at] >> (position % 32u)) | ((payload[at + 1u] << 1u) << (31u - position % 32u));
@@ -486,8 +488,8 @@ fn bitsAt(start: u32, position: u32) -> u32 {
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   let chunk = params.firstWorkgroup + group.x;
   let count = min(params.count - chunk * CHUNK, CHUNK);
-  let start = offsets[partOf(chunk)];
-  let length = offsets[partOf(chunk) + 1u] - start;
+  let start = offsets[packetOf(chunk)];
+  let length = offsets[packetOf(chunk) + 1u] - start;
   let plain = length == plainWords(count);
 
   let described = !plain && length > 1u && thread * GROUP < count;
@@ -560,7 +562,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   for (var quad = 0u; quad < 4; quad++) { // unrolled
     let i = 4u * quad;
     let stored = vec4(results[i], results[i + 1u], results[i + 2u], results[i + 3u]);
-    if (thread * GROUP + i < count) { field[(chunk * CHUNK + thread * GROUP + i) / 4u] = stored; }
+    if (thread * GROUP + i < count) { values[(chunk * CHUNK + thread * GROUP + i) / 4u] = stored; }
   }
 }
 `,
@@ -575,7 +577,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/from_planes": `// Turns planes of indexes into values. A type with one plane ignores \`high\`.
+"bounded/from_limbs": `// Turns limbs of indexes into values. A type with one limb ignores \`high\`.
 
 // include bounded/grid
 // include bounded/store
@@ -597,7 +599,7 @@ fn visit(i: u32) { storeValue(i, valueOf(word(vec2(low[i], high[i] - (low[i] >> 
 struct GridParams {
   step: u32,
   unitShift: u32,
-  // The even cells end at this exponent field, and at this index.
+  // The even cells end at this biased exponent, and at this index.
   evenExponents: u32,
   evenCellsLow: u32,
   evenCellsHigh: u32,
@@ -654,11 +656,12 @@ fn holeAt(index: Word) -> Hole {
   return gridTable.holes[halvesOf(index).x - gridTable.holeIndex.x];
 }
 
-// A kernel may take many guesses for the price of one branch. A sure one is never a hole.
+// The result of the short cut, and whether it is certain. It has no branch, so a kernel can guess
+// many values and branch once for the exact path. A hole is never certain.
 struct Guess { result: Word, sure: bool }
 
-// A cell's centre is an exact product. Rounding keeps order, so if the distance from it comes out
-// below half the spacing, then it truly is, and the cell is the right one.
+// \`cell * spacing\` is exact, and rounding is monotonic. So if the computed distance from that
+// centre is below half the spacing, the true distance is too, and the cell is the right one.
 fn guessIndex(bits: Word) -> Guess {
   if (VALUE_BITS != 32u) { return Guess(Word(), false); }
   let pattern = halvesOf(bits).x;
@@ -755,9 +758,221 @@ fn exactValueOf(stored: Word) -> Word {
 }
 `,
 
-"bounded/lane_count": `// Counts tokens by context. Chunks take turns at several tallies, so that fewer wait for one word.
+"bounded/load": `// Reads bit patterns of VALUE_BITS bits from \`values\`.
 
-// include bounded/sweep
+@group(0) @binding(10) var<storage, read> values: array<vec4<u32>>;
+
+fn loadWord(i: u32) -> u32 { return values[i / 4u][i % 4u]; }
+
+fn loadValue(i: u32) -> Word {
+  if (VALUE_BITS == 16u) { return widen((loadWord(i / 2u) >> (16u * (i % 2u))) & 0xffffu); }
+  if (VALUE_BITS == 32u) { return widen(loadWord(i)); }
+  return word(vec2(loadWord(2u * i), loadWord(2u * i + 1u)));
+}
+
+// The four values from \`at\` on, which is a multiple of 4.
+fn loadQuad(at: u32) -> Quad {
+  if (VALUE_BITS != 32u) {
+    return Quad(loadValue(at), loadValue(at + 1u), loadValue(at + 2u), loadValue(at + 3u));
+  }
+  let words = values[at / 4u];
+  return Quad(widen(words[0]), widen(words[1]), widen(words[2]), widen(words[3]));
+}
+`,
+
+"bounded/packets": `// What both coders know of the packets of a stream. A dispatch handles one limb of a batch of
+// chunks.
+
+struct Limb {
+  limb: u32,
+  limbs: u32,
+  // The index of the first kind of hole. No index of the limb is lower.
+  firstHole: u32,
+  // 1 if a plain packet has two indexes to a word, and otherwise 0.
+  paired: u32,
+}
+
+@group(0) @binding(7) var<uniform> coded: Limb;
+
+fn packetOf(chunk: u32) -> u32 { return chunk * coded.limbs + coded.limb; }
+
+// The length of a packet that stores \`count\` indexes plainly. A coded packet is always shorter.
+fn plainWords(count: u32) -> u32 { return (count + coded.paired) >> coded.paired; }
+
+// Index \`i\` of a plain packet, from the word that holds it.
+fn plainIndex(stored: u32, i: u32) -> u32 {
+  return select(stored, u32(i32(stored << (16u - 16u * (i % 2u))) >> 16u), coded.paired == 1u);
+}
+
+// Which kind of hole an index is, counting from 1, or 0 if it is none.
+fn holeKind(index: u32) -> u32 {
+  return select(0u, index - coded.firstHole + 1u, index - coded.firstHole < 5u);
+}
+
+fn zigzag(value: u32) -> u32 { return (value << 1u) ^ u32(i32(value) >> 31u); }
+fn unzigzag(folded: u32) -> u32 { return (folded >> 1u) ^ (0u - (folded & 1u)); }
+`,
+
+"bounded/pick": `// Copies the values at \`positions\`, where those lie in the window that \`values\` covers.
+
+// include bounded/load
+// include bounded/store
+// include bounded/flat
+
+struct Params { firstWorkgroup: u32, count: u32, windowStart: u32, windowLength: u32 }
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> positions: array<u32>;
+
+fn visit(i: u32) {
+  let at = positions[i] - params.windowStart;
+  if (at < params.windowLength) { storeValue(i, loadValue(at)); }
+}
+`,
+
+"bounded/range": `// Finds the least and the greatest valid value, and the least magnitude above zero, in each run of
+// RANGE_VALUES. A workgroup writes these three bit patterns, or NaN where it has none.
+
+// include bounded/load
+// include bounded/store
+
+struct Params { firstWorkgroup: u32, count: u32, fillLow: u32, fillHigh: u32, fillIsZero: u32 }
+
+@group(0) @binding(0) var<uniform> params: Params;
+
+// Keys order as unsigned integers, and \`highest\` is complemented, so all three are minima. A key of
+// all ones means that no value was found.
+struct Keys { lowest: Word, highest: Word, floor: Word }
+
+var<workgroup> found: array<Keys, 256>;
+
+fn merged(a: Keys, b: Keys) -> Keys {
+  return Keys(least(a.lowest, b.lowest), least(a.highest, b.highest), least(a.floor, b.floor));
+}
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+  let run = params.firstWorkgroup + group.x;
+  let one = widen(1u);
+  let none = ~Word();
+  let sign = shiftUp(one, VALUE_BITS - 1u);
+  let infinity = minus(sign, shiftUp(one, MANTISSA_BITS));
+  let fill = word(vec2(params.fillLow, params.fillHigh));
+  let fillMask = select(none, ~sign, params.fillIsZero == 1u);
+
+  var keys = Keys(none, none, none);
+  let end = min((run + 1u) * RANGE_VALUES, params.count);
+  for (var first = run * RANGE_VALUES + 4u * thread; first < end; first += 4096u) {
+    for (var turn = 0u; turn < 4; turn++) { // unrolled
+      let at = first + 1024u * turn;
+      let quad = loadQuad(at);
+      for (var i = 0u; i < 4; i++) { // unrolled
+        let bits = quad[i];
+        let magnitude = bits & ~sign;
+        let ordered = select(minus(sign, magnitude), bits | sign, same(bits, magnitude));
+        if ((at + i < end) & below(magnitude, infinity) & !same((bits ^ fill) & fillMask, Word())) {
+          keys = merged(keys, Keys(ordered, ~ordered, minus(magnitude, one)));
+        }
+      }
+    }
+  }
+  for (var halving = 0u; halving < 8; halving++) { // unrolled
+    let half = 128u >> halving;
+    if (thread >= half && thread < 2u * half) { found[thread] = keys; }
+    workgroupBarrier();
+    if (thread < half) { keys = merged(keys, found[thread + half]); }
+  }
+  if (thread > 0u) { return; }
+  let empty = same(keys.lowest, none);
+  storeValue(3u * run, select(unordered(keys.lowest, sign), none, empty));
+  storeValue(3u * run + 1u, select(unordered(~keys.highest, sign), none, empty));
+  storeValue(3u * run + 2u, select(plus(keys.floor, one), none, same(keys.floor, none)));
+}
+
+fn unordered(key: Word, sign: Word) -> Word {
+  return select(minus(key, sign), minus(sign, key) | sign, below(key, sign));
+}
+`,
+
+"bounded/scan": `// Prefix sums over a workgroup of 128 threads, with one barrier. A kernel may scan twice, with
+// \`round\` 0 and then 1.
+
+var<workgroup> scanItems: array<u32, 256>;
+var<workgroup> scanEighths: array<atomic<u32>, 32>;
+
+struct Scan { before: u32, total: u32 }
+
+fn scan(round: u32, thread: u32, item: u32) -> Scan {
+  scanItems[128u * round + thread] = item;
+  atomicAdd(&scanEighths[16u * round + thread / 8u], item);
+  workgroupBarrier();
+  var sums = Scan(0u, 0u);
+  for (var i = 0u; i < 16; i++) { // unrolled
+    if (i == thread / 8u) { sums.before = sums.total; }
+    sums.total += atomicLoad(&scanEighths[16u * round + i]);
+  }
+  for (var i = 0u; i < 7; i++) { // unrolled
+    sums.before += select(0u, scanItems[128u * round + (thread & ~7u) + i], i < thread % 8u);
+  }
+  return sums;
+}
+`,
+
+"bounded/small/common": `// What the kernels of the "small" coder share. A workgroup owns a chunk, and a thread a lane of it.
+
+// include bounded/packets
+
+const THREADS = 64u;
+
+struct Params {
+  firstWorkgroup: u32,
+  lanes: u32,
+  // The axes of the view that serve as z, y and x.
+  axisZ: u32,
+  axisY: u32,
+  axisX: u32,
+  skew: u32,
+  // Whether each value starts with a token that says if it is a hole.
+  holes: u32,
+  // Powers of two: the slots that a chunk's history has for one step, and for all that it keeps.
+  stepSlots: u32,
+  ringSlots: u32,
+  // The words that a lane may write.
+  capacity: u32,
+}
+
+// A chunk's place in \`indexes\`.
+struct Box {
+  extents: vec3<u32>,
+  start: u32,
+  strides: vec3<u32>,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> boxes: array<Box>;
+@group(0) @binding(2) var<storage, read_write> indexes: array<u32>;
+
+fn volumeOf(box: Box) -> u32 { return box.extents.x * box.extents.y * box.extents.z; }
+
+// Where the value lies that is number \`i\` of its box, in row-major order.
+fn placeOf(box: Box, i: u32) -> u32 {
+  let row = i / box.extents[2];
+  let place = vec3(row / box.extents[1], row % box.extents[1], i % box.extents[2]);
+  return box.start + dot(place, box.strides);
+}
+
+// Where the encoder keeps a lane's length, and after it the lane's code.
+fn runOf(chunk: u32, lane: u32) -> u32 {
+  return (chunk * params.lanes + lane) * (params.capacity + 1u);
+}
+
+// The words before the codes, which hold the length of each in 16 bits.
+fn headWords() -> u32 { return (params.lanes + 1u) / 2u; }
+`,
+
+"bounded/small/count": `// Counts tokens by context. Chunks are spread over several tallies, so that atomics contend less.
+
+// include bounded/small/walk_chunk
 
 const DECODES = false;
 
@@ -766,7 +981,7 @@ alias Tally = array<atomic<u32>, CONTEXTS * TOKENS>;
 @group(0) @binding(5) var<storage, read_write> tallies: array<Tally>;
 
 var<private> tally: u32;
-// The tokens that tell of holes come in long runs, which are counted in one go.
+// Hole tokens repeat in long runs, so each run is added with one atomic.
 var<private> runSlot: u32;
 var<private> runLength: u32;
 
@@ -797,9 +1012,9 @@ fn passBits(count: u32, value: u32) -> u32 { return value; }
 fn endLane(chunk: u32, box: Box, lane: u32) { endRun(); }
 `,
 
-"bounded/lane_decode": `// The range decoder of src/bounded/small/range_coder.ts.
+"bounded/small/decode": `// The range decoder of src/bounded/small/range_coder.ts.
 
-// include bounded/sweep
+// include bounded/small/walk_chunk
 
 const DECODES = true;
 
@@ -819,10 +1034,10 @@ fn nextWord() -> u32 {
   return select(0u, payload[nextAt - 1u], nextAt <= codeEnd);
 }
 
-// A plain part is copied here, and needs no sweep.
+// A plain packet is copied here, and needs no walk.
 fn startLane(chunk: u32, box: Box, lane: u32) -> bool {
-  let start = offsets[partOf(chunk)];
-  let length = offsets[partOf(chunk) + 1u] - start;
+  let start = offsets[packetOf(chunk)];
+  let length = offsets[packetOf(chunk) + 1u] - start;
   if (length == plainWords(volumeOf(box))) {
     for (var i = lane; i < volumeOf(box); i += THREADS) {
       indexes[placeOf(box, i)] = plainIndex(payload[start + (i >> coded.paired)], i);
@@ -854,7 +1069,8 @@ fn narrow(start: u32, size: u32, share: u32) {
   }
 }
 
-// Which of eight rising starts is the last at or below \`slot\`. Each sets its top bit if it is.
+// Which of eight rising 16-bit starts is the last at or below \`slot\`. Subtracting a start from
+// \`slot\` + 2¹⁵ leaves the top bit set if the start is at most \`slot\`, and those bits are counted.
 fn lastAtMost(starts: vec4<u32>, slot: u32) -> u32 {
   let reached = (vec4(slot * 0x10001u + 0x80008000u) - starts) & vec4(0x80008000u);
   return countOneBits(reached.x | (reached.y >> 1u) | (reached.z >> 2u) | (reached.w >> 3u)) - 1u;
@@ -882,10 +1098,10 @@ fn passBits(count: u32, ignored: u32) -> u32 {
 fn endLane(chunk: u32, box: Box, lane: u32) {}
 `,
 
-"bounded/lane_encode": `// The range encoder of src/bounded/small/range_coder.ts. Each lane writes to its own run of
+"bounded/small/encode": `// The range encoder of src/bounded/small/range_coder.ts. Each lane writes to its own run of
 // \`capacity\` + 1 words: the length of its code, then the code.
 
-// include bounded/sweep
+// include bounded/small/walk_chunk
 
 const DECODES = false;
 
@@ -975,225 +1191,15 @@ fn endLane(chunk: u32, box: Box, lane: u32) {
   workgroupBarrier();
   let words = atomicLoad(&chunkWords);
   if (lane == 0u) {
-    lengths[partOf(chunk)] = select(min(headWords() + words, plain), 0u, words == 0u);
+    lengths[packetOf(chunk)] = select(min(headWords() + words, plain), 0u, words == 0u);
   }
 }
 `,
 
-"bounded/load": `// Reads bit patterns of VALUE_BITS bits from \`values\`.
+"bounded/small/gather": `// Joins the codes that encode.wgsl left into packets, or stores a chunk plainly where coding it
+// saved nothing. A workgroup owns a chunk.
 
-@group(0) @binding(10) var<storage, read> values: array<vec4<u32>>;
-
-fn loadWord(i: u32) -> u32 { return values[i / 4u][i % 4u]; }
-
-fn loadValue(i: u32) -> Word {
-  if (VALUE_BITS == 16u) { return widen((loadWord(i / 2u) >> (16u * (i % 2u))) & 0xffffu); }
-  if (VALUE_BITS == 32u) { return widen(loadWord(i)); }
-  return word(vec2(loadWord(2u * i), loadWord(2u * i + 1u)));
-}
-
-// The four values from \`at\` on, which is a multiple of 4.
-fn loadQuad(at: u32) -> Quad {
-  if (VALUE_BITS != 32u) {
-    return Quad(loadValue(at), loadValue(at + 1u), loadValue(at + 2u), loadValue(at + 3u));
-  }
-  let words = values[at / 4u];
-  return Quad(widen(words[0]), widen(words[1]), widen(words[2]), widen(words[3]));
-}
-`,
-
-"bounded/parts": `// What both coders know of the parts of a stream. A dispatch handles one plane of a batch of
-// chunks.
-
-struct Plane {
-  plane: u32,
-  planes: u32,
-  // The index of the first kind of hole. No index of the plane is lower.
-  firstHole: u32,
-  // 1 if a plain part has two indexes to a word, and otherwise 0.
-  paired: u32,
-}
-
-@group(0) @binding(7) var<uniform> coded: Plane;
-
-fn partOf(chunk: u32) -> u32 { return chunk * coded.planes + coded.plane; }
-
-// The length of a part that stores \`count\` indexes plainly. A coded part is always shorter.
-fn plainWords(count: u32) -> u32 { return (count + coded.paired) >> coded.paired; }
-
-// Index \`i\` of a plain part, from the word that holds it.
-fn plainIndex(stored: u32, i: u32) -> u32 {
-  return select(stored, u32(i32(stored << (16u - 16u * (i % 2u))) >> 16u), coded.paired == 1u);
-}
-
-// Which kind of hole an index is, counting from 1, or 0 if it is none.
-fn holeKind(index: u32) -> u32 {
-  return select(0u, index - coded.firstHole + 1u, index - coded.firstHole < 5u);
-}
-
-fn zigzag(value: u32) -> u32 { return (value << 1u) ^ u32(i32(value) >> 31u); }
-fn unzigzag(folded: u32) -> u32 { return (folded >> 1u) ^ (0u - (folded & 1u)); }
-`,
-
-"bounded/pick": `// Copies the values at \`positions\`, where those lie in the window that \`values\` covers.
-
-// include bounded/load
-// include bounded/store
-// include bounded/flat
-
-struct Params { firstWorkgroup: u32, count: u32, windowStart: u32, windowLength: u32 }
-
-@group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> positions: array<u32>;
-
-fn visit(i: u32) {
-  let at = positions[i] - params.windowStart;
-  if (at < params.windowLength) { storeValue(i, loadValue(at)); }
-}
-`,
-
-"bounded/range": `// Finds the least and the greatest valid value, and the least magnitude above zero, in each run of
-// RANGE_VALUES. A workgroup writes these three bit patterns, or NaN where it has none.
-
-// include bounded/load
-// include bounded/store
-
-struct Params { firstWorkgroup: u32, count: u32, fillLow: u32, fillHigh: u32, fillIsZero: u32 }
-
-@group(0) @binding(0) var<uniform> params: Params;
-
-// Each is a minimum of unsigned keys, so all ones means that there is none.
-struct Keys { lowest: Word, highest: Word, floor: Word }
-
-var<workgroup> found: array<Keys, 256>;
-
-fn merged(a: Keys, b: Keys) -> Keys {
-  return Keys(least(a.lowest, b.lowest), least(a.highest, b.highest), least(a.floor, b.floor));
-}
-
-@compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-  let run = params.firstWorkgroup + group.x;
-  let one = widen(1u);
-  let none = ~Word();
-  let sign = shiftUp(one, VALUE_BITS - 1u);
-  let infinity = minus(sign, shiftUp(one, MANTISSA_BITS));
-  let fill = word(vec2(params.fillLow, params.fillHigh));
-  let fillMask = select(none, ~sign, params.fillIsZero == 1u);
-
-  var keys = Keys(none, none, none);
-  let end = min((run + 1u) * RANGE_VALUES, params.count);
-  for (var first = run * RANGE_VALUES + 4u * thread; first < end; first += 4096u) {
-    for (var turn = 0u; turn < 4; turn++) { // unrolled
-      let at = first + 1024u * turn;
-      let quad = loadQuad(at);
-      for (var i = 0u; i < 4; i++) { // unrolled
-        let bits = quad[i];
-        let magnitude = bits & ~sign;
-        let ordered = select(minus(sign, magnitude), bits | sign, same(bits, magnitude));
-        if ((at + i < end) & below(magnitude, infinity) & !same((bits ^ fill) & fillMask, Word())) {
-          keys = merged(keys, Keys(ordered, ~ordered, minus(magnitude, one)));
-        }
-      }
-    }
-  }
-  for (var level = 0u; level < 8; level++) { // unrolled
-    let half = 128u >> level;
-    if (thread >= half && thread < 2u * half) { found[thread] = keys; }
-    workgroupBarrier();
-    if (thread < half) { keys = merged(keys, found[thread + half]); }
-  }
-  if (thread > 0u) { return; }
-  let empty = same(keys.lowest, none);
-  storeValue(3u * run, select(unordered(keys.lowest, sign), none, empty));
-  storeValue(3u * run + 1u, select(unordered(~keys.highest, sign), none, empty));
-  storeValue(3u * run + 2u, select(plus(keys.floor, one), none, same(keys.floor, none)));
-}
-
-fn unordered(key: Word, sign: Word) -> Word {
-  return select(minus(key, sign), minus(sign, key) | sign, below(key, sign));
-}
-`,
-
-"bounded/scan": `// Prefix sums over a workgroup of 128 threads, with one barrier. A kernel may take two, in rounds 0
-// and 1.
-
-var<workgroup> scanItems: array<u32, 256>;
-var<workgroup> scanEighths: array<atomic<u32>, 32>;
-
-struct Scan { before: u32, total: u32 }
-
-fn scan(round: u32, thread: u32, item: u32) -> Scan {
-  scanItems[128u * round + thread] = item;
-  atomicAdd(&scanEighths[16u * round + thread / 8u], item);
-  workgroupBarrier();
-  var sums = Scan(0u, 0u);
-  for (var i = 0u; i < 16; i++) { // unrolled
-    if (i == thread / 8u) { sums.before = sums.total; }
-    sums.total += atomicLoad(&scanEighths[16u * round + i]);
-  }
-  for (var i = 0u; i < 7; i++) { // unrolled
-    sums.before += select(0u, scanItems[128u * round + (thread & ~7u) + i], i < thread % 8u);
-  }
-  return sums;
-}
-`,
-
-"bounded/small": `// What the kernels of the "small" coder share. A workgroup owns a chunk, and a thread a lane of it.
-
-// include bounded/parts
-
-const THREADS = 64u;
-
-struct Params {
-  firstWorkgroup: u32,
-  lanes: u32,
-  // The axes of the view that serve as z, y and x.
-  axisZ: u32,
-  axisY: u32,
-  axisX: u32,
-  skew: u32,
-  // Whether each value starts with a token that says if it is a hole.
-  holes: u32,
-  // Powers of two: the slots that a chunk's history has for one step, and for all that it keeps.
-  stepSlots: u32,
-  ringSlots: u32,
-  // The words that a lane may write.
-  capacity: u32,
-}
-
-// A chunk's place in \`indexes\`.
-struct Box {
-  extents: vec3<u32>,
-  start: u32,
-  strides: vec3<u32>,
-}
-
-@group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> boxes: array<Box>;
-@group(0) @binding(2) var<storage, read_write> indexes: array<u32>;
-
-fn volumeOf(box: Box) -> u32 { return box.extents.x * box.extents.y * box.extents.z; }
-
-// Where the value lies that is number \`i\` of its box, in row-major order.
-fn placeOf(box: Box, i: u32) -> u32 {
-  let row = i / box.extents[2];
-  let place = vec3(row / box.extents[1], row % box.extents[1], i % box.extents[2]);
-  return box.start + dot(place, box.strides);
-}
-
-// Where the encoder keeps a lane's length, and after it the lane's code.
-fn runOf(chunk: u32, lane: u32) -> u32 {
-  return (chunk * params.lanes + lane) * (params.capacity + 1u);
-}
-
-// The words before the codes, which hold the length of each in 16 bits.
-fn headWords() -> u32 { return (params.lanes + 1u) / 2u; }
-`,
-
-"bounded/small_gather": `// Joins the codes that lane_encode left into parts, or stores a chunk plainly if that is no longer.
-
-// include bounded/small
+// include bounded/small/common
 
 @group(0) @binding(3) var<storage, read> codes: array<u32>;
 @group(0) @binding(4) var<storage, read> offsets: array<u32>;
@@ -1203,8 +1209,8 @@ fn headWords() -> u32 { return (params.lanes + 1u) / 2u; }
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   let chunk = params.firstWorkgroup + group.x;
   let box = boxes[chunk];
-  var at = offsets[partOf(chunk)];
-  let length = offsets[partOf(chunk) + 1u] - at;
+  var at = offsets[packetOf(chunk)];
+  let length = offsets[packetOf(chunk) + 1u] - at;
   if (length == plainWords(volumeOf(box))) {
     for (var i = thread; i < length; i += 256u) {
       var stored = indexes[placeOf(box, i << coded.paired)];
@@ -1230,45 +1236,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/snap": `// Moves each value to the centre of its cell.
-
-// include bounded/grid
-// include bounded/load
-// include bounded/store
-// include bounded/flat
-
-struct Params { firstWorkgroup: u32, count: u32 }
-
-@group(0) @binding(0) var<uniform> params: Params;
-
-fn visit(i: u32) { storeValue(i, valueOf(indexOf(loadValue(i)))); }
-`,
-
-"bounded/store": `// Writes bit patterns of VALUE_BITS bits to \`results\`. Two threads may share a word of halves.
-
-@group(0) @binding(11) var<storage, read_write> results: array<atomic<u32>>;
-
-fn storeHalf(i: u32, half: u32) {
-  let shift = 16u * (i % 2u);
-  atomicAnd(&results[i / 2u], ~(0xffffu << shift));
-  atomicOr(&results[i / 2u], (half & 0xffffu) << shift);
-}
-
-fn storeValue(i: u32, bits: Word) {
-  let halves = halvesOf(bits);
-  if (VALUE_BITS == 16u) {
-    storeHalf(i, halves.x);
-  } else if (VALUE_BITS == 32u) {
-    atomicStore(&results[i], halves.x);
-  } else {
-    atomicStore(&results[2u * i], halves.x);
-    atomicStore(&results[2u * i + 1u], halves.y);
-  }
-}
-`,
-
-"bounded/sweep": `// The walk of src/bounded/small/sweep.ts, as a wavefront. Lane l takes rows l, l + lanes, …, one
-// value a step, \`skew\` values behind the lane before it.
+"bounded/small/walk_chunk": `// The walk of src/bounded/small/walk_chunk.ts, as a wavefront. Lane l takes rows l, l + lanes, …,
+// one value a step, \`skew\` values behind the lane before it.
 //
 // The stencil slides through registers: FOLLOWS names, for each tap, the tap whose value it takes
 // over at the next step. Only the foremost tap of each row is FETCHED, from rings that are laid out
@@ -1276,9 +1245,9 @@ fn storeValue(i: u32, bits: Word) {
 // \`history\`, and are asked for a step early, so that only every seventh step waits for a barrier on
 // storage.
 //
-// A lane_*.wgsl file supplies DECODES, startLane, passToken, passBits and endLane.
+// count, encode and decode.wgsl each supply DECODES, startLane, passToken, passBits and endLane.
 
-// include bounded/small
+// include bounded/small/common
 
 const TAPS = 24u;
 const NEAR_TAPS = 6u;
@@ -1419,8 +1388,8 @@ fn visit(own: u32, inside: u32) -> u32 {
 
   var context = residualContext(expected, u32(abs(fraction)));
   let left = neighbours[0].x;
-  let level = (usable & 3u) == 3u && neighbours[1].x == left;
-  if (level && expected >= select(256u, 32u, (usable & 4u) != 0u && neighbours[2].x == left)) {
+  let equal = (usable & 3u) == 3u && neighbours[1].x == left;
+  if (equal && expected >= select(256u, 32u, (usable & 4u) != 0u && neighbours[2].x == left)) {
     context = plateauContext(expected, predicted == left);
     fraction = select(-1, 1, i32(predicted - left) > 0);
     predicted = left;
@@ -1503,7 +1472,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let rows = extents[0] * extents[1];
   let period = max(extents[2], params.skew * params.lanes);
   let firstRow = select(rows, lane, lane < params.lanes);
-  walk = Walk(extents, along(box.strides), box.start, period, firstRow, 0u - params.skew * lane, 0u, 0u);
+  let firstX = 0u - params.skew * lane;
+  walk = Walk(extents, along(box.strides), box.start, period, firstRow, firstX, 0u, 0u);
   lastRoughness = FIRST_ROUGHNESS;
 
   var isRecent: array<bool, TAPS>;
@@ -1552,13 +1522,51 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/to_plane": `// Writes one plane of the indexes of \`valid\` values, and of the zeros that pad them to \`count\`.
+"bounded/snap": `// Moves each value to the centre of its cell.
+
+// include bounded/grid
+// include bounded/load
+// include bounded/store
+// include bounded/flat
+
+struct Params { firstWorkgroup: u32, count: u32 }
+
+@group(0) @binding(0) var<uniform> params: Params;
+
+fn visit(i: u32) { storeValue(i, valueOf(indexOf(loadValue(i)))); }
+`,
+
+"bounded/store": `// Writes bit patterns of VALUE_BITS bits to \`results\`. Two threads may write the two 16-bit halves
+// of one word, hence the atomics.
+
+@group(0) @binding(11) var<storage, read_write> results: array<atomic<u32>>;
+
+fn storeHalf(i: u32, half: u32) {
+  let shift = 16u * (i % 2u);
+  atomicAnd(&results[i / 2u], ~(0xffffu << shift));
+  atomicOr(&results[i / 2u], (half & 0xffffu) << shift);
+}
+
+fn storeValue(i: u32, bits: Word) {
+  let halves = halvesOf(bits);
+  if (VALUE_BITS == 16u) {
+    storeHalf(i, halves.x);
+  } else if (VALUE_BITS == 32u) {
+    atomicStore(&results[i], halves.x);
+  } else {
+    atomicStore(&results[2u * i], halves.x);
+    atomicStore(&results[2u * i + 1u], halves.y);
+  }
+}
+`,
+
+"bounded/to_limb": `// Writes one limb of the indexes of \`valid\` values, and of the zeros that pad them to \`count\`.
 // A thread owns four in a row.
 
 // include bounded/grid
 // include bounded/load
 
-struct Params { firstWorkgroup: u32, count: u32, valid: u32, plane: u32 }
+struct Params { firstWorkgroup: u32, count: u32, valid: u32, limb: u32 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read_write> indexes: array<vec4<u32>>;
@@ -1568,14 +1576,15 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let at = 4u * ((params.firstWorkgroup + group.x) * 256u + thread);
   if (at >= params.count) { return; }
   var quad = loadQuad(at);
-  var plane: vec4<u32>;
-  // Turning the quad keeps it in registers, and the exact path in one copy.
+  var limb: vec4<u32>;
+  // The quad is rotated, since indexing by a variable would move it out of the registers, and
+  // unrolling would repeat the long exact path.
   for (var i = 0u; i < 4u; i++) {
     let halves = halvesOf(indexOf(select(Word(), quad[0], at + i < params.valid)));
-    plane = vec4(plane.yzw, select(halves.y + (halves.x >> 31u), halves.x, params.plane == 0u));
+    limb = vec4(limb.yzw, select(halves.y + (halves.x >> 31u), halves.x, params.limb == 0u));
     quad = Quad(quad[1], quad[2], quad[3], Word());
   }
-  indexes[at / 4u] = plane;
+  indexes[at / 4u] = limb;
 }
 `,
 

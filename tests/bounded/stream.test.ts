@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { compress, decompress, inspect } from "../../mod.ts";
 import { BitReader, BitWriter } from "../../src/bounded/bits.ts";
-import { planFast } from "../../src/bounded/fast.ts";
+import { fastChunking } from "../../src/bounded/fast/on_cpu.ts";
 import { openStream, StreamWriter } from "../../src/bounded/stream.ts";
 import { testOnBoth } from "../support/backends.ts";
 import { sha256 } from "../support/vectors.ts";
@@ -68,7 +68,7 @@ Deno.test("a header with a sound checksum that claims an impossible size is refu
   const [fast, small] = [await headerOf("fast"), await headerOf("small")];
   const forgeries = [
     [{ ...fast, shape: [2 ** 40, 2 ** 40] }, /an impossible size/],
-    [{ ...fast, shape: [2 ** 31], layout: planFast(1) }, /which its chunks cannot hold/],
+    [{ ...fast, shape: [2 ** 31], chunking: fastChunking(1) }, /which its chunks cannot hold/],
     [{ ...small, shape: [2 ** 31] }, /its chunks do not fit the shape/],
   ];
   for (const [header, message] of forgeries) {

@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { compress, decompress, inspect } from "../../mod.ts";
-import { planFast } from "../../src/bounded/fast.ts";
-import { Layout } from "../../src/bounded/layout.ts";
+import { fastChunking } from "../../src/bounded/fast/on_cpu.ts";
+import { Chunking } from "../../src/bounded/chunking.ts";
 import { checksum, openStream, StreamWriter } from "../../src/bounded/stream.ts";
 import { countOf } from "../../src/tensors/shape.ts";
 import { hills, MODES, TYPES, withLand } from "../bounded/support.ts";
@@ -65,7 +65,7 @@ function resealed(bytes) {
     checksums.set(checksums.map((_, n) => checksum(words.subarray(offsets[n], offsets[n + 1]))));
     sealHeader();
   } catch {
-    // Its parts cannot be found, and reading it will judge the error.
+    // Its packets cannot be found, and reading it will judge the error.
   }
   return bytes;
 }
@@ -74,7 +74,7 @@ function resealed(bytes) {
 function forged(mutator, bytes) {
   const { header, offsets, words } = openStream("forge", bytes);
   const { asked, grid, small } = header;
-  const [shape, view, chunk] = [header.shape, header.layout.view, header.layout.chunk]
+  const [shape, view, chunk] = [header.shape, header.chunking.view, header.chunking.chunk]
     .map((lengths) => [...lengths]);
   const vary = (holder, keys = Object.keys(holder)) => () => {
     const key = mutator.pick(keys);
@@ -91,20 +91,20 @@ function forged(mutator, bytes) {
       () => (vary(view)(), shape.splice(0, Infinity, ...view)),
       vary(small.walk, ["rank", "lanes"]),
       () => small.walk.axes.reverse(),
-      vary(mutator.pick(small.models).levels, [mutator.below(small.models[0].levels.length)]),
+      vary(mutator.pick(small.models).roots, [mutator.below(small.models[0].roots.length)]),
       vary(small.models[0].predictors[0]?.weights ?? [0]),
     ],
   );
 
-  const { chunks } = small ? new Layout(view, chunk) : planFast(countOf(shape));
-  const layout = { view, chunk, chunks: chunks >= 0 && chunks <= MOST_CHUNKS ? chunks : 1 };
-  const writer = new StreamWriter({ ...header, shape, layout });
+  const { chunks } = small ? new Chunking(view, chunk) : fastChunking(countOf(shape));
+  const chunking = { view, chunk, chunks: chunks >= 0 && chunks <= MOST_CHUNKS ? chunks : 1 };
+  const writer = new StreamWriter({ ...header, shape, chunking });
   for (const n of writer.lengths.keys()) {
     const from = n % (offsets.length - 1);
-    const part = words.subarray(offsets[from], offsets[from + 1])
+    const packet = words.subarray(offsets[from], offsets[from + 1])
       .subarray(0, mutator.below(4) ? undefined : mutator.pick([0, 1, 2, -1]));
-    writer.reserve(part.length).set(part);
-    [writer.lengths[n], writer.checksums[n]] = [part.length, checksum(part)];
+    writer.reserve(packet.length).set(packet);
+    [writer.lengths[n], writer.checksums[n]] = [packet.length, checksum(packet)];
   }
   return writer.finish();
 }

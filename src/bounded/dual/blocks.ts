@@ -4,8 +4,8 @@ import { lengthOf } from "../../base/arrays.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 import { firstHole, type Grid } from "../grid.ts";
-import { stridesOf, type Triple } from "../layout.ts";
-import { fromPlanes, highPlaneOf, holeKind, toPlanes } from "../planes.ts";
+import { stridesOf, type Triple } from "../chunking.ts";
+import { fromLimbs, highLimbOf, holeKind, toLimbs } from "../limbs.ts";
 
 /** A field as three axes, and its blocks. Both lack the middle axis in two dimensions. */
 export interface Blocks {
@@ -75,21 +75,21 @@ export function blocksOf(shape: readonly number[], edge: number): Blocks {
 
 /** The code of each value, and the outliers as they come back from the grid. */
 export function quantizeOnCpu(values: FloatArray, { grid, blocks, radius }: DualRules): Coded {
-  const planes = toPlanes(grid, values);
-  const known = planes.map(() => new Int32Array(values.length));
+  const limbs = toLimbs(grid, values);
+  const known = limbs.map(() => new Int32Array(values.length));
   const codes = new Uint16Array(values.length);
-  const isHole = holeTest(grid, planes);
+  const isHole = holeTest(grid, limbs);
   forEachPrediction(blocks, known, (at, lowPrediction, highPrediction) => {
     if (isHole(at)) return;
-    for (let plane = 0; plane < planes.length; plane++) known[plane][at] = planes[plane][at];
-    const difference = planes[0][at] - lowPrediction;
+    for (let limb = 0; limb < limbs.length; limb++) known[limb][at] = limbs[limb][at];
+    const difference = limbs[0][at] - lowPrediction;
     const residual = difference | 0;
-    const high = planes[1] ? planes[1][at] - highPrediction + carryOf(difference) | 0 : 0;
+    const high = limbs[1] ? limbs[1][at] - highPrediction + carryOf(difference) | 0 : 0;
     if (high === 0 && Math.abs(residual) < radius) codes[at] = residual + radius;
   });
   const indices = zerosIn(codes);
   const exact = new grid.type.array(indices.length);
-  fromPlanes(grid, planes.map((plane) => Int32Array.from(indices, (at) => plane[at])), exact);
+  fromLimbs(grid, limbs.map((limb) => Int32Array.from(indices, (at) => limb[at])), exact);
   return { codes, outliers: { indices, values: exact } };
 }
 
@@ -99,22 +99,22 @@ export function dequantizeOnCpu(
   { grid, blocks, radius }: DualRules,
   values: FloatArray,
 ): void {
-  const planes = toPlanes(grid, outliers.values).map((given) => {
-    const plane = new Int32Array(codes.length);
-    outliers.indices.forEach((at, i) => plane[at] = given[i]);
-    return plane;
+  const limbs = toLimbs(grid, outliers.values).map((given) => {
+    const limb = new Int32Array(codes.length);
+    outliers.indices.forEach((at, i) => limb[at] = given[i]);
+    return limb;
   });
-  const known = planes.map(() => new Int32Array(codes.length));
-  const isHole = holeTest(grid, planes);
+  const known = limbs.map(() => new Int32Array(codes.length));
+  const isHole = holeTest(grid, limbs);
   forEachPrediction(blocks, known, (at, lowPrediction, highPrediction) => {
     if (codes[at] !== 0) {
-      const sum = planes[0][at] = lowPrediction + codes[at] - radius;
-      if (planes[1]) planes[1][at] = highPrediction + carryOf(sum);
+      const sum = limbs[0][at] = lowPrediction + codes[at] - radius;
+      if (limbs[1]) limbs[1][at] = highPrediction + carryOf(sum);
     }
     if (isHole(at)) return;
-    for (let plane = 0; plane < planes.length; plane++) known[plane][at] = planes[plane][at];
+    for (let limb = 0; limb < limbs.length; limb++) known[limb][at] = limbs[limb][at];
   });
-  fromPlanes(grid, planes, values);
+  fromLimbs(grid, limbs, values);
 }
 
 /** The positions of the codes that mark outliers. */
@@ -125,13 +125,13 @@ export function zerosIn(codes: Uint16Array): Uint32Array {
   return new Uint32Array(count).map(() => at = codes.indexOf(0, at + 1));
 }
 
-/** What a sum of low planes passes on to the high plane. */
+/** What a sum of low limbs passes on to the high limb. */
 function carryOf(sum: number): number {
   return (sum - (sum | 0)) / 2 ** 32;
 }
 
 function holeTest({ type, holeIndex }: Grid, [low, high]: Int32Array[]): (at: number) => boolean {
-  const [hole, holeHigh] = [firstHole(type), highPlaneOf(holeIndex)];
+  const [hole, holeHigh] = [firstHole(type), highLimbOf(holeIndex)];
   return (at) => holeKind(low[at], hole) > 0 && (!high || high[at] === holeHigh);
 }
 
@@ -148,11 +148,11 @@ function forEachPrediction(
   for (let z = 0, at = 0; z < view[0]; z++) {
     for (let y = 0; y < view[1]; y++) {
       const [behind, above] = [z % block[0] > 0, y % block[1] > 0];
-      const others = (plane: Int32Array, at: number): number =>
-        (behind ? plane[at - layer] : 0) + (above ? plane[at - row] : 0) -
-        (behind && above ? plane[at - layer - row] : 0);
-      const predict = (plane: Int32Array, at: number, left: boolean): number =>
-        others(plane, at) + (left ? plane[at - 1] - others(plane, at - 1) : 0);
+      const others = (limb: Int32Array, at: number): number =>
+        (behind ? limb[at - layer] : 0) + (above ? limb[at - row] : 0) -
+        (behind && above ? limb[at - layer - row] : 0);
+      const predict = (limb: Int32Array, at: number, left: boolean): number =>
+        others(limb, at) + (left ? limb[at - 1] - others(limb, at - 1) : 0);
       for (let x = 0; x < view[2]; x++, at++) {
         const left = x % block[2] > 0;
         visit(at, predict(known[0], at, left), known[1] ? predict(known[1], at, left) : 0);

@@ -14,11 +14,11 @@ import type { FloatArray, Tensor } from "../../tensors/types.ts";
 import { roundFill } from "../bound.ts";
 import { deliver, meter } from "../field.ts";
 import { typeOf } from "../floats.ts";
-import { bytesOfCoded, dequantizeOnGpu, mostDualValues } from "../gpu/dual.ts";
+import { bytesOfCoded, dequantizeOnGpu, mostDualValues } from "./on_gpu.ts";
 import { Grid } from "../grid.ts";
-import { CPU_RUN } from "../planes.ts";
+import { CPU_RUN } from "../limbs.ts";
 import { blocksOf, checkedSizes, type Coded, dequantizeOnCpu, type DualRules } from "./blocks.ts";
-import { dequantizeInTiles } from "./tiles.ts";
+import { dequantizeInChunks } from "./chunks.ts";
 import type { DualHolding, DualQuantized } from "./types.ts";
 
 /** Options of {@link dualDequantize}. */
@@ -85,11 +85,11 @@ export async function dualDequantize(
       );
       await advance(count);
     } else {
-      const dequantizeTile = job ? throughGpu.bind(null, job) : dequantizeOnCpu;
-      await dequantizeInTiles(host ?? await onGpu!.toHost(job!), rules, data, {
+      const dequantizeChunk = job ? throughGpu.bind(null, job) : dequantizeOnCpu;
+      await dequantizeInChunks(host ?? await onGpu!.toHost(job!), rules, data, {
         mostValues,
         advance,
-      }, dequantizeTile);
+      }, dequantizeChunk);
     }
     const result = memory
       ? residentDense(job!, shape, type.name, memory)

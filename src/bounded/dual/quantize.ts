@@ -10,10 +10,10 @@ import { Resident } from "../../tensors/resident.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 import type { BoundOptions } from "../bound.ts";
 import { meter, onHost, withField } from "../field.ts";
-import { mostDualValues, quantizeOnGpu, readCoded } from "../gpu/dual.ts";
-import { CPU_RUN } from "../planes.ts";
+import { mostDualValues, quantizeOnGpu, readCoded } from "./on_gpu.ts";
+import { CPU_RUN } from "../limbs.ts";
 import { blocksOf, checkedSizes, type Coded, type DualRules, quantizeOnCpu } from "./blocks.ts";
-import { quantizeInTiles } from "./tiles.ts";
+import { quantizeInChunks } from "./chunks.ts";
 import { type DualQuantized, residentDual } from "./types.ts";
 
 /** Options of {@link dualQuantize}. */
@@ -84,11 +84,11 @@ export async function dualQuantize(
       if (resident) return residentDual(job, coded, type, parameters);
       return { ...await readCoded(job, coded, type), ...parameters };
     }
-    const quantizeTile = job ? throughGpu.bind(null, job) : quantizeOnCpu;
-    const { codes, outliers } = await quantizeInTiles(await onHost(field), rules, {
+    const quantizeChunk = job ? throughGpu.bind(null, job) : quantizeOnCpu;
+    const { codes, outliers } = await quantizeInChunks(await onHost(field), rules, {
       mostValues,
       advance,
-    }, quantizeTile);
+    }, quantizeChunk);
     const host = { codes, outliers, ...parameters };
     if (!resident) return host;
     if (!job) return new Resident({ backend: "cpu", host });

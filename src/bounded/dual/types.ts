@@ -4,7 +4,7 @@ import type { Job } from "../../gpu/job.ts";
 import { type Holding, Resident } from "../../tensors/resident.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 import type { FloatType } from "../floats.ts";
-import { type GpuCoded, readCoded } from "../gpu/dual.ts";
+import { type GpuCoded, readCoded } from "./on_gpu.ts";
 
 /** All that a dual-quantized field has besides its arrays. */
 export interface DualParameters {

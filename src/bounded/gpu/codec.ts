@@ -1,5 +1,5 @@
-// Codes batches on the GPU. A coder first leaves its parts in scratch memory and reports their
-// lengths; the host adds those up, and a second kernel moves each part to its place.
+// Codes batches on the GPU. A coder first leaves its packets in scratch memory and reports their
+// lengths; the host adds those up, and a second kernel moves each packet to its place.
 
 import type { Job } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
@@ -8,13 +8,13 @@ import type { Bytes, Memory, Span } from "../../gpu/memory.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { type Batch, wholeBatches } from "../batches.ts";
 import type { Codec, Coding } from "../codec.ts";
-import { type Stream, type StreamWriter, verifyPart } from "../stream.ts";
-import { GpuFastCoder } from "./fast.ts";
-import { GpuSmallCoder } from "./small.ts";
+import { type Stream, type StreamWriter, verifyPacket } from "../stream.ts";
+import { GpuFastCoder } from "../fast/on_gpu.ts";
+import { GpuSmallCoder } from "../small/on_gpu.ts";
 import { GpuGrid, largestBuffer, startsOf } from "./values.ts";
 
-/** The parts of a batch, end to end, and the word at which each starts and the last ends. */
-export interface Parts {
+/** The packets of a batch, end to end, and the word at which each starts and the last ends. */
+export interface Packets {
   payload: Memory;
   offsets: Memory;
 }
@@ -24,21 +24,21 @@ export interface GpuCoder {
   /** The most bytes that a chunk takes in any one scratch buffer. */
   readonly scratchBytes: number;
   /**
-   * Codes one plane, and writes its parts' `lengths`. The result moves them and frees the scratch.
+   * Codes one limb, and writes its packets' `lengths`. The result moves them and frees the scratch.
    */
   encode(
     batch: Batch,
     values: Span,
-    plane: number,
+    limb: number,
     lengths: Memory,
-  ): Promise<(to: Parts) => Promise<void>>;
-  decode(batch: Batch, parts: Parts, values: Bytes): Promise<void>;
+  ): Promise<(to: Packets) => Promise<void>>;
+  decode(batch: Batch, packets: Packets, values: Bytes): Promise<void>;
 }
 
 /** The codec in WGSL. */
 export class GpuCodec implements Codec {
   readonly mostChunks: number;
-  readonly #planes: number;
+  readonly #limbs: number;
   #checks: (() => void)[] = [];
 
   private constructor(
@@ -46,8 +46,8 @@ export class GpuCodec implements Codec {
     private readonly coding: Coding,
     private readonly coder: GpuCoder,
   ) {
-    this.#planes = coding.grid.type.planes;
-    const byValues = largestBuffer(job) / (4 * this.#planes * countOf(coding.layout.chunk));
+    this.#limbs = coding.grid.type.limbs;
+    const byValues = largestBuffer(job) / (4 * this.#limbs * countOf(coding.chunking.chunk));
     const byScratch = Math.min(job.gpu.limits.bindingBytes, 2 * largestBuffer(job)) /
       coder.scratchBytes;
     this.mostChunks = Math.max(Math.floor(Math.min(byValues, byScratch)), 1);
@@ -55,16 +55,16 @@ export class GpuCodec implements Codec {
 
   static async open(job: Job, coding: Coding): Promise<GpuCodec> {
     const grid = await GpuGrid.upload(job, coding.grid);
-    const { layout, small } = coding;
+    const { chunking, small } = coding;
     return new GpuCodec(
       job,
       coding,
-      small ? new GpuSmallCoder(grid, layout, small) : new GpuFastCoder(grid),
+      small ? new GpuSmallCoder(grid, chunking, small) : new GpuFastCoder(grid),
     );
   }
 
   batches(): Batch[] {
-    return wholeBatches(this.coding.layout, this.mostChunks);
+    return wholeBatches(this.coding.chunking, this.mostChunks);
   }
 
   count(batch: Batch, values: Bytes): Promise<Uint32Array[]> {
@@ -73,13 +73,13 @@ export class GpuCodec implements Codec {
 
   async encode(batch: Batch, values: Bytes, writer: StreamWriter): Promise<void> {
     const { job } = this;
-    const first = batch.chunks[0] * this.#planes;
-    const end = first + batch.chunks.length * this.#planes;
+    const first = batch.chunks[0] * this.#limbs;
+    const end = first + batch.chunks.length * this.#limbs;
     const lengths = await job.allocate(4 * (end - first));
     const movers = await this.#onGpu(values, async (span) => {
       const movers = [];
-      for (let plane = 0; plane < this.#planes; plane++) {
-        movers.push(await this.coder.encode(batch, span, plane, lengths));
+      for (let limb = 0; limb < this.#limbs; limb++) {
+        movers.push(await this.coder.encode(batch, span, limb, lengths));
       }
       return movers;
     });
@@ -87,19 +87,19 @@ export class GpuCodec implements Codec {
     await job.settle();
     job.free(lengths);
 
-    const { parts, words } = await this.#allocateParts(writer.lengths.subarray(first, end));
-    for (const move of movers) await move(parts);
-    await this.#startChecksums(parts, writer.checksums.subarray(first, end));
-    await job.startRead(parts.payload, writer.reserve(words));
-    this.#free(parts);
+    const { packets, words } = await this.#allocatePackets(writer.lengths.subarray(first, end));
+    for (const move of movers) await move(packets);
+    await this.#startChecksums(packets, writer.checksums.subarray(first, end));
+    await job.startRead(packets.payload, writer.reserve(words));
+    this.#free(packets);
   }
 
   async decode(batch: Batch, stream: Stream, values: Bytes): Promise<void> {
     const { offsets, words } = stream;
-    const planes = this.#planes;
-    const numbers = new Uint32Array(batch.chunks.length * planes)
-      .map((_, i) => batch.chunks[Math.floor(i / planes)] * planes + i % planes);
-    const { parts, words: length } = await this.#allocateParts(
+    const limbs = this.#limbs;
+    const numbers = new Uint32Array(batch.chunks.length * limbs)
+      .map((_, i) => batch.chunks[Math.floor(i / limbs)] * limbs + i % limbs);
+    const { packets, words: length } = await this.#allocatePackets(
       numbers.map((n) => offsets[n + 1] - offsets[n]),
     );
     let payload = words.subarray(offsets[numbers[0]], offsets[numbers.at(-1)! + 1]);
@@ -111,12 +111,12 @@ export class GpuCodec implements Codec {
         at += offsets[n + 1] - offsets[n];
       }
     }
-    await this.job.write(parts.payload, bytesOf(payload));
+    await this.job.write(packets.payload, bytesOf(payload));
     const checksums = new Uint32Array(numbers.length);
-    await this.#startChecksums(parts, checksums);
-    this.#checks.push(() => numbers.forEach((n, i) => verifyPart(stream, n, checksums[i])));
-    await this.coder.decode(batch, parts, values);
-    this.#free(parts);
+    await this.#startChecksums(packets, checksums);
+    this.#checks.push(() => numbers.forEach((n, i) => verifyPacket(stream, n, checksums[i])));
+    await this.coder.decode(batch, packets, values);
+    this.#free(packets);
   }
 
   async settle(): Promise<void> {
@@ -133,19 +133,19 @@ export class GpuCodec implements Codec {
     return result;
   }
 
-  async #allocateParts(lengths: Uint32Array): Promise<{ parts: Parts; words: number }> {
+  async #allocatePackets(lengths: Uint32Array): Promise<{ packets: Packets; words: number }> {
     const offsets = startsOf(lengths);
     const words = offsets[lengths.length];
     const payload = await this.job.allocate(4 * words);
-    return { parts: { payload, offsets: await this.job.upload(offsets) }, words };
+    return { packets: { payload, offsets: await this.job.upload(offsets) }, words };
   }
 
-  #startChecksums(parts: Parts, into: Uint32Array): Promise<void> {
-    const buffers = { ...parts, checksums: bytesOf(into) };
+  #startChecksums(packets: Packets, into: Uint32Array): Promise<void> {
+    const buffers = { ...packets, checksums: bytesOf(into) };
     return this.job.dispatch(kernel("bounded/checksum"), { buffers, workgroups: into.length });
   }
 
-  #free({ payload, offsets }: Parts): void {
+  #free({ payload, offsets }: Packets): void {
     this.job.free(payload);
     this.job.free(offsets);
   }

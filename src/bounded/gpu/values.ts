@@ -31,7 +31,7 @@ export function largestBuffer({ gpu }: Job): number {
 
 /** The kernel made of the files in shaders/bounded/ that `names` lists, for fields of `type`. */
 export function kernelFor(names: string, type: FloatType, constants: Constants = {}): Kernel {
-  const files = [`word${32 * type.planes}`, ...names.split(" ")];
+  const files = [`word${32 * type.limbs}`, ...names.split(" ")];
   return kernel(files.map((name) => `bounded/${name}`), {
     VALUE_BITS: 8 * type.bytes,
     MANTISSA_BITS: type.mantissaBits,
@@ -40,12 +40,12 @@ export function kernelFor(names: string, type: FloatType, constants: Constants =
 }
 
 /**
- * The struct `Plane` of shaders/bounded/parts.wgsl. With it, one coder's pipeline serves all types.
+ * The struct `Limb` of shaders/bounded/packets.wgsl. With it, one coder's pipeline serves all types.
  */
-export function planeParams(type: FloatType, plane: number): Params {
+export function limbParams(type: FloatType, limb: number): Params {
   return {
-    plane,
-    planes: type.planes,
+    limb,
+    limbs: type.limbs,
     firstHole: firstHole(type),
     paired: Number(type.bytes === 2),
   };
@@ -133,22 +133,22 @@ export class GpuGrid {
     });
   }
 
-  /** One plane of the indexes of `values`, padded to `count`. */
-  async toPlane(values: Span, plane: number, count: number): Promise<Memory> {
+  /** One limb of the indexes of `values`, padded to `count`. */
+  async toLimb(values: Span, limb: number, count: number): Promise<Memory> {
     const indexes = await this.job.allocate(4 * count);
-    await this.dispatch(kernelFor("to_plane", this.type), {
+    await this.dispatch(kernelFor("to_limb", this.type), {
       buffers: { values, indexes },
-      params: { count, valid: values.size / this.type.bytes, plane },
+      params: { count, valid: values.size / this.type.bytes, limb },
       workgroups: flatWorkgroups(count),
     });
     return indexes;
   }
 
-  /** Fills `results` from the planes of their indexes. */
-  fromPlanes([low, high = low]: Memory[], results: Bytes): Promise<void> {
+  /** Fills `results` from the limbs of their indexes. */
+  fromLimbs([low, high = low]: Memory[], results: Bytes): Promise<void> {
     const count = sizeOf(results) / this.type.bytes;
     const launch = { buffers: { low, high, results }, params: { count } };
-    return this.dispatch(kernelFor("from_planes", this.type), {
+    return this.dispatch(kernelFor("from_limbs", this.type), {
       ...launch,
       workgroups: flatWorkgroups(count),
     });

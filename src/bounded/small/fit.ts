@@ -1,8 +1,8 @@
 // Fits the predictors of the "small" mode to a sample of the field, by robust least squares. Both
 // back ends fit here, on the host, and the stream carries the result as integers.
 
-import type { Triple } from "../layout.ts";
-import { holeKind } from "../planes.ts";
+import type { Triple } from "../chunking.ts";
+import { holeKind } from "../limbs.ts";
 import { type Fit, robustMoments, solve } from "./least_squares.ts";
 import { ROW } from "./sample.ts";
 import { listTaps, stencilOf, TAPS, tapsWhere } from "./stencil.ts";
@@ -17,7 +17,7 @@ export interface Predictor {
 
 /** The fraction bits of a weight. */
 export const WEIGHT_BITS = 12;
-/** The most predictors of a plane. A value uses the first whose neighbours all exist. */
+/** The most predictors of a limb. A value uses the first whose neighbours all exist. */
 export const MOST_PREDICTORS = 12;
 
 /** How many of the most frequent sets of usable taps get a fit of their own. */
@@ -25,7 +25,7 @@ const FREQUENT_SETS = 32;
 /** About what a weight takes in the header. */
 const BITS_PER_WEIGHT = 14;
 
-/** The predictors for one plane of `total` indexes, from those at the sample's positions. */
+/** The predictors for one limb of `total` indexes, from those at the sample's positions. */
 export function fitPredictors(
   indexes: Int32Array,
   inside: Int32Array,
@@ -48,7 +48,7 @@ export function fitPredictors(
   );
   const moments = robustMoments(rows, common);
 
-  // How many values of the whole plane have each set of taps.
+  // How many values of the whole limb have each set of taps.
   const demand = new Map<number, number>();
   for (const { usable } of points) {
     demand.set(usable & common, (demand.get(usable & common) ?? 0) + total / inside.length);

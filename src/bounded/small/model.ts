@@ -1,4 +1,4 @@
-// What the "small" coder knows about one plane of a field, and how a header stores it.
+// What the "small" coder knows about one limb of a field, and how a header stores it.
 
 import { type BitReader, type BitWriter, Malformed } from "../bits.ts";
 import { MOST_PREDICTORS, type Predictor, WEIGHT_BITS } from "./fit.ts";
@@ -12,41 +12,41 @@ export const CONTEXTS = RESIDUAL_CONTEXTS + 48;
 /** The frequencies of a context add up to two to this power. */
 export const FREQUENCY_BITS = 15;
 
-/** The predictors of a plane, and how often each token follows each context. */
+/** The predictors of a limb, and how often each token follows each context. */
 export interface Model {
   predictors: Predictor[];
   /** By context, then token, the cube root of a count: about as precise as a count deserves. */
-  levels: Uint8Array;
+  roots: Uint8Array;
 }
 
-const HIGHEST_LEVEL = 255;
+const HIGHEST_ROOT = 255;
 
-/** The levels for the counts of all tokens. Contexts of holes go empty if there are no holes. */
-export function toLevels(counts: Float64Array): Uint8Array {
-  const levels = new Uint8Array(CONTEXTS * TOKENS);
+/** The roots for the counts of all tokens. Contexts of holes go empty if there are no holes. */
+export function toRoots(counts: Float64Array): Uint8Array {
+  const roots = new Uint8Array(CONTEXTS * TOKENS);
   const holes = counts.subarray(RESIDUAL_CONTEXTS * TOKENS).some((count, i) => count && i % TOKENS);
   for (let context = 0; context < (holes ? CONTEXTS : RESIDUAL_CONTEXTS); context++) {
     const row = rowOf(counts, context);
-    const scale = Math.min(HIGHEST_LEVEL ** 3 / Math.max(...row), 1);
-    rowOf(levels, context).set(
+    const scale = Math.min(HIGHEST_ROOT ** 3 / Math.max(...row), 1);
+    rowOf(roots, context).set(
       row.map((count) => count && Math.max(Math.round(Math.cbrt(count * scale)), 1)),
     );
   }
-  return levels;
+  return roots;
 }
 
 /** Whether each value starts with a token that says if it is a hole. */
-export function hasHoles({ levels }: Model): boolean {
-  return levels.subarray(RESIDUAL_CONTEXTS * TOKENS).some((level) => level > 0);
+export function hasHoles({ roots }: Model): boolean {
+  return roots.subarray(RESIDUAL_CONTEXTS * TOKENS).some((root) => root > 0);
 }
 
 /**
  * By context, then token, the sum of the frequencies before it, with its own in the top 16 bits.
  */
-export function intervalsOf({ levels }: Model): Uint32Array {
+export function intervalsOf({ roots }: Model): Uint32Array {
   const intervals = new Uint32Array(CONTEXTS * TOKENS);
   for (let context = 0; context < CONTEXTS; context++) {
-    const weights = Array.from(rowOf(levels, context), (level) => level * level * level);
+    const weights = Array.from(rowOf(roots, context), (root) => root * root * root);
     const total = weights.reduce((sum, weight) => sum + weight);
     const spare = 2 ** FREQUENCY_BITS - weights.filter((weight) => weight > 0).length;
     const frequencies = weights.map((weight) => weight && 1 + Math.floor(weight * spare / total));
@@ -64,19 +64,19 @@ export function intervalsOf({ levels }: Model): Uint32Array {
 const WEIGHT_ORDER = 10;
 
 /** Appends a model to a header. */
-export function writeModel(writer: BitWriter, { predictors, levels }: Model): void {
+export function writeModel(writer: BitWriter, { predictors, roots }: Model): void {
   writer.natural(predictors.length);
   for (const { taps, weights } of predictors) {
     writer.bits(taps, TAPS);
     for (const tap of listTaps(taps).slice(1)) writer.integer(weights[tap], WEIGHT_ORDER);
   }
   for (let context = 0; context < CONTEXTS; context++) {
-    const row = rowOf(levels, context);
-    const used = row.findLastIndex((level) => level > 0) + 1;
+    const row = rowOf(roots, context);
+    const used = row.findLastIndex((root) => root > 0) + 1;
     writer.natural(used);
     for (let token = 0; token < used; token++) {
       const before = row[token - 1] ?? 0;
-      writer.integer(row[token] - before, levelOrder(before));
+      writer.integer(row[token] - before, rootOrder(before));
     }
   }
 }
@@ -93,20 +93,20 @@ export function readModel(reader: BitReader): Model {
     weights[first] = 2 ** WEIGHT_BITS - weights.reduce((sum, weight) => sum + weight);
     return { taps, weights };
   });
-  const levels = new Uint8Array(CONTEXTS * TOKENS);
+  const roots = new Uint8Array(CONTEXTS * TOKENS);
   for (let context = 0; context < CONTEXTS; context++) {
-    const row = rowOf(levels, context);
+    const row = rowOf(roots, context);
     const used = reader.within("the number of tokens", 0, TOKENS);
     for (let token = 0; token < used; token++) {
       const before = row[token - 1] ?? 0;
-      row[token] = before + reader.integer(levelOrder(before));
+      row[token] = before + reader.integer(rootOrder(before));
     }
   }
-  return { predictors, levels };
+  return { predictors, roots };
 }
 
-/** High levels change by more from one token to the next. */
-function levelOrder(before: number): number {
+/** High roots change by more from one token to the next. */
+function rootOrder(before: number): number {
   return 32 - Math.clz32(before >> 2);
 }
 

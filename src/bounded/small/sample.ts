@@ -1,8 +1,8 @@
 // The points of a field that its predictors are fitted to.
 
 import { countOf } from "../../tensors/shape.ts";
-import { type Layout, stridesOf, triple } from "../layout.ts";
-import type { Walk } from "./plan.ts";
+import { type Chunking, stridesOf, triple } from "../chunking.ts";
+import type { Walk } from "./walk.ts";
 import { along, stencilOf, tapOffsets, TAPS, tapsInside } from "./stencil.ts";
 
 /** Tuned: three times as many points gain 0.1%. */
@@ -28,13 +28,13 @@ export function spread(points: number, total: number): Uint32Array {
 }
 
 /** Points from all over the view. */
-export function chooseSample(layout: Layout, { axes, rank }: Walk): Sample {
-  const total = countOf(layout.view);
+export function chooseSample(chunking: Chunking, { axes, rank }: Walk): Sample {
+  const total = countOf(chunking.view);
   const points = Math.min(total, SAMPLE_POINTS);
   const stencil = stencilOf(rank);
-  const strides = along(axes, stridesOf(layout.view));
+  const strides = along(axes, stridesOf(chunking.view));
   const offsets = tapOffsets(stencil, strides);
-  const [view, chunk] = [along(axes, layout.view), along(axes, layout.chunk)];
+  const [view, chunk] = [along(axes, chunking.view), along(axes, chunking.chunk)];
   const rest = triple((i) => view[i] % chunk[i]);
   const [whole, partial] = [tapsInside(stencil, chunk), tapsInside(stencil, rest)];
   const sample = { positions: new Uint32Array(points * ROW), inside: new Int32Array(points) };

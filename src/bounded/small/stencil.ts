@@ -1,6 +1,6 @@
 // The neighbours that predict a value, and which of them lie inside its chunk.
 
-import { type Triple, triple } from "../layout.ts";
+import { type Triple, triple } from "../chunking.ts";
 
 /** How many neighbours a stencil has. Each is a tap; a set of taps is a bit mask. */
 export const TAPS = 24;
@@ -10,7 +10,7 @@ export const NEAR_TAPS = 6;
 const LINE = Array.from({ length: TAPS }, (_, i): Triple => [0, 0, -1 - i]);
 
 // deno-fmt-ignore
-const PLANE: Triple[] = [
+const SURFACE: Triple[] = [
   [0, 0, -1], [0, -1, 0], [0, -1, 1], [0, -1, -1], [0, 0, -2], [0, -2, 0],
   [0, -1, -2], [0, -2, -1], [0, -2, 1], [0, -1, 2], [0, -2, -2], [0, -2, 2],
   [0, 0, -3], [0, -3, 0], [0, -1, -3], [0, -3, -1], [0, -3, 1], [0, -2, -3],
@@ -27,7 +27,7 @@ const VOLUME: Triple[] = [
 
 /** The steps in z, y and x to each neighbour, nearest first, for a walk of `rank`. */
 export function stencilOf(rank: number): readonly Triple[] {
-  return [LINE, PLANE, VOLUME][rank - 1];
+  return [LINE, SURFACE, VOLUME][rank - 1];
 }
 
 /** For each axis and each position along it, the taps that stay within `extents` on that axis. */

@@ -7,7 +7,7 @@ import { bytesOf, lengthOf } from "../../base/arrays.ts";
 import { type Bytes, type Memory, sizeOf, type Span } from "../../gpu/memory.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
 import { countOf } from "../../tensors/shape.ts";
-import type { Coded, DualRules } from "../dual/blocks.ts";
+import type { Coded, DualRules } from "./blocks.ts";
 import type { FloatType } from "../floats.ts";
 import {
   flatWorkgroups,
@@ -16,10 +16,10 @@ import {
   largestBuffer,
   pickOnGpu,
   startsOf,
-} from "./values.ts";
+} from "../gpu/values.ts";
 
-/** The values whose marks one workgroup of shaders/bounded/dual_list.wgsl reads. */
-const TILE_VALUES = 32768;
+/** The values whose marks one workgroup of shaders/bounded/dual/list.wgsl reads. */
+const MARKED_VALUES = 32768;
 
 /** Codes and outliers in GPU memory. */
 export interface GpuCoded {
@@ -30,7 +30,7 @@ export interface GpuCoded {
 
 /** The most values that these functions take at once. */
 export function mostDualValues(job: Job, type: FloatType): number {
-  return largestBuffer(job) / (4 * type.planes);
+  return largestBuffer(job) / (4 * type.limbs);
 }
 
 function launchOf({ blocks: { view, block }, radius }: DualRules): {
@@ -53,17 +53,17 @@ export async function quantizeOnGpu(job: Job, bytes: Bytes, rules: DualRules): P
   const grid = await GpuGrid.upload(job, rules.grid);
   const uploaded = bytes instanceof Uint8Array ? await job.upload(bytes) : undefined;
   const field = { type, count, bytes: uploaded ?? bytes };
-  const tiles = ceilDiv(count, TILE_VALUES);
-  const marks = await job.zeros(tiles * TILE_VALUES / 8);
+  const listers = ceilDiv(count, MARKED_VALUES);
+  const marks = await job.zeros(listers * MARKED_VALUES / 8);
   const codes = await job.allocate(2 * count);
   const { constants, params, blocks } = launchOf(rules);
   const workgroups = ceilDiv(blocks, Math.floor(256 / (block[1] * ceilDiv(block[2], 4))));
   const buffers = { values: field.bytes, results: codes, marks };
   const fit = view[2] % 4 === 0 && block[2] % 4 === 0 ? "aligned" : "ragged";
-  const quantizer = kernelFor(`dual_codes#${fit} dual_quantize`, type, constants);
+  const quantizer = kernelFor(`dual/codes#${fit} dual/quantize`, type, constants);
   await grid.dispatch(quantizer, { buffers, params, workgroups });
 
-  const indices = await listMarks(job, marks, tiles);
+  const indices = await listMarks(job, marks, listers);
   const originals = await pickOnGpu(job, field, indices);
   const values = await job.allocate(originals.size);
   await grid.snap(originals, values, indices.size / 4);
@@ -74,7 +74,7 @@ export async function quantizeOnGpu(job: Job, bytes: Bytes, rules: DualRules): P
 async function listMarks(job: Job, marks: Span, workgroups: number): Promise<Memory> {
   const counts = new Uint32Array(workgroups);
   const counting = { marks, starts: marks, list: bytesOf(counts) };
-  await job.dispatch(kernel("bounded/dual_list", { LISTS: false }), {
+  await job.dispatch(kernel("bounded/dual/list", { LISTS: false }), {
     buffers: counting,
     workgroups,
   });
@@ -83,7 +83,7 @@ async function listMarks(job: Job, marks: Span, workgroups: number): Promise<Mem
   const list = await job.allocate(4 * starts[workgroups]);
   if (list.size === 0) return list;
   const listing = { marks, starts: bytesOf(starts), list };
-  await job.dispatch(kernel("bounded/dual_list", { LISTS: true }), {
+  await job.dispatch(kernel("bounded/dual/list", { LISTS: true }), {
     buffers: listing,
     workgroups,
   });
@@ -98,16 +98,16 @@ export async function dequantizeOnGpu(
   results: Bytes,
 ): Promise<void> {
   const grid = await GpuGrid.upload(job, rules.grid);
-  const indexes = await job.allocate(4 * grid.type.planes * countOf(rules.blocks.view));
+  const indexes = await job.allocate(4 * grid.type.limbs * countOf(rules.blocks.view));
   const count = sizeOf(indices) / 4;
-  await grid.dispatch(kernelFor("dual_place", grid.type), {
+  await grid.dispatch(kernelFor("dual/place", grid.type), {
     buffers: { values, positions: indices, indexes },
     params: { count },
     workgroups: flatWorkgroups(count),
   });
   const { constants, params, blocks } = launchOf(rules);
   const launch = { buffers: { codes, indexes, results }, params, workgroups: ceilDiv(blocks, 64) };
-  await grid.dispatch(kernelFor("dual_dequantize", grid.type, constants), launch);
+  await grid.dispatch(kernelFor("dual/dequantize", grid.type, constants), launch);
   job.free(indexes);
 }
 

@@ -1,23 +1,23 @@
-// What both coders know of the parts of a stream. A dispatch handles one plane of a batch of
+// What both coders know of the packets of a stream. A dispatch handles one limb of a batch of
 // chunks.
 
-struct Plane {
-  plane: u32,
-  planes: u32,
-  // The index of the first kind of hole. No index of the plane is lower.
+struct Limb {
+  limb: u32,
+  limbs: u32,
+  // The index of the first kind of hole. No index of the limb is lower.
   firstHole: u32,
-  // 1 if a plain part has two indexes to a word, and otherwise 0.
+  // 1 if a plain packet has two indexes to a word, and otherwise 0.
   paired: u32,
 }
 
-@group(0) @binding(7) var<uniform> coded: Plane;
+@group(0) @binding(7) var<uniform> coded: Limb;
 
-fn partOf(chunk: u32) -> u32 { return chunk * coded.planes + coded.plane; }
+fn packetOf(chunk: u32) -> u32 { return chunk * coded.limbs + coded.limb; }
 
-// The length of a part that stores `count` indexes plainly. A coded part is always shorter.
+// The length of a packet that stores `count` indexes plainly. A coded packet is always shorter.
 fn plainWords(count: u32) -> u32 { return (count + coded.paired) >> coded.paired; }
 
-// Index `i` of a plain part, from the word that holds it.
+// Index `i` of a plain packet, from the word that holds it.
 fn plainIndex(stored: u32, i: u32) -> u32 {
   return select(stored, u32(i32(stored << (16u - 16u * (i % 2u))) >> 16u), coded.paired == 1u);
 }

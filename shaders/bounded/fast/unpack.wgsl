@@ -1,12 +1,12 @@
 // Unpacks chunks. One prefix sum finds where each group starts, another the index before it.
 
-// include bounded/fast
+// include bounded/fast/common
 
 @group(0) @binding(1) var<storage, read> payload: array<u32>;
 @group(0) @binding(2) var<storage, read> offsets: array<u32>;
-@group(0) @binding(3) var<storage, read_write> field: array<vec4<u32>>;
+@group(0) @binding(3) var<storage, read_write> values: array<vec4<u32>>;
 
-// The 32 bits from `position` on, in the part at `start`.
+// The 32 bits from `position` on, in the packet at `start`.
 fn bitsAt(start: u32, position: u32) -> u32 {
   let at = start + position / 32u;
   return (payload[at] >> (position % 32u)) | ((payload[at + 1u] << 1u) << (31u - position % 32u));
@@ -16,8 +16,8 @@ fn bitsAt(start: u32, position: u32) -> u32 {
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   let chunk = params.firstWorkgroup + group.x;
   let count = min(params.count - chunk * CHUNK, CHUNK);
-  let start = offsets[partOf(chunk)];
-  let length = offsets[partOf(chunk) + 1u] - start;
+  let start = offsets[packetOf(chunk)];
+  let length = offsets[packetOf(chunk) + 1u] - start;
   let plain = length == plainWords(count);
 
   let described = !plain && length > 1u && thread * GROUP < count;
@@ -90,6 +90,6 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   for (var quad = 0u; quad < 4; quad++) { // unrolled
     let i = 4u * quad;
     let stored = vec4(results[i], results[i + 1u], results[i + 2u], results[i + 3u]);
-    if (thread * GROUP + i < count) { field[(chunk * CHUNK + thread * GROUP + i) / 4u] = stored; }
+    if (thread * GROUP + i < count) { values[(chunk * CHUNK + thread * GROUP + i) / 4u] = stored; }
   }
 }

@@ -1,11 +1,11 @@
 // The "fast" coder: differences between neighbours in memory, bit-packed in groups of 16.
 //
-// A part is the chunk's first index, one byte that describes each group, then the groups.
+// A packet is the chunk's first index, one byte that describes each group, then the groups.
 
-import { ceilDiv, runs } from "../base/integers.ts";
-import { BitReader, BitWriter } from "./bits.ts";
-import { Layout } from "./layout.ts";
-import { holeKind, unzigzag, zigzag } from "./planes.ts";
+import { ceilDiv, runs } from "../../base/integers.ts";
+import { BitReader, BitWriter } from "../bits.ts";
+import { Chunking } from "../chunking.ts";
+import { holeKind, unzigzag, zigzag } from "../limbs.ts";
 
 /** The values in a chunk, which one workgroup packs. */
 export const FAST_CHUNK = 2048;
@@ -17,11 +17,11 @@ const SOME_HOLES = 64;
 const ALL_HOLES = 128;
 
 /** The chunks of a field of `count` values. */
-export function planFast(count: number): Layout {
-  return new Layout([1, 1, count], [1, 1, FAST_CHUNK]);
+export function fastChunking(count: number): Chunking {
+  return new Chunking([1, 1, count], [1, 1, FAST_CHUNK]);
 }
 
-/** Packs one plane of a chunk. `hole` is the index of the first kind of hole. */
+/** Packs one limb of a chunk. `hole` is the index of the first kind of hole. */
 export function packFast(indexes: Int32Array, hole: number): Uint32Array {
   const first = indexes.find((index) => !holeKind(index, hole)) ?? 0;
   const descriptions = new Uint8Array(4 * ceilDiv(indexes.length, 4 * GROUP));
@@ -53,11 +53,11 @@ export function packFast(indexes: Int32Array, hole: number): Uint32Array {
 }
 
 /** Fills `indexes` from what {@link packFast} made. */
-export function unpackFast(part: Uint32Array, hole: number, indexes: Int32Array): void {
-  let previous = part[0];
-  if (part.length === 1) return void indexes.fill(previous);
-  const descriptions = new BitReader(part.subarray(1));
-  const groups = new BitReader(part.subarray(1 + ceilDiv(indexes.length, 4 * GROUP)));
+export function unpackFast(packet: Uint32Array, hole: number, indexes: Int32Array): void {
+  let previous = packet[0];
+  if (packet.length === 1) return void indexes.fill(previous);
+  const descriptions = new BitReader(packet.subarray(1));
+  const groups = new BitReader(packet.subarray(1 + ceilDiv(indexes.length, 4 * GROUP)));
   for (const [start, length] of runs(indexes.length, GROUP)) {
     const description = descriptions.bits(8);
     if (description & ALL_HOLES) {

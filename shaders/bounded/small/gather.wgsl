@@ -1,6 +1,7 @@
-// Joins the codes that lane_encode left into parts, or stores a chunk plainly if that is no longer.
+// Joins the codes that encode.wgsl left into packets, or stores a chunk plainly where coding it
+// saved nothing. A workgroup owns a chunk.
 
-// include bounded/small
+// include bounded/small/common
 
 @group(0) @binding(3) var<storage, read> codes: array<u32>;
 @group(0) @binding(4) var<storage, read> offsets: array<u32>;
@@ -10,8 +11,8 @@
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   let chunk = params.firstWorkgroup + group.x;
   let box = boxes[chunk];
-  var at = offsets[partOf(chunk)];
-  let length = offsets[partOf(chunk) + 1u] - at;
+  var at = offsets[packetOf(chunk)];
+  let length = offsets[packetOf(chunk) + 1u] - at;
   if (length == plainWords(volumeOf(box))) {
     for (var i = thread; i < length; i += 256u) {
       var stored = indexes[placeOf(box, i << coded.paired)];

@@ -3,7 +3,7 @@
 
 import { countOf } from "../../tensors/shape.ts";
 import { ceilDiv } from "../../base/integers.ts";
-import { Layout, type Triple, triple } from "../layout.ts";
+import { Chunking, type Triple, triple } from "../chunking.ts";
 import { along } from "./stencil.ts";
 
 /** The walk through a chunk: rows along x, for each y, for each z. */
@@ -20,7 +20,7 @@ export interface Walk {
 
 /** How a field is cut and walked. */
 export interface Plan {
-  layout: Layout;
+  chunking: Chunking;
   walk: Walk;
 }
 
@@ -48,7 +48,7 @@ export function laneValues([depth, height, width]: Triple, lanes: number): numbe
 }
 
 /** The plan for a field of `shape`. */
-export function planSmall(shape: readonly number[]): Plan {
+export function chooseWalk(shape: readonly number[]): Plan {
   const lengths = shape.filter((length) => length > 1);
   const { view, axes, rank } = lengths.length < 3 ? flatView(lengths) : deepView(lengths);
   const [depth, height, width] = along(axes, view);
@@ -61,7 +61,7 @@ export function planSmall(shape: readonly number[]): Plan {
   const z = evenCut(depth, rows / y);
   const chunk = triple((axis) => [z, y, x][axes.indexOf(axis)]);
   const lanes = Math.min(ceilDiv(z * y, Math.floor(LANE_VALUES / x)), mostLanes);
-  return { layout: new Layout(view, chunk), walk: { axes, rank, lanes } };
+  return { chunking: new Chunking(view, chunk), walk: { axes, rank, lanes } };
 }
 
 type View = Pick<Walk, "axes" | "rank"> & { view: Triple };

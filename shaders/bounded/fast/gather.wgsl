@@ -1,6 +1,6 @@
-// Moves the parts that fast_pack left in their slots to their places. A workgroup owns a part.
+// Moves the packets that pack.wgsl left in their slots to their places. A workgroup owns a packet.
 
-// include bounded/parts
+// include bounded/packets
 
 struct Params { firstWorkgroup: u32 }
 
@@ -12,8 +12,8 @@ struct Params { firstWorkgroup: u32 }
 @compute @workgroup_size(64)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   let chunk = params.firstWorkgroup + group.x;
-  let start = offsets[partOf(chunk)];
-  let length = offsets[partOf(chunk) + 1u] - start;
+  let start = offsets[packetOf(chunk)];
+  let length = offsets[packetOf(chunk) + 1u] - start;
   for (var first = thread; first < length; first += 6u * 64u) {
     var words: array<u32, 6>;
     for (var turn = 0u; turn < 6; turn++) { // unrolled

@@ -1,19 +1,20 @@
-// The "small" coder on the GPU: the tables and the scratch memory of shaders/bounded/sweep.wgsl.
+// The "small" coder on the GPU: the tables and the scratch memory of
+// shaders/bounded/small/walk_chunk.wgsl.
 
 import { ceilDiv, ceilPowerOfTwo } from "../../base/integers.ts";
 import type { Launch } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
 import { bytesOf } from "../../base/arrays.ts";
 import type { Bytes, Memory, Span } from "../../gpu/memory.ts";
-import { type Batch, placementsOf } from "../batches.ts";
-import type { Layout, Triple } from "../layout.ts";
-import { laneCapacity } from "../small/coder.ts";
-import { MOST_PREDICTORS } from "../small/fit.ts";
-import { CONTEXTS, hasHoles, intervalsOf, type Model, TOKENS } from "../small/model.ts";
-import { laneValues, skewOf, type Walk } from "../small/plan.ts";
-import { along, stencilOf, TAPS, tapsWhere } from "../small/stencil.ts";
-import type { GpuCoder, Parts } from "./codec.ts";
-import { type GpuGrid, planeParams } from "./values.ts";
+import { type Batch, chunksOf } from "../batches.ts";
+import type { Chunking, Triple } from "../chunking.ts";
+import { laneCapacity } from "./on_cpu.ts";
+import { MOST_PREDICTORS } from "./fit.ts";
+import { CONTEXTS, hasHoles, intervalsOf, type Model, TOKENS } from "./model.ts";
+import { laneValues, skewOf, type Walk } from "./walk.ts";
+import { along, stencilOf, TAPS, tapsWhere } from "./stencil.ts";
+import type { GpuCoder, Packets } from "../gpu/codec.ts";
+import { type GpuGrid, limbParams } from "../gpu/values.ts";
 
 /** No tap reaches as far as this along any axis. */
 const REACH = 32;
@@ -31,14 +32,14 @@ export class GpuSmallCoder implements GpuCoder {
 
   constructor(
     private readonly grid: GpuGrid,
-    private readonly layout: Layout,
+    private readonly chunking: Chunking,
     small: { walk: Walk; models: Model[] },
   ) {
     const { axes: [axisZ, axisY, axisX], lanes, rank } = this.#walk = small.walk;
     this.#models = small.models;
     const stepSlots = ceilPowerOfTwo(lanes);
-    const ringSlots = stepSlots * ceilPowerOfTwo(stepsRemembered(layout.chunk, small.walk));
-    const capacity = laneCapacity(layout.chunk, small.walk);
+    const ringSlots = stepSlots * ceilPowerOfTwo(stepsRemembered(chunking.chunk, small.walk));
+    const capacity = laneCapacity(chunking.chunk, small.walk);
     this.#params = {
       axisZ,
       axisY,
@@ -54,15 +55,15 @@ export class GpuSmallCoder implements GpuCoder {
     this.scratchBytes = Math.max(this.#historyBytes, this.#codeBytes);
   }
 
-  /** For each plane, tallies of how often each token follows each context, once the job settles. */
+  /** For each limb, tallies of how often each token follows each context, once the job settles. */
   async count(batch: Batch, values: Span): Promise<Uint32Array[]> {
     const { job } = this.grid;
     const length = Math.min(batch.chunks.length, MOST_TALLIES) * CONTEXTS * TOKENS;
     const all = this.#models.map(() => new Uint32Array(length));
-    for (const [plane, into] of all.entries()) {
-      const indexes = await this.grid.toPlane(values, plane, batch.length);
+    for (const [limb, into] of all.entries()) {
+      const indexes = await this.grid.toLimb(values, limb, batch.length);
       const tallies = await job.zeros(into.byteLength);
-      await this.#sweep("lane_count", batch, plane, { indexes, tallies });
+      await this.#walkChunk("small/count", batch, limb, { indexes, tallies });
       await job.startRead(tallies, into);
       job.free(tallies);
       job.free(indexes);
@@ -73,56 +74,56 @@ export class GpuSmallCoder implements GpuCoder {
   async encode(
     batch: Batch,
     values: Span,
-    plane: number,
+    limb: number,
     lengths: Memory,
-  ): Promise<(to: Parts) => Promise<void>> {
+  ): Promise<(to: Packets) => Promise<void>> {
     const { job } = this.grid;
-    const indexes = await this.grid.toPlane(values, plane, batch.length);
+    const indexes = await this.grid.toLimb(values, limb, batch.length);
     const codes = await job.allocate(this.#codeBytes * batch.chunks.length);
-    await this.#sweep("lane_encode", batch, plane, { indexes, codes, lengths });
-    return async (parts) => {
-      await this.#dispatch("small_gather", batch, plane, { ...parts, indexes, codes });
+    await this.#walkChunk("small/encode", batch, limb, { indexes, codes, lengths });
+    return async (packets) => {
+      await this.#dispatch("small/gather", batch, limb, { ...packets, indexes, codes });
       job.free(codes);
       job.free(indexes);
     };
   }
 
-  async decode(batch: Batch, parts: Parts, values: Bytes): Promise<void> {
+  async decode(batch: Batch, packets: Packets, values: Bytes): Promise<void> {
     const { job } = this.grid;
-    const planes = [];
-    for (const plane of this.#models.keys()) {
-      planes.push(await job.allocate(4 * batch.length));
-      await this.#sweep("lane_decode", batch, plane, { ...parts, indexes: planes[plane] });
+    const limbs = [];
+    for (const limb of this.#models.keys()) {
+      limbs.push(await job.allocate(4 * batch.length));
+      await this.#walkChunk("small/decode", batch, limb, { ...packets, indexes: limbs[limb] });
     }
-    await this.grid.fromPlanes(planes, values);
-    for (const plane of planes) job.free(plane);
+    await this.grid.fromLimbs(limbs, values);
+    for (const limb of limbs) job.free(limb);
   }
 
-  async #sweep(
+  async #walkChunk(
     name: string,
     batch: Batch,
-    plane: number,
+    limb: number,
     buffers: Launch["buffers"],
   ): Promise<void> {
     const { job } = this.grid;
     const history = await job.allocate(this.#historyBytes * batch.chunks.length);
-    const model = bytesOf(modelWords(this.#models[plane], stencilOf(this.#walk.rank)));
-    await this.#dispatch(name, batch, plane, { ...buffers, history, model });
+    const model = bytesOf(modelWords(this.#models[limb], stencilOf(this.#walk.rank)));
+    await this.#dispatch(name, batch, limb, { ...buffers, history, model });
     job.free(history);
   }
 
-  #dispatch(name: string, batch: Batch, plane: number, buffers: Launch["buffers"]): Promise<void> {
-    const boxes = placementsOf(this.layout, batch)
+  #dispatch(name: string, batch: Batch, limb: number, buffers: Launch["buffers"]): Promise<void> {
+    const boxes = chunksOf(this.chunking, batch)
       .flatMap(({ box, start, strides }) => [...box.extents, start, ...strides, 0]);
-    const holes = name === "lane_count" || hasHoles(this.#models[plane]);
+    const holes = name === "small/count" || hasHoles(this.#models[limb]);
     return this.grid.job.dispatch(
       kernel(
         `bounded/${name}`,
-        name === "small_gather" ? {} : { FOLLOWS: followsOf(stencilOf(this.#walk.rank)) },
+        name === "small/gather" ? {} : { FOLLOWS: followsOf(stencilOf(this.#walk.rank)) },
       ),
       {
         buffers: { ...buffers, boxes: bytesOf(Uint32Array.from(boxes)) },
-        params: { ...this.#params, ...planeParams(this.grid.type, plane), holes: Number(holes) },
+        params: { ...this.#params, ...limbParams(this.grid.type, limb), holes: Number(holes) },
         workgroups: batch.chunks.length,
       },
     );
@@ -139,7 +140,7 @@ function stepsRemembered(chunk: Triple, { axes, rank, lanes }: Walk): number {
 }
 
 /**
- * FOLLOWS of shaders/bounded/sweep.wgsl: for each tap, the one to its right, or how else to get it.
+ * FOLLOWS of shaders/bounded/small/walk_chunk.wgsl: for each tap, the one to its right, or how else to get it.
  */
 function followsOf(stencil: readonly Triple[]): string {
   const follows = stencil.map(([z, y, x]) => {
@@ -149,7 +150,7 @@ function followsOf(stencil: readonly Triple[]): string {
   return `array(${follows.join(", ")})`;
 }
 
-/** The struct `Model` of shaders/bounded/sweep.wgsl. */
+/** The struct `Model` of shaders/bounded/small/walk_chunk.wgsl. */
 function modelWords(model: Model, stencil: readonly Triple[]): Int32Array {
   const slots = Array.from({ length: MOST_PREDICTORS + 1 }, (_, i) => model.predictors.at(i));
   const within = (direction: number): number[] =>

@@ -1,5 +1,5 @@
-// Takes arrays through a grid on the CPU. Indexes are held in planes of 32 bits: one for f16 and
-// f32, and two for f64, where index = low + high·2³² with both signed. The coders see only planes.
+// Takes arrays through a grid on the CPU. Indexes are held in limbs of 32 bits: one for f16 and
+// f32, and two for f64, where index = low + high·2³² with both signed. The coders see only limbs.
 
 import type { FloatArray } from "../tensors/types.ts";
 import { type Grid, HOLE_KINDS } from "./grid.ts";
@@ -11,9 +11,9 @@ export const CPU_RUN = 2 ** 18;
 const QUICK_UNITS = 2 ** 30;
 
 /** The indexes of `values`. */
-export function toPlanes(grid: Grid, values: FloatArray): Int32Array[] {
-  const planes = Array.from({ length: grid.type.planes }, () => new Int32Array(values.length));
-  const [low, high] = planes;
+export function toLimbs(grid: Grid, values: FloatArray): Int32Array[] {
+  const limbs = Array.from({ length: grid.type.limbs }, () => new Int32Array(values.length));
+  const [low, high] = limbs;
   const patterns = grid.type.patterns(values);
   const { unit, step, end, fillValue } = quickZone(grid);
   for (let i = 0; i < values.length; i++) {
@@ -25,19 +25,19 @@ export function toPlanes(grid: Grid, values: FloatArray): Int32Array[] {
     } else {
       const index = grid.index(patterns.get(i));
       low[i] = Number(BigInt.asIntN(32, index));
-      if (high) high[i] = highPlaneOf(index);
+      if (high) high[i] = highLimbOf(index);
     }
   }
-  return planes;
+  return limbs;
 }
 
-/** What the high plane holds of an index. */
-export function highPlaneOf(index: bigint): number {
+/** What the high limb holds of an index. */
+export function highLimbOf(index: bigint): number {
   return Number(BigInt.asIntN(32, (index + 0x8000_0000n) >> 32n));
 }
 
 /** Fills `values` from their indexes. */
-export function fromPlanes(grid: Grid, [low, high]: Int32Array[], values: FloatArray): void {
+export function fromLimbs(grid: Grid, [low, high]: Int32Array[], values: FloatArray): void {
   const patterns = grid.type.patterns(values);
   const { unit, step, end, fillValue } = quickZone(grid);
   for (let i = 0; i < values.length; i++) {
@@ -50,7 +50,7 @@ export function fromPlanes(grid: Grid, [low, high]: Int32Array[], values: FloatA
   }
 }
 
-/** Which kind of hole a plane's `index` is, counting from 1, or 0 if it is none. */
+/** Which kind of hole a limb's `index` is, counting from 1, or 0 if it is none. */
 export function holeKind(index: number, firstHole: number): number {
   const kind = (index - firstHole) >>> 0;
   return kind < HOLE_KINDS ? kind + 1 : 0;

@@ -1,13 +1,13 @@
-// Packs each chunk into its own slot of CHUNK words, and notes the length. The part is put together
-// in workgroup memory, so that it leaves in whole lines.
+// Packs each chunk into its own slot of CHUNK words, and notes the length. The packet is put
+// together in workgroup memory, so that it is written in whole cache lines.
 
-// include bounded/fast
+// include bounded/fast/common
 
-@group(0) @binding(1) var<storage, read> field: array<vec4<u32>>;
+@group(0) @binding(1) var<storage, read> values: array<vec4<u32>>;
 @group(0) @binding(2) var<storage, read_write> slots: array<u32>;
 @group(0) @binding(3) var<storage, read_write> lengths: array<u32>;
 
-var<workgroup> part: array<atomic<u32>, CHUNK>;
+var<workgroup> packet: array<atomic<u32>, CHUNK>;
 // Each group's last index that is no hole, or a hole if it has none.
 var<workgroup> lastIndexes: array<u32, 128>;
 
@@ -18,7 +18,7 @@ fn put(bits: u32, count: u32) {
   let filled = position % 32u;
   pending |= bits << filled;
   if (filled + count >= 32u) {
-    atomicOr(&part[position / 32u], pending);
+    atomicOr(&packet[position / 32u], pending);
     pending = (bits >> 1u) >> (31u - filled);
   }
   position += count;
@@ -32,7 +32,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 
   var loaded: array<u32, GROUP>;
   for (var quad = 0u; quad < 4; quad++) { // unrolled
-    let words = field[(chunk * CHUNK + thread * GROUP) / 4u + quad];
+    let words = values[(chunk * CHUNK + thread * GROUP) / 4u + quad];
     for (var i = 0u; i < 4; i++) { // unrolled
       loaded[4u * quad + i] = words[i];
     }
@@ -74,7 +74,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
     if (previous == coded.firstHole) {
       previous = first;
-      atomicStore(&part[0], first);
+      atomicStore(&packet[0], first);
     }
   }
 
@@ -101,14 +101,14 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   var description = width | select(0u, SOME_HOLES, holes != 0u);
   if (holes == 0xffffu && anyBits == allBits) { description = ALL_HOLES | anyBits; }
 
-  // The upper half of the sum counts the groups that have anything to say.
+  // The upper half of the sum counts the groups whose description is not zero.
   let halves = scan(0u, thread, groupHalves(description) + (u32(description != 0u) << 16u));
   let groupWords = ((halves.total & 0xffffu) + 1u) / 2u;
   let packed = select(headWords(count) + groupWords, 1u, halves.total == 0u);
   let length = min(packed, plainWords(count));
 
   if (length == plainWords(count)) {
-    if (thread == 0u) { atomicStore(&part[0], 0u); }
+    if (thread == 0u) { atomicStore(&packet[0], 0u); }
     let bits = 32u >> coded.paired;
     position = thread * GROUP * bits;
     for (var i = 0u; i < GROUP; i++) { // unrolled
@@ -116,7 +116,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
     width = bits;
   } else if (description != 0u) {
-    atomicOr(&part[1u + thread / 4u], description << (8u * (thread % 4u)));
+    atomicOr(&packet[1u + thread / 4u], description << (8u * (thread % 4u)));
     position = 32u * headWords(count) + 16u * (halves.before & 0xffffu);
     if (description >= ALL_HOLES) {
       width = 0u;
@@ -133,9 +133,9 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     var wide = codes;
     for (var i = 0u; i < GROUP; i++) { put(wide[i], width); }
   }
-  if (pending != 0u) { atomicOr(&part[position / 32u], pending); }
+  if (pending != 0u) { atomicOr(&packet[position / 32u], pending); }
   workgroupBarrier();
 
-  for (var i = thread; i < length; i += 128u) { slots[chunk * CHUNK + i] = atomicLoad(&part[i]); }
-  if (thread == 0u) { lengths[partOf(chunk)] = length; }
+  for (var i = thread; i < length; i += 128u) { slots[chunk * CHUNK + i] = atomicLoad(&packet[i]); }
+  if (thread == 0u) { lengths[packetOf(chunk)] = length; }
 }

@@ -1,16 +1,16 @@
-// The "small" coder's walk through one plane of a chunk. Counting, encoding and decoding all take
-// this one path, and differ only in their lanes. shaders/bounded/sweep.wgsl is its twin.
+// The "small" coder's walk through one limb of a chunk. Counting, encoding and decoding all take
+// this one path, and differ only in their lanes. shaders/bounded/small/walk_chunk.wgsl is its twin.
 
-import { stridesOf, type Triple } from "../layout.ts";
-import { holeKind, unzigzag, zigzag } from "../planes.ts";
+import { stridesOf, type Triple } from "../chunking.ts";
+import { holeKind, unzigzag, zigzag } from "../limbs.ts";
 import { type Predictor, WEIGHT_BITS } from "./fit.ts";
 import { RESIDUAL_CONTEXTS } from "./model.ts";
-import type { Walk } from "./plan.ts";
+import type { Walk } from "./walk.ts";
 import type { Lane } from "./range_coder.ts";
 import { along, NEAR_TAPS, stencilOf, tapOffsets, TAPS, tapsInside } from "./stencil.ts";
 
-/** What a sweep needs besides its chunk. */
-export interface SweepRules {
+/** What `walkChunk` needs besides the chunk. */
+export interface WalkRules {
   walk: Walk;
   predictors: readonly Predictor[];
   /** The index of the first kind of hole. */
@@ -27,10 +27,10 @@ const FINE_SCALES = 10;
 const FIRST_PLATEAU = 82;
 
 /** Passes every value of a chunk through its lane, and writes what comes back into `indexes`. */
-export function sweep(
+export function walkChunk(
   indexes: Int32Array,
   extents: Triple,
-  rules: SweepRules,
+  rules: WalkRules,
   lanes: Lane[],
 ): void {
   const { walk: { axes, rank }, predictors, hole, holes } = rules;
@@ -79,8 +79,8 @@ export function sweep(
     let context = residualContext(expected, Math.abs(fraction));
     // Equal neighbours amid rough ones are a plateau, such as open sea or a clear sky.
     const left = indexes[at + offsets[0]];
-    const level = (usable & 3) === 3 && indexes[at + offsets[1]] === left;
-    if (level && expected >= (usable & 4 && indexes[at + offsets[2]] === left ? 32 : 256)) {
+    const equal = (usable & 3) === 3 && indexes[at + offsets[1]] === left;
+    if (equal && expected >= (usable & 4 && indexes[at + offsets[2]] === left ? 32 : 256)) {
       context = plateauContext(expected, predicted === left);
       fraction = (predicted - left | 0) > 0 ? 1 : -1;
       predicted = left;

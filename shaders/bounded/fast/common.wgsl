@@ -1,8 +1,9 @@
 // What packing and unpacking share. A workgroup owns a chunk, and a thread a group of 16 in it.
-// With FUSED, `field` holds f32 values and the grid is applied on the way; otherwise it is a plane.
+// With FUSED, `values` holds f32 values and the grid is applied on the way; otherwise one limb of
+// their indexes.
 
 // include bounded/grid
-// include bounded/parts
+// include bounded/packets
 // include bounded/scan
 
 const CHUNK = 2048u;

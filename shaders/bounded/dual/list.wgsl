@@ -12,18 +12,18 @@ struct Params { firstWorkgroup: u32 }
 
 @compute @workgroup_size(128)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-  let tile = params.firstWorkgroup + group.x;
-  let first = 8u * (128u * tile + thread);
+  let run = params.firstWorkgroup + group.x;
+  let first = 8u * (128u * run + thread);
   var count = 0u;
   for (var i = 0u; i < 8; i++) { // unrolled
     count += countOneBits(marks[first + i]);
   }
   let counts = scan(0u, thread, count);
   if (!LISTS) {
-    if (thread == 0u) { list[tile] = counts.total; }
+    if (thread == 0u) { list[run] = counts.total; }
     return;
   }
-  var at = starts[tile] + counts.before;
+  var at = starts[run] + counts.before;
   for (var word = first; word < first + 8u && count > 0u; word++) {
     for (var bits = marks[word]; bits != 0u; bits &= bits - 1u) {
       list[at] = 32u * word + firstTrailingBit(bits);

@@ -1,7 +1,7 @@
 // Rebuilds values from their codes. An outlier breaks the running sums, so a thread owns a whole
 // block and goes through it in order. `indexes` comes with the outliers in place.
 
-// include bounded/dual
+// include bounded/dual/common
 // include bounded/store
 
 @group(0) @binding(1) var<storage, read> codes: array<u32>;

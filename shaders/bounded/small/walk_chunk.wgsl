@@ -1,5 +1,5 @@
-// The walk of src/bounded/small/sweep.ts, as a wavefront. Lane l takes rows l, l + lanes, …, one
-// value a step, `skew` values behind the lane before it.
+// The walk of src/bounded/small/walk_chunk.ts, as a wavefront. Lane l takes rows l, l + lanes, …,
+// one value a step, `skew` values behind the lane before it.
 //
 // The stencil slides through registers: FOLLOWS names, for each tap, the tap whose value it takes
 // over at the next step. Only the foremost tap of each row is FETCHED, from rings that are laid out
@@ -7,9 +7,9 @@
 // `history`, and are asked for a step early, so that only every seventh step waits for a barrier on
 // storage.
 //
-// A lane_*.wgsl file supplies DECODES, startLane, passToken, passBits and endLane.
+// count, encode and decode.wgsl each supply DECODES, startLane, passToken, passBits and endLane.
 
-// include bounded/small
+// include bounded/small/common
 
 const TAPS = 24u;
 const NEAR_TAPS = 6u;
@@ -150,8 +150,8 @@ fn visit(own: u32, inside: u32) -> u32 {
 
   var context = residualContext(expected, u32(abs(fraction)));
   let left = neighbours[0].x;
-  let level = (usable & 3u) == 3u && neighbours[1].x == left;
-  if (level && expected >= select(256u, 32u, (usable & 4u) != 0u && neighbours[2].x == left)) {
+  let equal = (usable & 3u) == 3u && neighbours[1].x == left;
+  if (equal && expected >= select(256u, 32u, (usable & 4u) != 0u && neighbours[2].x == left)) {
     context = plateauContext(expected, predicted == left);
     fraction = select(-1, 1, i32(predicted - left) > 0);
     predicted = left;
@@ -234,7 +234,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let rows = extents[0] * extents[1];
   let period = max(extents[2], params.skew * params.lanes);
   let firstRow = select(rows, lane, lane < params.lanes);
-  walk = Walk(extents, along(box.strides), box.start, period, firstRow, 0u - params.skew * lane, 0u, 0u);
+  let firstX = 0u - params.skew * lane;
+  walk = Walk(extents, along(box.strides), box.start, period, firstRow, firstX, 0u, 0u);
   lastRoughness = FIRST_ROUGHNESS;
 
   var isRecent: array<bool, TAPS>;

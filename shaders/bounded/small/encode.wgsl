@@ -1,7 +1,7 @@
 // The range encoder of src/bounded/small/range_coder.ts. Each lane writes to its own run of
 // `capacity` + 1 words: the length of its code, then the code.
 
-// include bounded/sweep
+// include bounded/small/walk_chunk
 
 const DECODES = false;
 
@@ -91,6 +91,6 @@ fn endLane(chunk: u32, box: Box, lane: u32) {
   workgroupBarrier();
   let words = atomicLoad(&chunkWords);
   if (lane == 0u) {
-    lengths[partOf(chunk)] = select(min(headWords() + words, plain), 0u, words == 0u);
+    lengths[packetOf(chunk)] = select(min(headWords() + words, plain), 0u, words == 0u);
   }
 }

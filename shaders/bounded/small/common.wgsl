@@ -1,6 +1,6 @@
 // What the kernels of the "small" coder share. A workgroup owns a chunk, and a thread a lane of it.
 
-// include bounded/parts
+// include bounded/packets
 
 const THREADS = 64u;
 

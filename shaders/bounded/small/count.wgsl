@@ -1,6 +1,6 @@
-// Counts tokens by context. Chunks take turns at several tallies, so that fewer wait for one word.
+// Counts tokens by context. Chunks are spread over several tallies, so that atomics contend less.
 
-// include bounded/sweep
+// include bounded/small/walk_chunk
 
 const DECODES = false;
 
@@ -9,7 +9,7 @@ alias Tally = array<atomic<u32>, CONTEXTS * TOKENS>;
 @group(0) @binding(5) var<storage, read_write> tallies: array<Tally>;
 
 var<private> tally: u32;
-// The tokens that tell of holes come in long runs, which are counted in one go.
+// Hole tokens repeat in long runs, so each run is added with one atomic.
 var<private> runSlot: u32;
 var<private> runLength: u32;
 

@@ -29,7 +29,7 @@ export function triple(each: (axis: number) => number): Triple {
 }
 
 /** A view and its chunks. The view may be a little longer than the field; zeros pad it. */
-export class Layout {
+export class Chunking {
   /** How many chunks lie along each axis. */
   readonly counts: Triple;
   /** How many chunks there are. They are numbered in row-major order. */

@@ -1,4 +1,4 @@
-// Turns planes of indexes into values. A type with one plane ignores `high`.
+// Turns limbs of indexes into values. A type with one limb ignores `high`.
 
 // include bounded/grid
 // include bounded/store

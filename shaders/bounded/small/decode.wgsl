@@ -1,6 +1,6 @@
 // The range decoder of src/bounded/small/range_coder.ts.
 
-// include bounded/sweep
+// include bounded/small/walk_chunk
 
 const DECODES = true;
 
@@ -20,10 +20,10 @@ fn nextWord() -> u32 {
   return select(0u, payload[nextAt - 1u], nextAt <= codeEnd);
 }
 
-// A plain part is copied here, and needs no sweep.
+// A plain packet is copied here, and needs no walk.
 fn startLane(chunk: u32, box: Box, lane: u32) -> bool {
-  let start = offsets[partOf(chunk)];
-  let length = offsets[partOf(chunk) + 1u] - start;
+  let start = offsets[packetOf(chunk)];
+  let length = offsets[packetOf(chunk) + 1u] - start;
   if (length == plainWords(volumeOf(box))) {
     for (var i = lane; i < volumeOf(box); i += THREADS) {
       indexes[placeOf(box, i)] = plainIndex(payload[start + (i >> coded.paired)], i);
@@ -55,7 +55,8 @@ fn narrow(start: u32, size: u32, share: u32) {
   }
 }
 
-// Which of eight rising starts is the last at or below `slot`. Each sets its top bit if it is.
+// Which of eight rising 16-bit starts is the last at or below `slot`. Subtracting a start from
+// `slot` + 2¹⁵ leaves the top bit set if the start is at most `slot`, and those bits are counted.
 fn lastAtMost(starts: vec4<u32>, slot: u32) -> u32 {
   let reached = (vec4(slot * 0x10001u + 0x80008000u) - starts) & vec4(0x80008000u);
   return countOneBits(reached.x | (reached.y >> 1u) | (reached.z >> 2u) | (reached.w >> 3u)) - 1u;

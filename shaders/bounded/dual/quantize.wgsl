@@ -1,9 +1,9 @@
 // Writes the codes to `results`, and sets a bit in `marks` for each outlier. A thread owns four
 // values of a row and follows them down its block's depth. It takes the difference along z in
-// registers, and finds its neighbours' differences in workgroup memory. A section of dual_codes.wgsl
+// registers, and finds its neighbours' differences in workgroup memory. A section of codes.wgsl
 // goes with it.
 
-// include bounded/dual
+// include bounded/dual/common
 // include bounded/load
 
 const ROW_THREADS = (BLOCK_WIDTH + 3u) / 4u;
@@ -12,8 +12,8 @@ const BLOCKS = 256u / BLOCK_THREADS;
 
 @group(0) @binding(1) var<storage, read_write> marks: array<atomic<u32>>;
 
-// A row's last difference comes first, since one row needs no more. Layers take turns at two
-// copies, which saves a barrier.
+// The differences that each thread shares with its neighbours, last first: blocks of one row need
+// only the last. Even and odd layers use separate halves, which saves a barrier.
 const POSTED = select(1u, 4u, BLOCK_HEIGHT > 1u);
 var<workgroup> posted: array<array<Word, 256u * min(BLOCK_DEPTH, 2u)>, POSTED>;
 
@@ -50,7 +50,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
     var kept = vec4(0xffffu);
     if (!sure) {
-      // Turning the quad keeps it in registers, and the exact path in one copy.
+      // The quad is rotated, since indexing by a variable would move it out of the registers, and
+      // unrolling would repeat the long exact path.
       indexes = current;
       for (var i = 0u; i < 4u; i++) {
         let index = exactIndexOf(indexes[0]);

@@ -1,0 +1,62 @@
+// The "fast" coder on the GPU. For f32 its kernels apply the grid themselves, so that each value
+// crosses the memory bus once. The other types go through limbs.
+
+import { kernel } from "../../gpu/kernel.ts";
+import type { Bytes, Memory, Span } from "../../gpu/memory.ts";
+import type { Batch } from "../batches.ts";
+import { FAST_CHUNK } from "./on_cpu.ts";
+import { F32 } from "../floats.ts";
+import type { GpuCoder, Packets } from "../gpu/codec.ts";
+import { type GpuGrid, kernelFor, limbParams } from "../gpu/values.ts";
+
+/** Packs and unpacks batches. */
+export class GpuFastCoder implements GpuCoder {
+  readonly scratchBytes = 4 * FAST_CHUNK;
+
+  constructor(private readonly grid: GpuGrid) {}
+
+  async encode(
+    batch: Batch,
+    values: Span,
+    limb: number,
+    lengths: Memory,
+  ): Promise<(to: Packets) => Promise<void>> {
+    const { grid, grid: { job, type } } = this;
+    const launch = {
+      params: { count: batch.length, ...limbParams(type, limb) },
+      workgroups: batch.chunks.length,
+    };
+    const indexes = type === F32 ? undefined : await grid.toLimb(values, limb, batch.length);
+    const slots = await job.allocate(this.scratchBytes * batch.chunks.length);
+    await grid.dispatch(kernelFor("fast/pack", F32, { FUSED: type === F32 }), {
+      ...launch,
+      buffers: { values: indexes ?? values, slots, lengths },
+    });
+    if (indexes) job.free(indexes);
+    return async (packets) => {
+      await job.dispatch(kernel("bounded/fast/gather"), {
+        ...launch,
+        buffers: { ...packets, slots },
+      });
+      job.free(slots);
+    };
+  }
+
+  async decode({ length, chunks }: Batch, packets: Packets, values: Bytes): Promise<void> {
+    const { grid, grid: { job, type } } = this;
+    const unpack = (into: Bytes, limb: number): Promise<void> =>
+      grid.dispatch(kernelFor("fast/unpack", F32, { FUSED: type === F32 }), {
+        buffers: { ...packets, values: into },
+        params: { count: length, ...limbParams(type, limb) },
+        workgroups: chunks.length,
+      });
+    if (type === F32) return await unpack(values, 0);
+    const limbs = [];
+    for (let limb = 0; limb < type.limbs; limb++) {
+      limbs.push(await job.allocate(4 * length));
+      await unpack(limbs[limb], limb);
+    }
+    await grid.fromLimbs(limbs, values);
+    for (const limb of limbs) job.free(limb);
+  }
+}
