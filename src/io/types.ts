@@ -51,12 +51,8 @@ export interface Contents {
   ggufPairs?: GgufPairs;
 }
 
-/** A run of encoded GGUF key-value pairs, and the alignment of tensors that they imply. */
-export interface GgufPairs {
-  count: number;
-  bytes: Uint8Array;
-  alignment: number;
-}
+/** GGUF's metadata: by key, the bytes that encode that key and its value. */
+export type GgufPairs = ReadonlyMap<string, Uint8Array>;
 
 /** A tensor that a writer asks for when its turn comes, so that only one is in memory. */
 export interface PendingTensor extends TensorInfo {

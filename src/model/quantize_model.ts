@@ -8,6 +8,7 @@ import { countOf } from "../tensors/shape.ts";
 import { listContents, type OpenOptions, pathOf } from "../io/contents.ts";
 import { elementTypeOf, floatTypeOf, isElementType } from "../io/elements.ts";
 import { assertUnmasked } from "../io/cf/conventions.ts";
+import { STORAGE_KEYS } from "../io/gguf/pairs.ts";
 import type { ModelPlan, Step } from "./plan.ts";
 import { assertWritable, type WriteOptions } from "../io/output.ts";
 import { quantizeInSlabs } from "./quantize_in_slabs.ts";
@@ -133,11 +134,11 @@ async function carryOut(
   }
 }
 
-/** Another kind of file can carry a source's metadata only where it is text. */
+/** What a file of another kind can carry of a source's metadata: text, unless it is about storage. */
 function textMetadata({ metadata }: Contents): Record<string, string> {
   return Object.fromEntries(
     Object.entries(metadata).filter((pair): pair is [string, string] =>
-      typeof pair[1] === "string"
+      typeof pair[1] === "string" && !STORAGE_KEYS.test(pair[0])
     ),
   );
 }

@@ -1,55 +1,57 @@
-// Edits GGUF metadata as bytes. Decoding and encoding it again would not be lossless: a token may
-// be invalid UTF-8 or start with a byte order mark.
+// GGUF's metadata on its way into a file. Pairs stay encoded, so that a copy keeps every byte.
 
 import { Buffer } from "node:buffer";
-import {
-  type GGUFTypedMetadata,
-  GGUFValueType,
-  serializeGgufMetadata,
-} from "npm:@huggingface/gguf@0.4.6";
 import type { GgufPairs } from "../types.ts";
+import { encodeString, encodeValue, type TypedValue } from "./values.ts";
 
-/** The magic number, the version and two counts. */
-export const PREAMBLE_BYTES = 24;
+/** The key for the multiple of bytes on which tensors start. */
+export const ALIGNMENT_KEY = "general.alignment";
 
-/** The alignment of tensors in a file that states none. */
+/** The alignment of a file that states none. */
 export const DEFAULT_ALIGNMENT = 32;
 
-/** A value with its GGUF type. */
-export interface TypedValue {
-  type: GGUFValueType;
-  value: unknown;
+/** Keys that describe how one file is stored, and would be wrong in a requantized copy. */
+export const STORAGE_KEYS =
+  /^(split\.(no|count|tensors\.count)|general\.(file_type|quantization_version))$/;
+
+/** Whether llama.cpp takes this as an alignment. */
+export function isAlignment(value: number): boolean {
+  return value >= 1 && value < 2 ** 31 && Number.isInteger(Math.log2(value));
 }
 
-/** No metadata at all. */
-export const NO_PAIRS: GgufPairs = {
-  count: 0,
-  bytes: new Uint8Array(),
-  alignment: DEFAULT_ALIGNMENT,
-};
-
-/** Appends a key. */
-export function withPair(pairs: GgufPairs, key: string, value: TypedValue): GgufPairs {
-  const bytes = Buffer.concat([pairs.bytes, encodePair(key, value)]);
-  return { ...pairs, count: pairs.count + 1, bytes };
+/** Adds the given keys to `pairs`, or replaces them. */
+export function withPairs(
+  values: Readonly<Record<string, TypedValue>>,
+  pairs: GgufPairs = new Map(),
+): GgufPairs {
+  const added = Object.entries(values).map(([key, value]) =>
+    [key, Buffer.concat([encodeString(key), encodeValue(value)])] as const
+  );
+  return new Map([...pairs, ...added]);
 }
 
-/** Removes a key that has this numeric value. */
-export function withoutPair(pairs: GgufPairs, key: string, value: TypedValue): GgufPairs {
-  const pair = encodePair(key, value);
-  const start = Buffer.from(pairs.bytes).indexOf(pair);
-  const bytes = Buffer.concat([
-    pairs.bytes.subarray(0, start),
-    pairs.bytes.subarray(start + pair.length),
-  ]);
-  return { ...pairs, count: pairs.count - 1, bytes };
+/** The alignment that the pairs state, which is the u32 at the end of its pair. */
+export function alignmentOf(pairs: GgufPairs): number {
+  const pair = pairs.get(ALIGNMENT_KEY);
+  return pair ? Buffer.from(pair).readUInt32LE(pair.length - 4) : DEFAULT_ALIGNMENT;
 }
 
-function encodePair(key: string, value: TypedValue): Uint8Array {
-  const metadata = {
-    version: { type: GGUFValueType.UINT32, value: 3 },
-    tensor_count: { type: GGUFValueType.UINT64, value: 0n },
-    [key]: value,
-  } as GGUFTypedMetadata;
-  return serializeGgufMetadata(metadata, { alignment: 1 }).subarray(PREAMBLE_BYTES);
+/** Pairs for a caller's text. Keys about storage become the numbers that llama.cpp requires. */
+export function pairsOfText(path: string, metadata: Record<string, string>): GgufPairs {
+  const typed = (key: string, text: string): TypedValue => {
+    const refuse = (cause: string) =>
+      new RangeError(`Cannot write "${path}": metadata "${key}" ${cause}`);
+    if (key === "") throw refuse("needs a name");
+    if (key !== ALIGNMENT_KEY && !STORAGE_KEYS.test(key)) return { type: "string", value: text };
+    if (key.startsWith("split.")) throw refuse("is only for the parts of a split model");
+    const value = Number(text);
+    if (!/^\d+$/.test(text) || value >= 2 ** 32) throw refuse(`must be a u32, not "${text}"`);
+    if (key === ALIGNMENT_KEY && !isAlignment(value)) {
+      throw refuse(`must be a power of two below 2 GiB, not ${text}`);
+    }
+    return { type: "u32", value };
+  };
+  return withPairs(
+    Object.fromEntries(Object.entries(metadata).map(([key, text]) => [key, typed(key, text)])),
+  );
 }
