@@ -4,7 +4,8 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { FIELD_FILL, FIELD_PATH } from "../examples/field.ts";
-import { adapterIn, formatIn } from "../src/cli/shared_flags.ts";
+import { describeFormat } from "../mod.ts";
+import { adapterIn } from "../src/cli/shared_flags.ts";
 import type { Matrix } from "../src/formats/layout.ts";
 import type { Schedule } from "../src/metrics/timing/stopwatch.ts";
 
@@ -93,7 +94,7 @@ export function readFlags(): Flags {
   });
   const { help, adapter, json, shape, field, fill, python } = values;
   const formats = values.format?.split(",");
-  formats?.forEach(formatIn);
+  formats?.forEach(describeFormat);
   const usualFill = field ? undefined : FIELD_FILL;
   return {
     parts: positionals,

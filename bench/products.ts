@@ -1,7 +1,6 @@
 // Multiplication, beside the read ceiling and ggml's Vulkan back end.
 
 import { describeFormat } from "../mod.ts";
-import { formatIn } from "../src/cli/shared_flags.ts";
 import {
   measureProduct,
   type Product,
@@ -49,7 +48,7 @@ export async function* productRows(
   const { rows, cols, samples = 1 } = shape;
   const peer = await loadPeer(bench);
   for (const format of formats) {
-    const product = { ...shape, format: formatIn(format) };
+    const product = { ...shape, format: describeFormat(format).format };
     const ours = await measureProduct(product, bench.schedule);
     if (!(ours.error < ERROR_BUDGET)) throw new Error(`${format} is off by ${ours.error}`);
     const theirs = peer ? timePeer(peer, bench, product, ours) : {};

@@ -1,7 +1,6 @@
 // Quantizing: on the GPU alone, and from a typed array to bytes.
 
 import { compare, quantize, upload } from "../mod.ts";
-import { formatIn } from "../src/cli/shared_flags.ts";
 import type { Matrix } from "../src/formats/layout.ts";
 import { measureQuantize, normalValues } from "../src/metrics/timing/speed.ts";
 import { median } from "../src/metrics/timing/stopwatch.ts";
@@ -14,13 +13,12 @@ export async function* residentRows(
   formats: readonly string[],
   { rows, cols }: Matrix,
 ): AsyncGenerator<Row> {
-  for (const label of formats) {
-    const format = formatIn(label);
+  for (const format of formats) {
     const rate = async (effort: "default" | "best"): Promise<number> =>
       rows * cols /
       await measureQuantize({ format, rows, cols }, { effort }, schedule) / 1e9;
     yield {
-      "format": label,
+      format,
       "billion weights/s": await rate("default"),
       "at best effort": await rate("best"),
     };
@@ -34,8 +32,7 @@ export async function* hostRows(
   { rows, cols }: Matrix,
 ): AsyncGenerator<Row> {
   const weights = { data: normalValues(rows * cols, 0.02), shape: [rows, cols] };
-  for (const label of formats) {
-    const format = formatIn(label);
+  for (const format of formats) {
     const times: number[] = [];
     let result = await quantize(weights, format, { device });
     while (times.length < passes) {
@@ -45,7 +42,7 @@ export async function* hostRows(
     }
     using resident = await upload(result, { device });
     yield {
-      "format": label,
+      format,
       "seconds": median(times),
       "GB/s in": weights.data.byteLength / median(times) / 1e9,
       "SQNR dB": (await compare(weights, resident)).sqnr,

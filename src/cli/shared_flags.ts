@@ -1,6 +1,6 @@
 // The flags that several commands have, and the library options that they stand for.
 
-import type { Format, ResolvedFormat } from "../formats/types.ts";
+import type { Format } from "../formats/types.ts";
 import { openDevice } from "../gpu/adapters.ts";
 import type { Device } from "../gpu/backend.ts";
 import { elementTypes } from "../io/elements.ts";
@@ -73,21 +73,10 @@ export function adapterIn(text: string): number | string {
   return /^\d+$/.test(text) ? Number(text) : text;
 }
 
-/** Reads a format written as `q4_k`, `nf4:blockSize=128:doubleQuant` or `int4:symmetric=false`. */
-export function formatIn(text: string): ResolvedFormat {
-  const [name, ...parameters] = text.trim().split(":");
-  const pairs = parameters.map((parameter) => {
-    const [key, value = "true"] = parameter.split("=");
-    if (/^\d+$/.test(value)) return [key, Number(value)];
-    return [key, /^(true|false)$/.test(value) ? value === "true" : value];
-  });
-  return describeFormat({ name, ...Object.fromEntries(pairs) }).format;
-}
-
-/** The same for an argument, in which a mistake comes with the command's usage. */
+/** A format in an argument, where a mistake comes with the command's usage. */
 export function parseFormat(args: Arguments, text: string): Format {
   try {
-    return formatIn(text);
+    return describeFormat(text).format;
   } catch (error) {
     throw args.mistake(messageOf(error).replace(/^Cannot [^:]*: /, ""));
   }

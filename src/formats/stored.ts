@@ -1,10 +1,9 @@
 // Quantized tensors in the form that both back ends work on: rows of bytes, and a word per scale.
 
-import type { QuantizedTensor } from "../tensors/types.ts";
 import type { PlanarTraits, ScalePlanes } from "./traits.ts";
 import type { Layout } from "./layout.ts";
 import { getCode, setCode } from "./planar/packing.ts";
-import type { ResolvedFormat } from "./types.ts";
+import type { QuantizedTensor, ResolvedFormat } from "./types.ts";
 
 /** A quantized matrix on the host. */
 export interface Stored {

@@ -17,11 +17,12 @@ import { q6_k } from "./ggml/q6_k.ts";
 import { q8_0 } from "./ggml/q8_0.ts";
 import { tq2_0 } from "./ggml/tq2_0.ts";
 import { BadFormat, type Definition, fixed } from "./parameters.ts";
+import { parseFormat } from "./parse.ts";
 import { dynamic8, fp4, nf4 } from "./planar/bitsandbytes.ts";
 import { codebook } from "./planar/codebook.ts";
 import { integerFormat } from "./planar/integer.ts";
 import { q8_split } from "./planar/q8_split.ts";
-import type { Format, FormatSpec } from "./types.ts";
+import type { Format } from "./types.ts";
 
 const TABLE: readonly Definition[] = [
   fixed(f32),
@@ -66,11 +67,11 @@ export const formatNames: readonly string[] = Object.freeze(
 
 /** The traits for a format as a caller gave it. */
 export function traitsOf(action: string, format: Format): Traits {
-  const spec: FormatSpec = typeof format === "string" ? { name: format } : format;
-  if (typeof spec?.name !== "string") {
+  if (typeof format !== "string" && typeof format?.name !== "string") {
     throw new TypeError(`Cannot ${action}: a format is a name, or an object with a name`);
   }
   try {
+    const spec = typeof format === "string" ? parseFormat(format) : format;
     const row = TABLE.find(({ name }) => name === spec.name.toLowerCase());
     if (!row) {
       const known = TABLE.map(({ name }) => name).join(", ");

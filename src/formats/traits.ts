@@ -2,9 +2,8 @@
 // ggml's do, and those that keep codes and scales in separate planes.
 
 import type { Constants } from "../gpu/wgsl.ts";
-import type { QuantizedTensor } from "../tensors/types.ts";
 import type { Levels } from "./levels.ts";
-import type { FormatFamily, ResolvedFormat } from "./types.ts";
+import type { FormatFamily, QuantizedTensor, ResolvedFormat } from "./types.ts";
 
 /** What an encoder is to minimise, and how hard it should try. */
 export interface Goal {

@@ -1,4 +1,4 @@
-// How callers name a format, and how results record one.
+// How callers name a format, and the tensors that are stored in one.
 
 /** A format's name with any of its parameters. */
 export interface FormatSpec {
@@ -20,8 +20,29 @@ export interface ResolvedFormat extends FormatSpec {
   readonly values?: readonly number[];
 }
 
-/** A name in any case, or a name with parameters. */
+/**
+ * A name in any case, or a name with parameters: `{ name: "int4", blockSize: 64 }`, or as text,
+ * `"int4:blockSize=64"`. In text, a parameter without a value is true: `"nf4:doubleQuant"`.
+ */
 export type Format = string | FormatSpec;
 
 /** A group of formats that work alike. */
 export type FormatFamily = "float" | "ggml" | "k-quant" | "ggml-table" | "codebook" | "integer";
+
+/** Values stored in a {@link Format}. Its rows run along the last axis. */
+export interface QuantizedTensor<F extends Format = Format> {
+  /** How to read the bytes. A result has every parameter filled in. */
+  format: F;
+  /** The shape of the values that the bytes stand for, without padding. */
+  shape: readonly number[];
+  /** ggml's blocks, or the packed codes of a format that keeps its scales apart. */
+  data: Uint8Array;
+  /** One scale per block: f32, f16 for `int2` to `int8`, 8-bit codes under `doubleQuant`. */
+  scales?: Float32Array | Float16Array | Uint8Array;
+  /** The packed zero points of an asymmetric integer format. */
+  zeros?: Uint8Array;
+  /** Under `doubleQuant`, the scale of each run of 256 `scales`. */
+  nestedScales?: Float32Array;
+  /** Under `doubleQuant`, the mean that was taken off the scales before they were quantized. */
+  nestedOffset?: number;
+}

@@ -99,3 +99,20 @@ Deno.test("an unknown format or a wrong parameter is refused with the choices", 
   assert.throws(() => describeFormat({ name: "int4", symmetric: "no" }), /true or false/);
   assert.throws(() => describeFormat(undefined), TypeError);
 });
+
+Deno.test("a format may be written as text, with its parameters after colons", async () => {
+  const spec = { name: "nf4", blockSize: 128, doubleQuant: true };
+  assert.deepEqual(describeFormat(" NF4:blockSize=128:doubleQuant").format, spec);
+  const format = "int4:blockSize=row:symmetric=false";
+  const q = await quantize(weights, format, { device: "cpu" });
+  assert.deepEqual(q.format, { name: "int4", blockSize: "row", symmetric: false });
+  assert.equal(byteLength({ format, shape: q.shape }), byteLength(q));
+  assertSameTensor(
+    await dequantize({ ...q, format }, { device: "cpu" }),
+    await dequantize(q, { device: "cpu" }),
+  );
+  assert.throws(() => describeFormat("int4:blocksize=64"), /no parameter blocksize/);
+  for (const text of ["int4:", "int4:name=q4_0", "int4:blockSize=64=32"]) {
+    assert.throws(() => describeFormat(text), /is no parameter. Write a format as/);
+  }
+});
