@@ -1,18 +1,17 @@
 // Finds the file that a source names, and hands it to the reader for its kind.
 
-import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { downloadModel } from "./hub/download_model.ts";
-import type { DownloadModelOptions } from "./hub/options.ts";
+import type { OptionNames } from "../base/options.ts";
 import { unsupported } from "./errors.ts";
+import { type DownloadModelOptions, HUB_OPTIONS } from "./hub/options.ts";
 import { type Input, openInput } from "./input.ts";
+import { locate } from "./model_folder.ts";
 import { listNpy } from "./numpy/npy.ts";
 import { listRaw, type RawOptions } from "./raw/read.ts";
 import { listSafetensors, listShardedSafetensors } from "./safetensors/read.ts";
 import { identify } from "./signature.ts";
 import { transposed } from "./transpose.ts";
 import type { Contents, Entry, FileKind } from "./types.ts";
-import { chooseWeights } from "./choose_weights.ts";
 
 /** How to open a source. The options for downloads apply to `hf:` names. */
 export interface OpenOptions extends RawOptions, Omit<DownloadModelOptions, "file"> {
@@ -22,6 +21,15 @@ export interface OpenOptions extends RawOptions, Omit<DownloadModelOptions, "fil
    */
   transpose?: boolean | RegExp;
 }
+
+/** Their names. */
+export const OPEN_OPTIONS: OptionNames<OpenOptions> = {
+  ...HUB_OPTIONS,
+  shape: true,
+  type: true,
+  byteOrder: true,
+  transpose: true,
+};
 
 /** A reader that needs a package loads it when it is first used. */
 const READERS: Record<Exclude<FileKind, "raw">, (input: Input) => Promise<Contents>> = {
@@ -51,21 +59,6 @@ export async function listContents(source: string, options: OpenOptions): Promis
   }
   const entries = contents.entries.map((entry) => isChosen(entry) ? transposed(entry) : entry);
   return { ...contents, entries };
-}
-
-async function locate(source: string, options: OpenOptions): Promise<string> {
-  const [, model, file] = /^hf:(?:\/\/)?([^/]+(?:\/[^/]+)?)(?:\/(.+))?$/.exec(source) ?? [];
-  if (model) return await downloadModel(model, { ...options, file });
-  const info = await Deno.stat(source).catch(() => undefined);
-  if (!info && /^\w[\w.-]*\/\w[\w-]*(\.\d[\w.-]*)?$/.test(source)) {
-    throw new Deno.errors.NotFound(
-      `Cannot read "${source}": no such file or directory. For a Hugging Face model, ` +
-        `write "hf:${source}"`,
-    );
-  }
-  if (!info?.isDirectory) return source;
-  const files = await Array.fromAsync(Deno.readDir(source), ({ name }) => name);
-  return join(source, chooseWeights(`read "${source}"`, files));
 }
 
 async function listFile(input: Input, options: RawOptions): Promise<Contents> {

@@ -1,7 +1,8 @@
 // Opens any supported file, to list its tensors or to read one.
 
+import { checkOptions, type OptionNames } from "../base/options.ts";
 import type { QuantizedTensor } from "../tensors/types.ts";
-import { listContents, type OpenOptions, pathOf } from "./contents.ts";
+import { listContents, OPEN_OPTIONS, type OpenOptions, pathOf } from "./contents.ts";
 import { toTensorFile } from "./tensor_file.ts";
 import type { Field, TensorFile } from "./types.ts";
 
@@ -10,6 +11,8 @@ export interface ReadOptions extends OpenOptions {
   /** The tensor or variable. It may be left out if the file has only one, coordinates aside. */
   name?: string;
 }
+
+const READ_OPTIONS: OptionNames<ReadOptions> = { ...OPEN_OPTIONS, name: true };
 
 /**
  * Reads the header of a safetensors, GGUF, .npy, .npz, NetCDF, HDF5 or raw file, and leaves the
@@ -33,6 +36,7 @@ export async function openTensors(
   source: string | URL,
   options: OpenOptions = {},
 ): Promise<TensorFile> {
+  checkOptions("open a file", options, OPEN_OPTIONS);
   const path = pathOf(source);
   return toTensorFile(path, await listContents(path, options));
 }
@@ -57,5 +61,7 @@ export async function readTensor(
   source: string | URL,
   options: ReadOptions = {},
 ): Promise<Field | QuantizedTensor> {
-  return (await openTensors(source, options)).read(options.name);
+  checkOptions("read a tensor", options, READ_OPTIONS);
+  const path = pathOf(source);
+  return await toTensorFile(path, await listContents(path, options)).read(options.name);
 }

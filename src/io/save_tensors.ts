@@ -1,5 +1,6 @@
 // Saves tensors that are in memory or on a device.
 
+import { checkOptions, type OptionNames } from "../base/options.ts";
 import { describeFormat } from "../tensors/describe.ts";
 import { download } from "../tensors/download.ts";
 import { type AnyTensor, GpuTensor } from "../tensors/gpu_tensor.ts";
@@ -15,6 +16,8 @@ export interface SaveOptions extends WriteOptions {
   /** Text to record in a .safetensors or .gguf file. */
   metadata?: Readonly<Record<string, string>>;
 }
+
+const OPTIONS: OptionNames<SaveOptions> = { metadata: true, overwrite: true, signal: true };
 
 /** Tensors by name. */
 export type NamedTensors = Readonly<Record<string, AnyTensor>> | ReadonlyMap<string, AnyTensor>;
@@ -42,6 +45,7 @@ export async function saveTensors(
   tensors: AnyTensor | NamedTensors,
   options: SaveOptions = {},
 ): Promise<void> {
+  checkOptions("save tensors", options, OPTIONS);
   const metadata = { ...options.metadata };
   for (const [key, value] of Object.entries(metadata)) {
     if (typeof value === "string") continue;

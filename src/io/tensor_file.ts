@@ -8,25 +8,27 @@ const NAMES_SHOWN = 8;
 
 /** The public view of a file's contents. */
 export function toTensorFile(path: string, { kind, entries, metadata }: Contents): TensorFile {
+  const byName = Map.groupBy(entries, ({ name }) => name);
+  // HDF5's paths may be given with their leading slash.
+  const named = (name: string) => byName.get(name) ?? byName.get(String(name).replace(/^\//, ""));
+  const unnamed = () => entries.filter((entry) => entries.length === 1 || !entry.isCoordinate);
   return {
     kind,
     metadata,
     tensors: entries.map(({ name, shape, type }) => ({ name, shape, type })),
-    read: async (name) => await findEntry(path, entries, name).read(),
+    async read(name) {
+      const found = name === undefined ? unnamed() : named(name);
+      if (found?.length !== 1) throw noSuchTensor(path, entries, name);
+      return await found[0].read();
+    },
   };
 }
 
-/** The entry of that name or, given none, the only one that is no coordinate. */
-function findEntry(path: string, entries: readonly Entry[], name?: string): Entry {
-  if (entries.length === 0) throw new RangeError(`Cannot read "${path}": it holds no tensors`);
-  const found = name === undefined
-    ? entries.filter((entry) => entries.length === 1 || !entry.isCoordinate)
-    : entries.filter((entry) => entry.name === name || `/${entry.name}` === name);
-  if (found.length === 1) return found[0];
-
+function noSuchTensor(path: string, entries: readonly Entry[], name?: string): Error {
+  if (entries.length === 0) return new RangeError(`Cannot read "${path}": it holds no tensors`);
   const names = entries.toSorted((a, b) => countOf(b.shape) - countOf(a.shape))
     .slice(0, NAMES_SHOWN).map((entry) => `"${entry.name}"`).join(", ");
   const more = entries.length > NAMES_SHOWN ? ` and ${entries.length - NAMES_SHOWN} more` : "";
   const cause = name === undefined ? "it holds several tensors" : `it has no tensor "${name}"`;
-  throw new RangeError(`Cannot read "${path}": ${cause}. Name one of ${names}${more}`);
+  return new RangeError(`Cannot read "${path}": ${cause}. Name one of ${names}${more}`);
 }

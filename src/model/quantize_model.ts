@@ -1,11 +1,12 @@
 // Quantizes a whole model from file to file, holding one tensor at a time.
 
+import { checkOptions, type OptionNames } from "../base/options.ts";
 import { formatNames } from "../formats/table.ts";
 import type { QuantizeOptions } from "../quantize/recipe.ts";
 import { describeFormat } from "../tensors/describe.ts";
 import type { ProgressOptions } from "../base/progress.ts";
 import { countOf } from "../tensors/shape.ts";
-import { listContents, type OpenOptions, pathOf } from "../io/contents.ts";
+import { listContents, OPEN_OPTIONS, type OpenOptions, pathOf } from "../io/contents.ts";
 import { elementTypeOf, floatTypeOf, isElementType } from "../io/elements.ts";
 import { assertUnmasked } from "../io/cf/conventions.ts";
 import { STORAGE_KEYS } from "../io/gguf/pairs.ts";
@@ -21,6 +22,14 @@ export interface QuantizeModelOptions
   /** By tensor name, one weight per column, as `quantize` takes it. */
   importance?: Readonly<Record<string, QuantizeOptions["importance"]>>;
 }
+
+const OPTIONS: OptionNames<QuantizeModelOptions> = {
+  ...OPEN_OPTIONS,
+  overwrite: true,
+  device: true,
+  effort: true,
+  importance: true,
+};
 
 /** What {@link quantizeModel} did with one tensor. Its `type` is the one in the output. */
 export interface TensorReport extends TensorInfo {
@@ -65,6 +74,7 @@ export async function quantizeModel(
   plan: ModelPlan,
   options: QuantizeModelOptions = {},
 ): Promise<ModelReport> {
+  checkOptions("quantize a model", options, OPTIONS);
   const [from, to] = [pathOf(source), pathOf(output)];
   const toGguf = outputKind(to, ["gguf", "safetensors"]) === "gguf";
   await assertWritable(to, options);

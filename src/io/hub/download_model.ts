@@ -1,7 +1,12 @@
 // A Hugging Face model by name.
 
+import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { leavesFolder } from "../input.ts";
-import type { DownloadModelOptions } from "./options.ts";
+import { type DownloadModelOptions, HUB_OPTIONS } from "./options.ts";
+import type { Repository } from "./repository.ts";
+import { hubSettings } from "./settings.ts";
+
+const OPTIONS: OptionNames<DownloadModelOptions> = { ...HUB_OPTIONS, file: true };
 
 /**
  * Downloads a model's weights, with every shard, and returns their path on disk. What is already
@@ -26,6 +31,16 @@ export async function downloadModel(
   model: string,
   options: DownloadModelOptions = {},
 ): Promise<string> {
+  checkOptions("download a model", options, OPTIONS);
+  const repository = await openRepository(model, options);
+  return await repository.download(options.file, options.onProgress);
+}
+
+/** A model's repository. The package for the Hub loads only here. */
+export async function openRepository(
+  model: string,
+  options: DownloadModelOptions,
+): Promise<Repository> {
   if (!/^(\w[\w.-]*\/)?\w[\w.-]*$/.test(model)) {
     throw new TypeError(`Cannot download "${model}": a model is named like "owner/name"`);
   }
@@ -34,5 +49,6 @@ export async function downloadModel(
       throw new TypeError(`Cannot download "${model}": "${part}" is outside its repository`);
     }
   }
-  return await (await import("./download.ts")).download(model, options);
+  const { Repository } = await import("./repository.ts");
+  return new Repository(model, await hubSettings(options), options);
 }
