@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { dequantize, quantize } from "../../mod.ts";
 import { quantizeModel } from "../../src/io/mod.ts";
 import { planBudget } from "../../src/notebook/mod.ts";
-import { cheapestChoice, leastBytes } from "../../src/notebook/studies/knapsack.ts";
+import { cheapestChoice, leastBytes } from "../../src/base/knapsack.ts";
 import { matrix, savedModel } from "./support.ts";
 
 const cpu = { device: "cpu" };

@@ -13,7 +13,7 @@ import { countOf } from "../../tensors/shape.ts";
 import { withProgress } from "../progress.ts";
 import { type Table, tableOf } from "../table.ts";
 import { onHost } from "../tensors.ts";
-import { cheapestChoice, leastBytes, type Option } from "./knapsack.ts";
+import { cheapestChoice, leastBytes, type Option } from "../../base/knapsack.ts";
 import { assertList } from "./lists.ts";
 import { assertCovers, type ByName, mapTensors, openModel } from "./model.ts";
 import type { Model, ModelOptions } from "./model.ts";
