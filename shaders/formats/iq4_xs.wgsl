@@ -14,9 +14,13 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/super_block
 
-fn encode() {
-  let code = u32(encodeSuperBlock(0u).x + 32);
-  putStripedItem(4u, 1u, 4u, first / 32u, code);
-  putStripedItem(2u, 1u, 2u, first / 32u, code >> 4u);
+fn chooseScales() -> vec2f {
+  let group = chooseSuperBlock(0u);
+  putStripedItem(4u, 1u, 4u, first / 32u, group.scale + 32u);
+  putStripedItem(2u, 1u, 2u, first / 32u, (group.scale + 32u) >> 4u);
+  return group.scaling;
+}
+
+fn packCodes() {
   putCodes(8u, 16u, 4u, 0u);
 }

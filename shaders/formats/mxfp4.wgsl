@@ -14,8 +14,8 @@ fn levels(block: u32, i: u32) -> vec4f {
 // include quantize/search
 // include quantize/lift
 
-// The search runs on values scaled so that their peak lies between 8 and 16.
-fn encode() {
+// The search and the rounding run on values scaled so that their peak lies between 8 and 16.
+fn chooseScales() -> vec2f {
   let lifted = select(0, 80, liftIfTiny() > 1.0);
   let power = max(i32(peakMagnitude() >> 23u), 4) - 130;
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
@@ -34,7 +34,10 @@ fn encode() {
       chosen = exponent;
     }
   }
-  chooseCodes(best.scale, 0.0);
   putBits(0u, u32(chosen));
+  return vec2(best.scale, 0.0);
+}
+
+fn packCodes() {
   putCodes(1u, 16u, 4u, 0u);
 }

@@ -16,8 +16,12 @@ fn codes(block: u32, i: u32) -> Codes {
 // section encode
 // include quantize/super_block
 
-fn encode() {
-  let integers = vec2u(encodeSuperBlock(80u));
-  putField(first / 16u, 0u, 8u, integers.x | (integers.y << 4u));
+fn chooseScales() -> vec2f {
+  let group = chooseSuperBlock(80u);
+  putField(first / 16u, 0u, 8u, group.scale | (group.min << 4u));
+  return group.scaling;
+}
+
+fn packCodes() {
   putCodes(16u, 32u, 2u, 0u);
 }

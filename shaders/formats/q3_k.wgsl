@@ -15,10 +15,14 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/super_block
 
-fn encode() {
-  let code = u32(encodeSuperBlock(108u).x + 32);
-  putStripedItem(96u, 8u, 4u, first / 16u, code);
-  putStripedItem(104u, 4u, 2u, first / 16u, code >> 4u);
+fn chooseScales() -> vec2f {
+  let group = chooseSuperBlock(108u);
+  putStripedItem(96u, 8u, 4u, first / 16u, group.scale + 32u);
+  putStripedItem(104u, 4u, 2u, first / 16u, (group.scale + 32u) >> 4u);
+  return group.scaling;
+}
+
+fn packCodes() {
   putCodes(32u, 32u, 2u, 0u);
   putCodes(0u, 32u, 1u, 2u);
 }

@@ -12,7 +12,10 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/reference
 
-fn encode() {
-  encodeByRule(signedPeakRule());
+fn chooseScales() -> vec2f {
+  return chooseByRule(signedPeakRule());
+}
+
+fn packCodes() {
   putCodes(2u, 16u, 4u, 0u);
 }

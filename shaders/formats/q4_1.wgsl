@@ -14,7 +14,10 @@ fn codes(block: u32, i: u32) -> Codes {
 // section encode
 // include quantize/reference
 
-fn encode() {
-  encodeByRule(rangeRule());
+fn chooseScales() -> vec2f {
+  return chooseByRule(rangeRule());
+}
+
+fn packCodes() {
   putCodes(4u, 16u, 4u, 0u);
 }

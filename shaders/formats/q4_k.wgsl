@@ -9,10 +9,9 @@ fn codes(block: u32, i: u32) -> Codes {
 }
 
 // section encode
-// include formats/q4_k#write-scales
+// include formats/q4_k#choose-scales
 
-fn encode() {
-  encodeScales();
+fn packCodes() {
   putCodes(16u, 32u, 4u, 0u);
 }
 
@@ -26,18 +25,19 @@ fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), -halfAt(block + 2u)) * vec2(floatOf(integers.x, 0.0), floatOf(integers.y, 0.0));
 }
 
-// section write-scales
+// section choose-scales
 // include quantize/super_block
 
-fn encodeScales() {
-  let integers = vec2u(encodeSuperBlock(0u));
+fn chooseScales() -> vec2f {
+  let group = chooseSuperBlock(0u);
   let at = 4u + first / 32u % 4u;
   if (first < 128u) {
-    putField(at, 0u, 6u, integers.x);
-    putField(at + 4u, 0u, 6u, integers.y);
+    putField(at, 0u, 6u, group.scale);
+    putField(at + 4u, 0u, 6u, group.min);
   } else {
-    putField(at, 6u, 2u, integers.x >> 4u);
-    putField(at + 4u, 6u, 2u, integers.y >> 4u);
-    putField(at + 8u, 0u, 8u, (integers.x & 15u) | (integers.y << 4u));
+    putField(at, 6u, 2u, group.scale >> 4u);
+    putField(at + 4u, 6u, 2u, group.min >> 4u);
+    putField(at + 8u, 0u, 8u, (group.scale & 15u) | (group.min << 4u));
   }
+  return group.scaling;
 }

@@ -12,8 +12,11 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/reference
 
-fn encode() {
-  encodeByRule(signedPeakRule());
+fn chooseScales() -> vec2f {
+  return chooseByRule(signedPeakRule());
+}
+
+fn packCodes() {
   putCodes(6u, 16u, 4u, 0u);
   putCodeBits(2u, 4u);
 }

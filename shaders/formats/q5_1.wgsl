@@ -14,8 +14,11 @@ fn codes(block: u32, i: u32) -> Codes {
 // section encode
 // include quantize/reference
 
-fn encode() {
-  encodeByRule(rangeRule());
+fn chooseScales() -> vec2f {
+  return chooseByRule(rangeRule());
+}
+
+fn packCodes() {
   putCodes(8u, 16u, 4u, 0u);
   putCodeBits(4u, 4u);
 }

@@ -9,10 +9,9 @@ fn codes(block: u32, i: u32) -> Codes {
 }
 
 // section encode
-// include formats/q4_k#write-scales
+// include formats/q4_k#choose-scales
 
-fn encode() {
-  encodeScales();
+fn packCodes() {
   putCodes(48u, 32u, 4u, 0u);
   putCodes(16u, 32u, 1u, 4u);
 }

@@ -13,8 +13,13 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/super_block
 
-fn encode() {
-  putField(192u + first / 16u, 0u, 8u, bitcast<u32>(encodeSuperBlock(208u).x));
+fn chooseScales() -> vec2f {
+  let group = chooseSuperBlock(208u);
+  putField(192u + first / 16u, 0u, 8u, group.scale);
+  return group.scaling;
+}
+
+fn packCodes() {
   putCodes(0u, 64u, 4u, 0u);
   putCodes(128u, 32u, 2u, 4u);
 }

@@ -12,7 +12,10 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/reference
 
-fn encode() {
-  encodeByRule(magnitudeRule());
+fn chooseScales() -> vec2f {
+  return chooseByRule(magnitudeRule());
+}
+
+fn packCodes() {
   putCodes(2u, 32u, 8u, 0u);
 }

@@ -13,7 +13,7 @@ fn levels(block: u32, i: u32) -> vec4f {
 // include quantize/search
 // include quantize/across_groups
 
-fn encode() {
+fn chooseScales() -> vec2f {
   prepareSearch();
   let peak = blockPeak(vec2(bitcast<f32>(peakMagnitude()))).x;
   var best = Fit(0.0, 0.0, NO_FIT);
@@ -25,9 +25,12 @@ fn encode() {
     }
     trial *= 0.93;
   }
-  chooseCodes(best.scale, 0.0);
-  putCodes(0u, 32u, 2u, 0u);
   if (first == 0u) {
     putHalf(64u, select(best.scale, peak, overflowsHalf(peak)));
   }
+  return vec2(best.scale, 0.0);
+}
+
+fn packCodes() {
+  putCodes(0u, 32u, 2u, 0u);
 }

@@ -1,9 +1,8 @@
 // Encodes a panel of row-major f32 into tiles. One thread owns one group of values. A workgroup
 // assembles a few records in its own memory, and then stores them together.
-// src/quantize/on_cpu.ts is its twin.
 //
-// A format's `encode` section defines `fn encode()`, which reads `values` and calls the `put` functions
-// with offsets into the thread's block. All threads call it together, so it may use barriers.
+// It calls `fn encode()`, which reads `values` and calls `putBits` with offsets into the thread's
+// block. A float format defines that itself, and steps.wgsl defines it for all the others.
 
 // include tensors/tiles
 // include quantize/faults
@@ -39,39 +38,9 @@ fn putBits(bit: u32, bits: u32) {
   }
 }
 
-fn putField(byte: u32, shift: u32, bits: u32, value: u32) {
-  putBits(8u * byte + shift, value & ((1u << bits) - 1u));
-}
-
-// Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
-fn putStripedItem(start: u32, lanes: u32, bits: u32, i: u32, value: u32) {
-  let bit = i / lanes * bits;
-  putField(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits, value);
-}
-
 // The four codes side by side, `stride` bits apart.
 fn packed(codes: vec4u, stride: u32) -> u32 {
   return codes.x | (codes.y << stride) | (codes.z << (2u * stride)) | (codes.w << (3u * stride));
-}
-
-// Reports the block's value of largest magnitude as the cause of an overflow.
-fn reportOverflow() {
-  let start = column - first;
-  var peak = place.row * panel.cols + start;
-  let end = peak + min(BLOCK_SIZE, panel.cols - start);
-  for (var index = peak; index < end; index++) {
-    if (magnitudeOf(floatAt(index)) > magnitudeOf(floatAt(peak))) {
-      peak = index;
-    }
-  }
-  report(OVERFLOW, peak);
-}
-
-fn putHalf(byte: u32, value: f32) {
-  if (overflowsHalf(value)) {
-    reportOverflow();
-  }
-  putBits(8u * byte, toHalf(value));
 }
 
 // How many of the row's values there are from the thread's value i on.
@@ -124,12 +93,17 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
     let stored = placeOfSlot(firstSlot + i % RECORDS);
     let at = i % RECORDS * RECORD_WORDS + i / RECORDS * 4u;
     if (stored.row / TILE_ROWS * TILE_ROWS < panel.rows) {
-      tiles[pieceIndex(stored, i / RECORDS)] = vec4(
+      let index = pieceIndex(stored, i / RECORDS);
+      var piece = vec4(
         atomicLoad(&records[at]),
         atomicLoad(&records[at + 1u]),
         atomicLoad(&records[at + 2u]),
         atomicLoad(&records[at + 3u]),
       );
+      if (CODES_GIVEN) {
+        piece |= tiles[index]; // The scales are there already.
+      }
+      tiles[index] = piece;
     }
   }
 }

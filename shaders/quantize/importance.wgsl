@@ -10,7 +10,7 @@ fn importanceOf(at: vec4u) -> vec4f {
   return vec4(importance[at.x], importance[at.y], importance[at.z], importance[at.w]);
 }
 
-// A rival must be better by this factor, so that rounding cannot make it worse in truth.
+// A candidate must cut the error by this factor, which exceeds the rounding of the error's sum.
 const MARGIN = 0.9999;
 const NO_FIT = 0x1p127f; // An error greater than any real one.
 

@@ -66,11 +66,11 @@ fn magnitudeRule() -> vec2f {
   return vec2(scale, 0.0);
 }
 
-// Stores what a rule chose, or what the search finds if that is asked for and is better.
-fn encodeByRule(scaling: vec2f) {
+// `chooseScales` from what a rule chose. The search, if it is asked for, may find better.
+fn chooseByRule(scaling: vec2f) -> vec2f {
+  roundedByOwner = true;
   if (!SEARCH || overflowsHalf(scaling.x) || overflowsHalf(scaling.y) || nearestHalf(scaling.x) == 0.0) {
-    putScaling(scaling);
-    return;
+    return putScaling(scaling);
   }
   prepareSearch();
   let stored = vec2(nearestHalf(scaling.x), nearestHalf(scaling.y));
@@ -80,5 +80,8 @@ fn encodeByRule(scaling: vec2f) {
     let miss = values[quad] - stored.y - stored.x * levels;
     error += weights[quad] * miss * miss;
   }
-  putScaling(improve(Fit(stored.x, stored.y, total(error)), 1u));
+  let byRule = Fit(stored.x, stored.y, total(error));
+  let best = improve(byRule, 1u);
+  roundedByOwner = !(best.error < byRule.error);
+  return putScaling(vec2(best.scale, best.offset));
 }

@@ -1,7 +1,8 @@
-// The search for one group's scale and offset, and the codes that follow from them.
+// The search for one group's scale and offset.
 // src/formats/ggml/search.ts is its twin, and explains the method.
 
 // include quantize/importance
+// include quantize/packing
 
 struct Fit {
   scale: f32,
@@ -12,7 +13,6 @@ struct Fit {
 const POLISHING_STEPS = 2u;
 
 var<private> weights: array<vec4f, QUADS>;
-var<private> codes: array<vec4u, QUADS>;
 
 // Values past the clamp overflow every f16 scale anyway, and their squares would overflow f32.
 fn prepareSearch() {
@@ -20,32 +20,6 @@ fn prepareSearch() {
     weights[quad] = importanceOf(column + 4u * quad + vec4(0u, 1u, 2u, 3u));
     values[quad] = clamp(values[quad], vec4(-1e12), vec4(1e12));
   }
-}
-
-fn chooseCodes(scale: f32, offset: f32) {
-  let inverse = inverseOf(scale);
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    codes[quad] = nearestCodes((values[quad] - offset) * inverse);
-  }
-}
-
-// Stores `bits` bits of each code, from bit `lowBit` up, in a striped array of four lanes or more.
-fn putCodes(start: u32, lanes: u32, bits: u32, lowBit: u32) {
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    let i = first + 4u * quad;
-    let bit = i / lanes * bits;
-    let word = packed((codes[quad] >> vec4(lowBit)) & vec4((1u << bits) - 1u), 8u);
-    putBits(8u * (start + lanes * (bit / 8u) + i % lanes), word << (bit % 8u));
-  }
-}
-
-// Stores one bit of each code in a plain array of bits.
-fn putCodeBits(start: u32, bit: u32) {
-  var word = 0u;
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    word |= packed((codes[quad] >> vec4(bit)) & vec4(1u), 1u) << (4u * quad);
-  }
-  putBits(8u * start + first, word);
 }
 
 // The error of rounding each value to its nearest level.

@@ -2,21 +2,23 @@
 
 // include quantize/search
 
-fn putScaling(scaling: vec2f) {
+// Stores a scale and an offset, and returns them.
+fn putScaling(scaling: vec2f) -> vec2f {
   putHalf(0u, scaling.x);
   if (HAS_OFFSET) {
     putHalf(2u, scaling.y);
   }
+  return scaling;
 }
 
 // Runs the short search, which is round 0, and the long one if that is asked for. Keeps `incumbent`
-// and the current codes unless a round beats them.
-fn improve(incumbent: Fit, firstRound: u32) -> vec2f {
+// unless a round beats it.
+fn improve(incumbent: Fit, firstRound: u32) -> Fit {
   var best = incumbent;
   for (var round = firstRound; round <= params.best; round++) {
     let fit = fitGroup(round == 1u, NO_FIT);
     if (best.error == NO_FIT && overflowsHalf(fit.scale)) {
-      return vec2(fit.scale, fit.offset);
+      return fit;
     }
     let rival = vec2(nearestHalf(fit.scale), nearestHalf(fit.offset));
     let error = errorOf(rival.x, rival.y);
@@ -24,14 +26,12 @@ fn improve(incumbent: Fit, firstRound: u32) -> vec2f {
       best = Fit(rival.x, rival.y, error);
     }
   }
-  if (best.error < incumbent.error) {
-    chooseCodes(best.scale, best.offset);
-  }
-  return vec2(best.scale, best.offset);
+  return best;
 }
 
-// Chooses `codes` and stores the scale, for a format that has no rule.
-fn encodeBySearch() {
+// `chooseScales` for a format that has no rule.
+fn chooseBySearch() -> vec2f {
   prepareSearch();
-  putScaling(improve(Fit(0.0, 0.0, NO_FIT), 0u));
+  let best = improve(Fit(0.0, 0.0, NO_FIT), 0u);
+  return putScaling(vec2(best.scale, best.offset));
 }

@@ -1,5 +1,5 @@
-// Blocks whose groups have small integer scales under an f16 scale. The threads of one block
-// choose it together. src/formats/ggml/super_block.ts is its twin.
+// Super-blocks, whose groups have small integer scales under an f16 scale. The threads of one block
+// choose them together. src/formats/ggml/super_block.ts is its twin.
 
 // include quantize/search
 // include quantize/across_groups
@@ -14,13 +14,13 @@ struct Assignment {
   error: f32,
 }
 
-// Rounds up what would be one of the least f16, so that small weights neither clip nor vanish.
+// Rounds up what would be a small subnormal f16, so that tiny weights neither clip nor vanish.
 fn unclipped(ideal: vec2f) -> vec2f {
   let steps = abs(ideal) * 0x1p24f;
   return select(ideal, sign(ideal) * ceil(steps) * 0x1p-24f, steps < vec2(64.0));
 }
 
-// For given block scales, the group's best integers next to those that its fit asks for.
+// Under the given block scales, the group's best integers within one of its own fit.
 fn assign(fit: Fit, units: vec2f) -> Assignment {
   let wanted = vec2(fit.scale * inverseOf(units.x), -fit.offset * inverseOf(units.y));
   let centre = round(clamp(wanted, vec2(LOWEST_SCALE), vec2(HIGHEST_SCALE)));
@@ -36,8 +36,15 @@ fn assign(fit: Fit, units: vec2f) -> Assignment {
   return best;
 }
 
-// Chooses `codes`, stores the block's scales at `scaleAt`, and returns the group's scale and minimum.
-fn encodeSuperBlock(scaleAt: u32) -> vec2i {
+// What was chosen for the thread's group: its two integers, and the scale and offset that they give.
+struct GroupChoice {
+  scale: u32, // Two's complement, if it can be negative.
+  min: u32,
+  scaling: vec2f,
+}
+
+// Chooses all the scales, and stores the block's own at `scaleAt`. The format stores the groups'.
+fn chooseSuperBlock(scaleAt: u32) -> GroupChoice {
   prepareSearch();
   var best = Assignment();
   var bestUnits = vec2f();
@@ -62,12 +69,11 @@ fn encodeSuperBlock(scaleAt: u32) -> vec2i {
       }
     }
   }
-  chooseCodes(bestUnits.x * best.scale, -bestUnits.y * best.min);
   if (first == 0u) {
     putBits(8u * scaleAt, toHalf(bestUnits.x) | select(0u, toHalf(bestUnits.y) << 16u, HAS_OFFSET));
     if (overflow) {
       reportOverflow();
     }
   }
-  return vec2i(vec2(best.scale, best.min));
+  return GroupChoice(u32(i32(best.scale)), u32(i32(best.min)), bestUnits * vec2(best.scale, -best.min));
 }

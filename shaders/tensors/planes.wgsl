@@ -63,18 +63,6 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include tensors/planes#lookup
 
-// Uniform in (0, 1), by position and seed. src/quantize/noise.ts is its twin.
-fn noiseAt(positions: vec4u) -> vec4f {
-  let bits = scramble(scramble(positions ^ vec4(params.seed)) + params.seed);
-  return (vec4f(bits >> vec4(9u)) + 0.5) * 0x1p-23f;
-}
-
-fn scramble(input: vec4u) -> vec4u {
-  var bits = (input ^ (input >> vec4(16u))) * 0x85ebca6bu;
-  bits = (bits ^ (bits >> vec4(13u))) * 0xc2b2ae35u;
-  return bits ^ (bits >> vec4(16u));
-}
-
 fn divideEach(values: vec4f, scales: vec4f) -> vec4f {
   var quotients = vec4f();
   for (var lane = 0u; lane < 4u; lane++) {
@@ -83,20 +71,21 @@ fn divideEach(values: vec4f, scales: vec4f) -> vec4f {
   return quotients;
 }
 
-// The scales have been chosen already.
-fn encode() {
+// fit_scales.wgsl has chosen the scales already. They may change within a group, so this divides
+// them out of the values, and leaves a scale of 1.
+fn chooseScales() -> vec2f {
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
-    let i = 4u * quad;
-    let words = scaleWordsAt(first + select(i, 0u, SCALE_SPAN >= GROUP_SIZE));
-    var positions = values[quad];
+    let words = scaleWordsAt(first + select(4u * quad, 0u, SCALE_SPAN >= GROUP_SIZE));
     if (HAS_SCALES) {
-      positions = opaque(opaque(normalise(positions, scalesIn(words))) + zerosIn(words));
+      values[quad] = opaque(opaque(normalise(values[quad], scalesIn(words))) + zerosIn(words));
     }
-    var codes = nearestCodes(positions);
-    if (STOCHASTIC) {
-      codes = randomCodes(positions, noiseAt(params.firstValue + indexOf(i) + vec4(0u, 1u, 2u, 3u)));
-    }
-    codes = select(vec4u(), codes, vec4(0, 1, 2, 3) < vec4(remaining(i)));
-    putBits((first + i) * BITS, packed(select(codes, codes.yxwz, HIGH_NIBBLE_FIRST), BITS));
+  }
+  return vec2(1.0, 0.0);
+}
+
+fn packCodes() {
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
+    let four = select(vec4u(), codes[quad], inMatrix(4u * quad));
+    putBits((first + 4u * quad) * BITS, packed(select(four, four.yxwz, HIGH_NIBBLE_FIRST), BITS));
   }
 }

@@ -6,7 +6,7 @@ import { getCode } from "./planar/packing.ts";
 import { scalingOf } from "./planar/scale_words.ts";
 import type { Stored } from "./stored.ts";
 
-/** Part of one row, starting on a block. */
+/** A run of values in one row, starting on a block. */
 export interface Stretch {
   readonly row: number;
   readonly col: number;
@@ -17,22 +17,28 @@ export interface Stretch {
 
 const STRETCH = 4096;
 
-/** The steps in which the CPU goes through a matrix. */
-export function* stretches({ rows, cols }: Matrix): Generator<Stretch> {
+/** The steps in which the CPU goes through a matrix, each of at most `longest` values. */
+export function* stretches({ rows, cols }: Matrix, longest: number = STRETCH): Generator<Stretch> {
   for (let row = 0; row < rows && cols > 0; row++) {
-    for (const [col, length] of runs(cols, STRETCH)) {
+    for (const [col, length] of runs(cols, longest)) {
       yield { row, col, length, start: row * cols + col };
     }
   }
 }
 
+/** In a format of blocks, the bytes from the stretch's first block on. */
+export function blocksFrom({ layout, bytes }: Stored, { row, col }: Stretch): Uint8Array {
+  return bytes.subarray(row * layout.rowBytes + bytesFor(layout.traits, col));
+}
+
 /** The values of one stretch. */
-export function decodeStretch(stored: Stored, { row, col, length }: Stretch): Float32Array {
+export function decodeStretch(stored: Stored, stretch: Stretch): Float32Array {
+  const { row, col, length } = stretch;
   const { layout, bytes, scales } = stored;
   const { traits, rowBytes } = layout;
   if (traits.kind === "blocks") {
     const values = new Float32Array(roundUp(length, traits.blockSize));
-    traits.decode(bytes.subarray(row * rowBytes + bytesFor(traits, col)), values);
+    traits.decode(blocksFrom(stored, stretch), values);
     return values.subarray(0, length);
   }
   return new Float32Array(length).map((_, i) => {

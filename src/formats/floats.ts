@@ -1,7 +1,7 @@
 // The float formats: each value rounded on its own, to nearest with ties to even.
 
 import { lengthOf } from "../base/arrays.ts";
-import type { BlockTraits } from "./traits.ts";
+import type { FloatTraits } from "./traits.ts";
 
 const scratch = new DataView(new ArrayBuffer(4));
 
@@ -24,7 +24,7 @@ interface FloatFormat {
   set(view: DataView, at: number, value: number): void;
 }
 
-function floatFormat({ name, ggmlType, valueBytes, get, set }: FloatFormat): BlockTraits {
+function floatFormat({ name, ggmlType, valueBytes, get, set }: FloatFormat): FloatTraits {
   return {
     kind: "blocks",
     format: { name },
@@ -47,7 +47,7 @@ function floatFormat({ name, ggmlType, valueBytes, get, set }: FloatFormat): Blo
 }
 
 /** IEEE single precision. */
-export const f32: BlockTraits = floatFormat({
+export const f32: FloatTraits = floatFormat({
   name: "f32",
   ggmlType: 0,
   valueBytes: 4,
@@ -56,7 +56,7 @@ export const f32: BlockTraits = floatFormat({
 });
 
 /** IEEE half precision. */
-export const f16: BlockTraits = floatFormat({
+export const f16: FloatTraits = floatFormat({
   name: "f16",
   ggmlType: 1,
   valueBytes: 2,
@@ -65,7 +65,7 @@ export const f16: BlockTraits = floatFormat({
 });
 
 /** The upper half of an f32. */
-export const bf16: BlockTraits = floatFormat({
+export const bf16: FloatTraits = floatFormat({
   name: "bf16",
   ggmlType: 30,
   valueBytes: 2,

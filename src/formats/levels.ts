@@ -22,10 +22,10 @@ export interface Levels {
 
 const f32 = Math.fround;
 
-/** Rounds to the nearest integer, and ties to even, as WGSL's `round` does. */
+/** Rounds a small number to the nearest integer, and ties to even, as WGSL's `round` does. */
 export function roundEven(value: number): number {
-  const rounded = Math.round(value);
-  return rounded - value === 0.5 && rounded % 2 !== 0 ? rounded - 1 : rounded;
+  const SHIFT = 1.5 * 2 ** 52; // Doubles of this size are 1 apart, so adding it rounds.
+  return value + SHIFT - SHIFT;
 }
 
 /** `value`, held within `[low, high]`. */

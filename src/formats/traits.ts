@@ -1,5 +1,6 @@
 // What a format must supply. There are two kinds: those whose blocks hold their own scales, as
-// ggml's do, and those that keep codes and scales in separate planes.
+// ggml's do, and those that keep codes and scales in separate planes. Either says how its scales are
+// chosen and where its codes lie. None rounds: src/quantize does that for all of them.
 
 import type { Constants } from "../gpu/wgsl.ts";
 import type { Levels } from "./levels.ts";
@@ -28,8 +29,23 @@ interface CommonTraits {
   readonly hasOffset: boolean;
 }
 
+/** How the values under one scale relate to their levels: value = scale·level + offset. */
+export interface Scaling {
+  readonly scale: number;
+  readonly offset: number;
+  /** Where a value falls among the levels, in the arithmetic of an owner whose bytes must match. */
+  readonly ownersPosition?: (value: number) => number;
+}
+
+/** An array of small unsigned integers, scattered over a block. */
+export interface BitField {
+  get(block: DataView, index: number): number;
+  /** Writes into bits that are still zero. */
+  set(block: DataView, index: number, value: number): void;
+}
+
 /** A format whose rows are sequences of self-contained blocks. */
-export interface BlockTraits extends CommonTraits {
+interface GgmlTraits extends CommonTraits {
   readonly kind: "blocks";
   /** Its `ggml_type`, which is also its type in a GGUF file. */
   readonly ggmlType: number;
@@ -37,12 +53,29 @@ export interface BlockTraits extends CommonTraits {
   readonly blockBytes: number;
   /** Fills `values` from whole blocks. */
   decode(bytes: Uint8Array, values: Float32Array): void;
-  /** Writes whole blocks into zeroed `bytes`. A scale too large to store becomes an infinity. */
-  encode(values: Float32Array, bytes: Uint8Array, goal: Goal): void;
+}
+
+/** A float format, whose block is one value. With no scales and no codes, it converts in one step. */
+export interface FloatTraits extends GgmlTraits {
+  readonly levels?: undefined;
+  encode(values: Float32Array, bytes: Uint8Array): void;
+}
+
+/** A format whose blocks hold scales and codes. */
+export interface BlockTraits extends GgmlTraits {
+  readonly levels: Levels;
+  readonly codes: BitField;
+  /** The scaling that a block has stored for one of its groups. */
+  scalingOf(block: DataView, group: number): Scaling;
+  /**
+   * Chooses the scales for `values`, and stores them in a zeroed block. One too large to store
+   * becomes an infinity. If they come from the owner's rule, it returns the owner's arithmetic.
+   */
+  chooseScales(values: Float32Array, block: DataView, goal: Goal): Scaling["ownersPosition"] | void;
 }
 
 /** One block's scale, and the code that stands for zero if the format stores that per block. */
-export interface Scaling {
+export interface PlanarScaling {
   readonly scale: number;
   readonly zero: number;
 }
@@ -72,9 +105,9 @@ export interface PlanarTraits extends CommonTraits {
   /** How many families of candidates the search tries. */
   readonly variants: number;
   /** The default scaling of a block whose values lie in `[low, high]`, where `low ≤ 0 ≤ high`. */
-  firstScaling(low: number, high: number): Scaling;
+  firstScaling(low: number, high: number): PlanarScaling;
   /** A candidate for the search: that of `variant`, with its scale multiplied by `factor`. */
-  candidate(low: number, high: number, variant: number, factor: number): Scaling;
+  candidate(low: number, high: number, variant: number, factor: number): PlanarScaling;
   /** The nearest scale that can be stored. */
   storable(scale: number): number;
   /** `value` in units of `scale`, rounded as the format's owner does it. */
@@ -99,4 +132,4 @@ export type PlaneShapes = Partial<
 >;
 
 /** A format with its parameters settled. */
-export type Traits = BlockTraits | PlanarTraits;
+export type Traits = FloatTraits | BlockTraits | PlanarTraits;

@@ -2121,8 +2121,11 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/single_scale
 
-fn encode() {
-  encodeBySearch();
+fn chooseScales() -> vec2f {
+  return chooseBySearch();
+}
+
+fn packCodes() {
   putCodes(2u, 16u, 4u, 0u);
 }
 `,
@@ -2143,10 +2146,14 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/super_block
 
-fn encode() {
-  let code = u32(encodeSuperBlock(0u).x + 32);
-  putStripedItem(4u, 1u, 4u, first / 32u, code);
-  putStripedItem(2u, 1u, 2u, first / 32u, code >> 4u);
+fn chooseScales() -> vec2f {
+  let group = chooseSuperBlock(0u);
+  putStripedItem(4u, 1u, 4u, first / 32u, group.scale + 32u);
+  putStripedItem(2u, 1u, 2u, first / 32u, (group.scale + 32u) >> 4u);
+  return group.scaling;
+}
+
+fn packCodes() {
   putCodes(8u, 16u, 4u, 0u);
 }
 `,
@@ -2167,8 +2174,8 @@ fn levels(block: u32, i: u32) -> vec4f {
 // include quantize/search
 // include quantize/lift
 
-// The search runs on values scaled so that their peak lies between 8 and 16.
-fn encode() {
+// The search and the rounding run on values scaled so that their peak lies between 8 and 16.
+fn chooseScales() -> vec2f {
   let lifted = select(0, 80, liftIfTiny() > 1.0);
   let power = max(i32(peakMagnitude() >> 23u), 4) - 130;
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
@@ -2187,8 +2194,11 @@ fn encode() {
       chosen = exponent;
     }
   }
-  chooseCodes(best.scale, 0.0);
   putBits(0u, u32(chosen));
+  return vec2(best.scale, 0.0);
+}
+
+fn packCodes() {
   putCodes(1u, 16u, 4u, 0u);
 }
 `,
@@ -2211,9 +2221,13 @@ fn codes(block: u32, i: u32) -> Codes {
 // section encode
 // include quantize/super_block
 
-fn encode() {
-  let integers = vec2u(encodeSuperBlock(80u));
-  putField(first / 16u, 0u, 8u, integers.x | (integers.y << 4u));
+fn chooseScales() -> vec2f {
+  let group = chooseSuperBlock(80u);
+  putField(first / 16u, 0u, 8u, group.scale | (group.min << 4u));
+  return group.scaling;
+}
+
+fn packCodes() {
   putCodes(16u, 32u, 2u, 0u);
 }
 `,
@@ -2235,10 +2249,14 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/super_block
 
-fn encode() {
-  let code = u32(encodeSuperBlock(108u).x + 32);
-  putStripedItem(96u, 8u, 4u, first / 16u, code);
-  putStripedItem(104u, 4u, 2u, first / 16u, code >> 4u);
+fn chooseScales() -> vec2f {
+  let group = chooseSuperBlock(108u);
+  putStripedItem(96u, 8u, 4u, first / 16u, group.scale + 32u);
+  putStripedItem(104u, 4u, 2u, first / 16u, (group.scale + 32u) >> 4u);
+  return group.scaling;
+}
+
+fn packCodes() {
   putCodes(32u, 32u, 2u, 0u);
   putCodes(0u, 32u, 1u, 2u);
 }
@@ -2258,8 +2276,11 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/reference
 
-fn encode() {
-  encodeByRule(signedPeakRule());
+fn chooseScales() -> vec2f {
+  return chooseByRule(signedPeakRule());
+}
+
+fn packCodes() {
   putCodes(2u, 16u, 4u, 0u);
 }
 `,
@@ -2280,8 +2301,11 @@ fn codes(block: u32, i: u32) -> Codes {
 // section encode
 // include quantize/reference
 
-fn encode() {
-  encodeByRule(rangeRule());
+fn chooseScales() -> vec2f {
+  return chooseByRule(rangeRule());
+}
+
+fn packCodes() {
   putCodes(4u, 16u, 4u, 0u);
 }
 `,
@@ -2297,10 +2321,9 @@ fn codes(block: u32, i: u32) -> Codes {
 }
 
 // section encode
-// include formats/q4_k#write-scales
+// include formats/q4_k#choose-scales
 
-fn encode() {
-  encodeScales();
+fn packCodes() {
   putCodes(16u, 32u, 4u, 0u);
 }
 
@@ -2314,20 +2337,21 @@ fn scaling(block: u32, i: u32) -> vec2f {
   return vec2(halfAt(block), -halfAt(block + 2u)) * vec2(floatOf(integers.x, 0.0), floatOf(integers.y, 0.0));
 }
 
-// section write-scales
+// section choose-scales
 // include quantize/super_block
 
-fn encodeScales() {
-  let integers = vec2u(encodeSuperBlock(0u));
+fn chooseScales() -> vec2f {
+  let group = chooseSuperBlock(0u);
   let at = 4u + first / 32u % 4u;
   if (first < 128u) {
-    putField(at, 0u, 6u, integers.x);
-    putField(at + 4u, 0u, 6u, integers.y);
+    putField(at, 0u, 6u, group.scale);
+    putField(at + 4u, 0u, 6u, group.min);
   } else {
-    putField(at, 6u, 2u, integers.x >> 4u);
-    putField(at + 4u, 6u, 2u, integers.y >> 4u);
-    putField(at + 8u, 0u, 8u, (integers.x & 15u) | (integers.y << 4u));
+    putField(at, 6u, 2u, group.scale >> 4u);
+    putField(at + 4u, 6u, 2u, group.min >> 4u);
+    putField(at + 8u, 0u, 8u, (group.scale & 15u) | (group.min << 4u));
   }
+  return group.scaling;
 }
 `,
 
@@ -2345,8 +2369,11 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/reference
 
-fn encode() {
-  encodeByRule(signedPeakRule());
+fn chooseScales() -> vec2f {
+  return chooseByRule(signedPeakRule());
+}
+
+fn packCodes() {
   putCodes(6u, 16u, 4u, 0u);
   putCodeBits(2u, 4u);
 }
@@ -2368,8 +2395,11 @@ fn codes(block: u32, i: u32) -> Codes {
 // section encode
 // include quantize/reference
 
-fn encode() {
-  encodeByRule(rangeRule());
+fn chooseScales() -> vec2f {
+  return chooseByRule(rangeRule());
+}
+
+fn packCodes() {
   putCodes(8u, 16u, 4u, 0u);
   putCodeBits(4u, 4u);
 }
@@ -2386,10 +2416,9 @@ fn codes(block: u32, i: u32) -> Codes {
 }
 
 // section encode
-// include formats/q4_k#write-scales
+// include formats/q4_k#choose-scales
 
-fn encode() {
-  encodeScales();
+fn packCodes() {
   putCodes(48u, 32u, 4u, 0u);
   putCodes(16u, 32u, 1u, 4u);
 }
@@ -2410,8 +2439,13 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/super_block
 
-fn encode() {
-  putField(192u + first / 16u, 0u, 8u, bitcast<u32>(encodeSuperBlock(208u).x));
+fn chooseScales() -> vec2f {
+  let group = chooseSuperBlock(208u);
+  putField(192u + first / 16u, 0u, 8u, group.scale);
+  return group.scaling;
+}
+
+fn packCodes() {
   putCodes(0u, 64u, 4u, 0u);
   putCodes(128u, 32u, 2u, 4u);
 }
@@ -2431,8 +2465,11 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include quantize/reference
 
-fn encode() {
-  encodeByRule(magnitudeRule());
+fn chooseScales() -> vec2f {
+  return chooseByRule(magnitudeRule());
+}
+
+fn packCodes() {
   putCodes(2u, 32u, 8u, 0u);
 }
 `,
@@ -2479,7 +2516,7 @@ fn levels(block: u32, i: u32) -> vec4f {
 // include quantize/search
 // include quantize/across_groups
 
-fn encode() {
+fn chooseScales() -> vec2f {
   prepareSearch();
   let peak = blockPeak(vec2(bitcast<f32>(peakMagnitude()))).x;
   var best = Fit(0.0, 0.0, NO_FIT);
@@ -2491,11 +2528,14 @@ fn encode() {
     }
     trial *= 0.93;
   }
-  chooseCodes(best.scale, 0.0);
-  putCodes(0u, 32u, 2u, 0u);
   if (first == 0u) {
     putHalf(64u, select(best.scale, peak, overflowsHalf(peak)));
   }
+  return vec2(best.scale, 0.0);
+}
+
+fn packCodes() {
+  putCodes(0u, 32u, 2u, 0u);
 }
 `,
 
@@ -3173,432 +3213,6 @@ fn bitsOfValueRank(rank: u32) -> u32 {
 }
 `,
 
-"model/across_threads": `// Sums and maxima over the THREADS threads of a workgroup. Every thread calls, and gets the result.
-
-var<workgroup> partials: array<f32, THREADS>;
-
-fn publish(thread: u32, value: f32) {
-  workgroupBarrier(); // Others may still be reading the last values.
-  partials[thread] = value;
-  workgroupBarrier();
-}
-
-fn sumAcross(thread: u32, value: f32) -> f32 {
-  publish(thread, value);
-  var sum = 0.0;
-  for (var each = 0u; each < THREADS; each++) {
-    sum += partials[each];
-  }
-  return sum;
-}
-
-fn maxAcross(thread: u32, value: f32) -> f32 {
-  publish(thread, value);
-  var greatest = partials[0];
-  for (var each = 1u; each < THREADS; each++) {
-    greatest = max(greatest, partials[each]);
-  }
-  return greatest;
-}
-`,
-
-"model/attend": `// Causal attention. \`queries\` and \`results\` are [sequence, token, head], and \`keys\` and \`values\`
-// [sequence, position, key head], each head being QUADS quads. src/model/operations/attend.ts is
-// its twin.
-
-// section shared
-struct Params {
-  firstWorkgroup: u32,
-  count: u32, // Of sequences.
-  start: u32, // The position of each sequence's first token.
-  length: u32,
-  capacity: u32, // The positions that \`keys\` and \`values\` hold for each sequence.
-  heads: u32,
-  keyHeads: u32,
-  window: u32,
-}
-
-@group(0) @binding(0) var<uniform> params: Params;
-
-// section remember
-// Adds the new tokens' keys and values to the KV cache. One thread owns one quad of each.
-// include model/attend#shared
-
-@group(0) @binding(1) var<storage, read> newKeys: array<vec4f>;
-@group(0) @binding(2) var<storage, read> newValues: array<vec4f>;
-@group(0) @binding(3) var<storage, read_write> keys: array<vec4f>;
-@group(0) @binding(4) var<storage, read_write> values: array<vec4f>;
-
-@compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let at = (params.firstWorkgroup + id.x) * THREADS + thread;
-  let tokenQuads = params.keyHeads * QUADS;
-  let sequenceQuads = params.length * tokenQuads;
-  let sequence = at / sequenceQuads;
-  if (sequence < params.count) {
-    let to = (sequence * params.capacity + params.start) * tokenQuads + at % sequenceQuads;
-    keys[to] = newKeys[at];
-    values[to] = newValues[at];
-  }
-}
-
-// section attend
-// LANES threads own one head of one token, and take turns at its keys, each with a running softmax
-// of its own. Neighbours own the same head of the next tokens, so they read the same keys.
-// include model/attend#shared
-
-@group(0) @binding(1) var<storage, read> queries: array<vec4f>;
-@group(0) @binding(2) var<storage, read> keys: array<vec4f>;
-@group(0) @binding(3) var<storage, read> values: array<vec4f>;
-@group(0) @binding(4) var<storage, read_write> results: array<vec4f>;
-
-var<workgroup> laneValues: array<vec4f, THREADS>;
-
-var<private> query: array<vec4f, QUADS>;
-// Σ weight·value and Σ weight, where a key's weight is exp(score − top).
-var<private> sums: array<vec4f, QUADS>;
-var<private> total: f32;
-var<private> top: f32 = -0x1p100f;
-
-fn addKey(at: u32) {
-  var dots = vec4f();
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    dots += query[quad] * keys[at + quad];
-  }
-  let score = dot(dots, vec4(1.0));
-  if (score > top) {
-    raiseTop(score);
-  }
-  let weight = exp(score - top);
-  total += weight;
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    sums[quad] += weight * values[at + quad];
-  }
-}
-
-fn raiseTop(score: f32) {
-  let shrink = exp(top - score);
-  top = score;
-  total *= shrink;
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    sums[quad] *= shrink;
-  }
-}
-
-// The sum, or else the maximum, over the lanes of one query.
-fn acrossLanes(thread: u32, value: vec4f, summing: bool) -> vec4f {
-  if (LANES == 1u) {
-    return value;
-  }
-  workgroupBarrier();
-  laneValues[thread] = value;
-  workgroupBarrier();
-  let first = thread - thread % LANES;
-  var result = laneValues[first];
-  for (var lane = 1u; lane < LANES; lane++) {
-    let other = laneValues[first + lane];
-    result = select(max(result, other), result + other, summing);
-  }
-  return result;
-}
-
-@compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let queryCount = params.count * params.heads * params.length;
-  let wanted = ((params.firstWorkgroup + id.x) * THREADS + thread) / LANES;
-  let index = min(wanted, queryCount - 1u);
-  let lane = thread % LANES;
-  let token = index % params.length;
-  let head = index / params.length % params.heads;
-  let sequence = index / params.length / params.heads;
-  let keyHead = head / (params.heads / params.keyHeads);
-
-  let at = ((sequence * params.length + token) * params.heads + head) * QUADS;
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    query[quad] = queries[at + quad] * inverseSqrt(f32(4u * QUADS));
-  }
-  let end = params.start + token + 1u;
-  for (var position = end - min(end, params.window) + lane; position < end; position += LANES) {
-    addKey(((sequence * params.capacity + position) * params.keyHeads + keyHead) * QUADS);
-  }
-
-  raiseTop(acrossLanes(thread, vec4(top), false).x);
-  let divisor = acrossLanes(thread, vec4(total), true);
-  var finished = sums; // A copy, so that \`sums\` stays in registers though this loop indexes it.
-  for (var quad = 0u; quad < QUADS; quad++) {
-    let sum = acrossLanes(thread, finished[quad], true);
-    if (wanted < queryCount && lane == 0u) {
-      results[at + quad] = sum / divisor;
-    }
-  }
-}
-`,
-
-"model/each_value": `// The steps of a forward pass in which one thread owns one value of the result. Each section
-// defines \`valueAt\`, and has a twin of its name in src/model/operations/.
-
-// section main
-struct Launch {
-  firstWorkgroup: u32,
-  count: u32, // Of rows.
-  width: u32, // Of the result.
-}
-
-@group(0) @binding(0) var<uniform> launch: Launch;
-@group(0) @binding(2) var<storage, read> values: array<f32>;
-@group(0) @binding(3) var<storage, read_write> results: array<f32>;
-
-@compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let at = (launch.firstWorkgroup + id.x) * 256u + thread;
-  if (at < launch.count * launch.width) {
-    results[at] = valueAt(at);
-  }
-}
-
-// section add
-// include model/each_value#main
-
-@group(0) @binding(4) var<storage, read> addends: array<f32>;
-
-fn valueAt(at: u32) -> f32 {
-  return values[at] + addends[at];
-}
-
-// section activate
-// include model/each_value#main
-
-@group(0) @binding(4) var<storage, read> factors: array<f32>;
-
-// Both activations are x·sigmoid(t): SiLU with t = x, and GELU's tanh form with a cubic t.
-fn valueAt(at: u32) -> f32 {
-  let x = values[at];
-  let t = select(x, 1.5957691216 * (x + 0.044715 * x * x * x), GELU);
-  let activated = x / (1.0 + exp(min(-t, 80.0)));
-  return select(activated, activated * factors[at], GATED);
-}
-
-// section columns
-// include model/each_value#main
-
-struct Params {
-  firstColumn: u32,
-  stride: u32,
-}
-
-@group(0) @binding(1) var<uniform> params: Params;
-
-fn valueAt(at: u32) -> f32 {
-  return values[at / launch.width * params.stride + params.firstColumn + at % launch.width];
-}
-
-// section rotate
-// include model/each_value#main
-
-struct Params {
-  firstRow: u32,
-  start: u32,
-  length: u32,
-  headSize: u32,
-  apart: u32, // From the first value of a pair to the second.
-}
-
-@group(0) @binding(1) var<uniform> params: Params;
-@group(0) @binding(4) var<storage, read> angles: array<vec2f>; // Cosine and sine.
-
-fn valueAt(at: u32) -> f32 {
-  let position = params.start + (params.firstRow + at / launch.width) % params.length;
-  let i = at % params.headSize;
-  let pair = i / (2u * params.apart) + i % params.apart;
-  let angle = angles[position * params.headSize / 2u + pair];
-  if (i / params.apart % 2u == 0u) {
-    return values[at] * angle.x - values[at + params.apart] * angle.y;
-  }
-  return values[at] * angle.x + values[at - params.apart] * angle.y;
-}
-`,
-
-"model/look_up": `// Decodes the rows of a panel that \`ids\` name. One thread owns four neighbouring values of the
-// result. src/model/operations/look_up.ts is its twin.
-
-// include tensors/record#in-memory
-
-struct Params {
-  count: u32,
-  width: u32, // Of the whole matrix.
-  panelRow: u32,
-  panelCol: u32,
-}
-
-@group(0) @binding(1) var<uniform> params: Params;
-@group(0) @binding(5) var<storage, read> ids: array<f32>;
-@group(0) @binding(6) var<storage, read_write> results: array<f32>;
-
-@compute @workgroup_size(256)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  prepareLevels(thread, 256u);
-  let index = (panel.firstWorkgroup + id.x) * 256u + thread;
-  let quadsPerRow = (panel.cols + 3u) / 4u;
-  let token = index / quadsPerRow;
-  let col = index % quadsPerRow * 4u;
-  // A row above the panel wraps around, to one far below it.
-  place = Place(u32(ids[token]) - params.panelRow, col / RECORD_SIZE);
-  if (token >= params.count || place.row >= panel.rows) {
-    return;
-  }
-  let quad = valuesAt(col % RECORD_SIZE);
-  for (var lane = 0u; lane < 4u; lane++) { // unrolled
-    if (col + lane < panel.cols) {
-      results[token * params.width + params.panelCol + col + lane] = quad[lane];
-    }
-  }
-}
-`,
-
-"model/normalize": `// RMS normalization, or layer normalization if CENTRED. One workgroup owns one row.
-// src/model/operations/normalize.ts is its twin.
-
-// include model/across_threads
-
-struct Params {
-  firstWorkgroup: u32,
-  width: u32,
-  epsilon: f32,
-}
-
-@group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> values: array<f32>;
-@group(0) @binding(2) var<storage, read> gain: array<f32>;
-@group(0) @binding(3) var<storage, read> bias: array<f32>;
-@group(0) @binding(4) var<storage, read_write> results: array<f32>;
-
-@compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let first = (params.firstWorkgroup + id.x) * params.width;
-  var mean = 0.0;
-  if (CENTRED) {
-    var sum = 0.0;
-    for (var i = thread; i < params.width; i += THREADS) {
-      sum += values[first + i];
-    }
-    mean = sumAcross(thread, sum) / f32(params.width);
-  }
-  var squares = 0.0;
-  for (var i = thread; i < params.width; i += THREADS) {
-    let deviation = values[first + i] - mean;
-    squares += deviation * deviation;
-  }
-  let scale = inverseSqrt(sumAcross(thread, squares) / f32(params.width) + params.epsilon);
-  for (var i = thread; i < params.width; i += THREADS) {
-    results[first + i] = (values[first + i] - mean) * scale * gain[i] + select(0.0, bias[i], BIASED);
-  }
-}
-`,
-
-"model/sample": `// Draws a token from each row of logits. One workgroup owns one row, and each thread a run of it.
-// src/model/operations/sample.ts is its twin.
-
-// include model/across_threads
-
-struct Params {
-  firstWorkgroup: u32,
-  width: u32,
-}
-
-@group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> logits: array<f32>;
-@group(0) @binding(2) var<storage, read> draws: array<f32>;
-@group(0) @binding(3) var<storage, read_write> results: array<f32>;
-
-@compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let row = params.firstWorkgroup + id.x;
-  let first = row * params.width;
-  let runLength = (params.width + THREADS - 1u) / THREADS;
-
-  var greatest = logits[first];
-  for (var token = thread; token < params.width; token += THREADS) {
-    greatest = max(greatest, logits[first + token]);
-  }
-  let top = maxAcross(thread, greatest);
-  var mass = 0.0;
-  let end = min((thread + 1u) * runLength, params.width);
-  for (var token = thread * runLength; token < end; token++) {
-    mass += exp(logits[first + token] - top);
-  }
-  var remaining = draws[row] * sumAcross(thread, mass);
-  if (thread > 0u) {
-    return;
-  }
-
-  // Skips whole runs, whose masses are still in \`partials\`, and then single tokens.
-  var run = 0u;
-  for (; (run + 1u) * runLength < params.width && remaining >= partials[run]; run++) {
-    remaining -= partials[run];
-  }
-  var token = run * runLength;
-  for (; token + 1u < min((run + 1u) * runLength, params.width); token++) {
-    remaining -= exp(logits[first + token] - top);
-    if (remaining < 0.0) {
-      break;
-    }
-  }
-  results[row] = f32(token);
-}
-`,
-
-"model/score": `// Compares two models' logits. One workgroup owns one row of each.
-// src/model/operations/score.ts is its twin, and names the four results.
-
-// include model/across_threads
-
-struct Params {
-  firstWorkgroup: u32,
-  width: u32,
-}
-
-@group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> reference: array<f32>;
-@group(0) @binding(2) var<storage, read> logits: array<f32>;
-@group(0) @binding(3) var<storage, read> successors: array<f32>;
-@group(0) @binding(4) var<storage, read_write> results: array<vec4f>;
-
-// In every pair, x is the reference's and y the other model's.
-fn pairAt(at: u32) -> vec2f {
-  return vec2(reference[at], logits[at]);
-}
-
-@compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  let row = params.firstWorkgroup + id.x;
-  let first = row * params.width;
-
-  var greatest = pairAt(first);
-  for (var token = thread; token < params.width; token += THREADS) {
-    greatest = max(greatest, pairAt(first + token));
-  }
-  let top = vec2(maxAcross(thread, greatest.x), maxAcross(thread, greatest.y));
-
-  var masses = vec2f();
-  var gaps = 0.0;
-  var agreement = 0.0;
-  for (var token = thread; token < params.width; token += THREADS) {
-    let below = pairAt(first + token) - top;
-    let mass = exp(below);
-    masses += mass;
-    gaps += mass.x * (below.x - below.y);
-    agreement = select(agreement, 1.0, all(below == vec2f()));
-  }
-  let totals = vec2(sumAcross(thread, masses.x), sumAcross(thread, masses.y));
-  let divergence = sumAcross(thread, gaps) / totals.x + log(totals.y) - log(totals.x);
-  let agreed = maxAcross(thread, agreement);
-  if (thread == 0u) {
-    let surprises = log(totals) + top - pairAt(first + u32(successors[row]));
-    results[row] = vec4(divergence, surprises, agreed);
-  }
-}
-`,
-
 "quantize/across_groups": `// Combines values over the threads of a block that is a whole record. All threads call these together.
 
 var<workgroup> posted: array<vec2f, THREADS>;
@@ -3673,10 +3287,9 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 
 "quantize/encode": `// Encodes a panel of row-major f32 into tiles. One thread owns one group of values. A workgroup
 // assembles a few records in its own memory, and then stores them together.
-// src/quantize/on_cpu.ts is its twin.
 //
-// A format's \`encode\` section defines \`fn encode()\`, which reads \`values\` and calls the \`put\` functions
-// with offsets into the thread's block. All threads call it together, so it may use barriers.
+// It calls \`fn encode()\`, which reads \`values\` and calls \`putBits\` with offsets into the thread's
+// block. A float format defines that itself, and steps.wgsl defines it for all the others.
 
 // include tensors/tiles
 // include quantize/faults
@@ -3712,39 +3325,9 @@ fn putBits(bit: u32, bits: u32) {
   }
 }
 
-fn putField(byte: u32, shift: u32, bits: u32, value: u32) {
-  putBits(8u * byte + shift, value & ((1u << bits) - 1u));
-}
-
-// Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
-fn putStripedItem(start: u32, lanes: u32, bits: u32, i: u32, value: u32) {
-  let bit = i / lanes * bits;
-  putField(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits, value);
-}
-
 // The four codes side by side, \`stride\` bits apart.
 fn packed(codes: vec4u, stride: u32) -> u32 {
   return codes.x | (codes.y << stride) | (codes.z << (2u * stride)) | (codes.w << (3u * stride));
-}
-
-// Reports the block's value of largest magnitude as the cause of an overflow.
-fn reportOverflow() {
-  let start = column - first;
-  var peak = place.row * panel.cols + start;
-  let end = peak + min(BLOCK_SIZE, panel.cols - start);
-  for (var index = peak; index < end; index++) {
-    if (magnitudeOf(floatAt(index)) > magnitudeOf(floatAt(peak))) {
-      peak = index;
-    }
-  }
-  report(OVERFLOW, peak);
-}
-
-fn putHalf(byte: u32, value: f32) {
-  if (overflowsHalf(value)) {
-    reportOverflow();
-  }
-  putBits(8u * byte, toHalf(value));
 }
 
 // How many of the row's values there are from the thread's value i on.
@@ -3797,12 +3380,17 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
     let stored = placeOfSlot(firstSlot + i % RECORDS);
     let at = i % RECORDS * RECORD_WORDS + i / RECORDS * 4u;
     if (stored.row / TILE_ROWS * TILE_ROWS < panel.rows) {
-      tiles[pieceIndex(stored, i / RECORDS)] = vec4(
+      let index = pieceIndex(stored, i / RECORDS);
+      var piece = vec4(
         atomicLoad(&records[at]),
         atomicLoad(&records[at + 1u]),
         atomicLoad(&records[at + 2u]),
         atomicLoad(&records[at + 3u]),
       );
+      if (CODES_GIVEN) {
+        piece |= tiles[index]; // The scales are there already.
+      }
+      tiles[index] = piece;
     }
   }
 }
@@ -3993,7 +3581,7 @@ fn importanceOf(at: vec4u) -> vec4f {
   return vec4(importance[at.x], importance[at.y], importance[at.z], importance[at.w]);
 }
 
-// A rival must be better by this factor, so that rounding cannot make it worse in truth.
+// A candidate must cut the error by this factor, which exceeds the rounding of the error's sum.
 const MARGIN = 0.9999;
 const NO_FIT = 0x1p127f; // An error greater than any real one.
 
@@ -4022,6 +3610,74 @@ fn liftIfTiny() -> f32 {
     values[quad] = bitcast<vec4f>(select(bits + (80u << 23u), subnormal, magnitude < vec4(0x800000u)));
   }
   return LIFT;
+}
+`,
+
+"quantize/noise": `// The random numbers of stochastic rounding. src/quantize/noise.ts is its twin.
+
+// The finishing step of MurmurHash3.
+fn scramble(input: vec4u) -> vec4u {
+  var bits = (input ^ (input >> vec4(16u))) * 0x85ebca6bu;
+  bits = (bits ^ (bits >> vec4(13u))) * 0xc2b2ae35u;
+  return bits ^ (bits >> vec4(16u));
+}
+
+// Uniform in (0, 1), by position in the tensor and seed.
+fn noiseAt(positions: vec4u, seed: u32) -> vec4f {
+  let bits = scramble(scramble(positions ^ vec4(seed)) + seed);
+  return (vec4f(bits >> vec4(9u)) + 0.5) * 0x1p-23f;
+}
+`,
+
+"quantize/packing": `// The ways in which ggml packs scales and codes into a block. src/formats/ggml/block.ts is its twin.
+
+fn putField(byte: u32, shift: u32, bits: u32, value: u32) {
+  putBits(8u * byte + shift, value & ((1u << bits) - 1u));
+}
+
+// Item i of one of ggml's striped arrays.
+fn putStripedItem(start: u32, lanes: u32, bits: u32, i: u32, value: u32) {
+  let bit = i / lanes * bits;
+  putField(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits, value);
+}
+
+// Stores \`bits\` bits of each code, from bit \`lowBit\` up, in a striped array of four lanes or more.
+fn putCodes(start: u32, lanes: u32, bits: u32, lowBit: u32) {
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let i = first + 4u * quad;
+    let bit = i / lanes * bits;
+    let word = packed((codes[quad] >> vec4(lowBit)) & vec4((1u << bits) - 1u), 8u);
+    putBits(8u * (start + lanes * (bit / 8u) + i % lanes), word << (bit % 8u));
+  }
+}
+
+// Stores one bit of each code in a plain array of bits.
+fn putCodeBits(start: u32, bit: u32) {
+  var word = 0u;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    word |= packed((codes[quad] >> vec4(bit)) & vec4(1u), 1u) << (4u * quad);
+  }
+  putBits(8u * start + first, word);
+}
+
+// Reports the block's value of largest magnitude as the cause of an overflow.
+fn reportOverflow() {
+  let start = column - first;
+  var peak = place.row * panel.cols + start;
+  let end = peak + min(BLOCK_SIZE, panel.cols - start);
+  for (var index = peak; index < end; index++) {
+    if (magnitudeOf(floatAt(index)) > magnitudeOf(floatAt(peak))) {
+      peak = index;
+    }
+  }
+  report(OVERFLOW, peak);
+}
+
+fn putHalf(byte: u32, value: f32) {
+  if (overflowsHalf(value)) {
+    reportOverflow();
+  }
+  putBits(8u * byte, toHalf(value));
 }
 `,
 
@@ -4093,11 +3749,11 @@ fn magnitudeRule() -> vec2f {
   return vec2(scale, 0.0);
 }
 
-// Stores what a rule chose, or what the search finds if that is asked for and is better.
-fn encodeByRule(scaling: vec2f) {
+// \`chooseScales\` from what a rule chose. The search, if it is asked for, may find better.
+fn chooseByRule(scaling: vec2f) -> vec2f {
+  roundedByOwner = true;
   if (!SEARCH || overflowsHalf(scaling.x) || overflowsHalf(scaling.y) || nearestHalf(scaling.x) == 0.0) {
-    putScaling(scaling);
-    return;
+    return putScaling(scaling);
   }
   prepareSearch();
   let stored = vec2(nearestHalf(scaling.x), nearestHalf(scaling.y));
@@ -4107,14 +3763,18 @@ fn encodeByRule(scaling: vec2f) {
     let miss = values[quad] - stored.y - stored.x * levels;
     error += weights[quad] * miss * miss;
   }
-  putScaling(improve(Fit(stored.x, stored.y, total(error)), 1u));
+  let byRule = Fit(stored.x, stored.y, total(error));
+  let best = improve(byRule, 1u);
+  roundedByOwner = !(best.error < byRule.error);
+  return putScaling(vec2(best.scale, best.offset));
 }
 `,
 
-"quantize/search": `// The search for one group's scale and offset, and the codes that follow from them.
+"quantize/search": `// The search for one group's scale and offset.
 // src/formats/ggml/search.ts is its twin, and explains the method.
 
 // include quantize/importance
+// include quantize/packing
 
 struct Fit {
   scale: f32,
@@ -4125,7 +3785,6 @@ struct Fit {
 const POLISHING_STEPS = 2u;
 
 var<private> weights: array<vec4f, QUADS>;
-var<private> codes: array<vec4u, QUADS>;
 
 // Values past the clamp overflow every f16 scale anyway, and their squares would overflow f32.
 fn prepareSearch() {
@@ -4133,32 +3792,6 @@ fn prepareSearch() {
     weights[quad] = importanceOf(column + 4u * quad + vec4(0u, 1u, 2u, 3u));
     values[quad] = clamp(values[quad], vec4(-1e12), vec4(1e12));
   }
-}
-
-fn chooseCodes(scale: f32, offset: f32) {
-  let inverse = inverseOf(scale);
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    codes[quad] = nearestCodes((values[quad] - offset) * inverse);
-  }
-}
-
-// Stores \`bits\` bits of each code, from bit \`lowBit\` up, in a striped array of four lanes or more.
-fn putCodes(start: u32, lanes: u32, bits: u32, lowBit: u32) {
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    let i = first + 4u * quad;
-    let bit = i / lanes * bits;
-    let word = packed((codes[quad] >> vec4(lowBit)) & vec4((1u << bits) - 1u), 8u);
-    putBits(8u * (start + lanes * (bit / 8u) + i % lanes), word << (bit % 8u));
-  }
-}
-
-// Stores one bit of each code in a plain array of bits.
-fn putCodeBits(start: u32, bit: u32) {
-  var word = 0u;
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
-    word |= packed((codes[quad] >> vec4(bit)) & vec4(1u), 1u) << (4u * quad);
-  }
-  putBits(8u * start + first, word);
 }
 
 // The error of rounding each value to its nearest level.
@@ -4275,21 +3908,23 @@ fn fitGroup(wide: bool, highestOffset: f32) -> Fit {
 
 // include quantize/search
 
-fn putScaling(scaling: vec2f) {
+// Stores a scale and an offset, and returns them.
+fn putScaling(scaling: vec2f) -> vec2f {
   putHalf(0u, scaling.x);
   if (HAS_OFFSET) {
     putHalf(2u, scaling.y);
   }
+  return scaling;
 }
 
 // Runs the short search, which is round 0, and the long one if that is asked for. Keeps \`incumbent\`
-// and the current codes unless a round beats them.
-fn improve(incumbent: Fit, firstRound: u32) -> vec2f {
+// unless a round beats it.
+fn improve(incumbent: Fit, firstRound: u32) -> Fit {
   var best = incumbent;
   for (var round = firstRound; round <= params.best; round++) {
     let fit = fitGroup(round == 1u, NO_FIT);
     if (best.error == NO_FIT && overflowsHalf(fit.scale)) {
-      return vec2(fit.scale, fit.offset);
+      return fit;
     }
     let rival = vec2(nearestHalf(fit.scale), nearestHalf(fit.offset));
     let error = errorOf(rival.x, rival.y);
@@ -4297,21 +3932,70 @@ fn improve(incumbent: Fit, firstRound: u32) -> vec2f {
       best = Fit(rival.x, rival.y, error);
     }
   }
-  if (best.error < incumbent.error) {
-    chooseCodes(best.scale, best.offset);
-  }
-  return vec2(best.scale, best.offset);
+  return best;
 }
 
-// Chooses \`codes\` and stores the scale, for a format that has no rule.
-fn encodeBySearch() {
+// \`chooseScales\` for a format that has no rule.
+fn chooseBySearch() -> vec2f {
   prepareSearch();
-  putScaling(improve(Fit(0.0, 0.0, NO_FIT), 0u));
+  let best = improve(Fit(0.0, 0.0, NO_FIT), 0u);
+  return putScaling(vec2(best.scale, best.offset));
 }
 `,
 
-"quantize/super_block": `// Blocks whose groups have small integer scales under an f16 scale. The threads of one block
-// choose it together. src/formats/ggml/super_block.ts is its twin.
+"quantize/steps": `// Encodes in three steps, for every format that has levels. Its \`encode\` section defines the first
+// and the last, which all threads call together:
+//
+//   fn chooseScales() -> vec2f   stores the block's scales, and returns the thread's scale and offset
+//   fn packCodes()               stores the thread's \`codes\`
+//
+// Rounding with feedback needs whole rows, so it runs between two launches: one with CODES_FOLLOW
+// that stores the scales, and one with CODES_GIVEN whose input is the codes.
+// src/quantize/on_cpu.ts and rounding.ts are its twins.
+
+// include quantize/encode
+// include quantize/importance
+// include quantize/noise
+
+var<private> codes: array<vec4u, QUADS>;
+// Whether \`codes\` are set already, by the arithmetic of an owner whose bytes must match.
+var<private> roundedByOwner: bool;
+
+// Which of the four values from the thread's value i on are in the matrix, and not padding.
+fn inMatrix(i: u32) -> vec4<bool> {
+  return vec4(0, 1, 2, 3) < vec4(remaining(i));
+}
+
+fn roundToCodes(scaling: vec2f) {
+  let inverse = inverseOf(scaling.x);
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
+    let positions = (values[quad] - select(0.0, scaling.y, HAS_OFFSET)) * inverse;
+    if (STOCHASTIC) {
+      let at = params.firstValue + indexOf(4u * quad) + vec4(0u, 1u, 2u, 3u);
+      codes[quad] = randomCodes(positions, noiseAt(at, params.seed));
+    } else if (!roundedByOwner) {
+      codes[quad] = nearestCodes(positions);
+    }
+  }
+}
+
+fn encode() {
+  if (!CODES_GIVEN) {
+    roundToCodes(chooseScales());
+  }
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
+    if (CODES_GIVEN) {
+      codes[quad] = vec4u(values[quad]);
+    } else if (CODES_FOLLOW) {
+      codes[quad] = select(codes[quad], vec4u(), inMatrix(4u * quad));
+    }
+  }
+  packCodes();
+}
+`,
+
+"quantize/super_block": `// Super-blocks, whose groups have small integer scales under an f16 scale. The threads of one block
+// choose them together. src/formats/ggml/super_block.ts is its twin.
 
 // include quantize/search
 // include quantize/across_groups
@@ -4326,13 +4010,13 @@ struct Assignment {
   error: f32,
 }
 
-// Rounds up what would be one of the least f16, so that small weights neither clip nor vanish.
+// Rounds up what would be a small subnormal f16, so that tiny weights neither clip nor vanish.
 fn unclipped(ideal: vec2f) -> vec2f {
   let steps = abs(ideal) * 0x1p24f;
   return select(ideal, sign(ideal) * ceil(steps) * 0x1p-24f, steps < vec2(64.0));
 }
 
-// For given block scales, the group's best integers next to those that its fit asks for.
+// Under the given block scales, the group's best integers within one of its own fit.
 fn assign(fit: Fit, units: vec2f) -> Assignment {
   let wanted = vec2(fit.scale * inverseOf(units.x), -fit.offset * inverseOf(units.y));
   let centre = round(clamp(wanted, vec2(LOWEST_SCALE), vec2(HIGHEST_SCALE)));
@@ -4348,8 +4032,15 @@ fn assign(fit: Fit, units: vec2f) -> Assignment {
   return best;
 }
 
-// Chooses \`codes\`, stores the block's scales at \`scaleAt\`, and returns the group's scale and minimum.
-fn encodeSuperBlock(scaleAt: u32) -> vec2i {
+// What was chosen for the thread's group: its two integers, and the scale and offset that they give.
+struct GroupChoice {
+  scale: u32, // Two's complement, if it can be negative.
+  min: u32,
+  scaling: vec2f,
+}
+
+// Chooses all the scales, and stores the block's own at \`scaleAt\`. The format stores the groups'.
+fn chooseSuperBlock(scaleAt: u32) -> GroupChoice {
   prepareSearch();
   var best = Assignment();
   var bestUnits = vec2f();
@@ -4374,14 +4065,13 @@ fn encodeSuperBlock(scaleAt: u32) -> vec2i {
       }
     }
   }
-  chooseCodes(bestUnits.x * best.scale, -bestUnits.y * best.min);
   if (first == 0u) {
     putBits(8u * scaleAt, toHalf(bestUnits.x) | select(0u, toHalf(bestUnits.y) << 16u, HAS_OFFSET));
     if (overflow) {
       reportOverflow();
     }
   }
-  return vec2i(vec2(best.scale, best.min));
+  return GroupChoice(u32(i32(best.scale)), u32(i32(best.min)), bestUnits * vec2(best.scale, -best.min));
 }
 `,
 
@@ -4525,18 +4215,6 @@ fn levels(block: u32, i: u32) -> vec4f {
 // section encode
 // include tensors/planes#lookup
 
-// Uniform in (0, 1), by position and seed. src/quantize/noise.ts is its twin.
-fn noiseAt(positions: vec4u) -> vec4f {
-  let bits = scramble(scramble(positions ^ vec4(params.seed)) + params.seed);
-  return (vec4f(bits >> vec4(9u)) + 0.5) * 0x1p-23f;
-}
-
-fn scramble(input: vec4u) -> vec4u {
-  var bits = (input ^ (input >> vec4(16u))) * 0x85ebca6bu;
-  bits = (bits ^ (bits >> vec4(13u))) * 0xc2b2ae35u;
-  return bits ^ (bits >> vec4(16u));
-}
-
 fn divideEach(values: vec4f, scales: vec4f) -> vec4f {
   var quotients = vec4f();
   for (var lane = 0u; lane < 4u; lane++) {
@@ -4545,21 +4223,22 @@ fn divideEach(values: vec4f, scales: vec4f) -> vec4f {
   return quotients;
 }
 
-// The scales have been chosen already.
-fn encode() {
+// fit_scales.wgsl has chosen the scales already. They may change within a group, so this divides
+// them out of the values, and leaves a scale of 1.
+fn chooseScales() -> vec2f {
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
-    let i = 4u * quad;
-    let words = scaleWordsAt(first + select(i, 0u, SCALE_SPAN >= GROUP_SIZE));
-    var positions = values[quad];
+    let words = scaleWordsAt(first + select(4u * quad, 0u, SCALE_SPAN >= GROUP_SIZE));
     if (HAS_SCALES) {
-      positions = opaque(opaque(normalise(positions, scalesIn(words))) + zerosIn(words));
+      values[quad] = opaque(opaque(normalise(values[quad], scalesIn(words))) + zerosIn(words));
     }
-    var codes = nearestCodes(positions);
-    if (STOCHASTIC) {
-      codes = randomCodes(positions, noiseAt(params.firstValue + indexOf(i) + vec4(0u, 1u, 2u, 3u)));
-    }
-    codes = select(vec4u(), codes, vec4(0, 1, 2, 3) < vec4(remaining(i)));
-    putBits((first + i) * BITS, packed(select(codes, codes.yxwz, HIGH_NIBBLE_FIRST), BITS));
+  }
+  return vec2(1.0, 0.0);
+}
+
+fn packCodes() {
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
+    let four = select(vec4u(), codes[quad], inMatrix(4u * quad));
+    putBits((first + 4u * quad) * BITS, packed(select(four, four.yxwz, HIGH_NIBBLE_FIRST), BITS));
   }
 }
 `,

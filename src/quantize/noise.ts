@@ -1,5 +1,5 @@
 // The random numbers of stochastic rounding: a hash of position and seed, so that every back end
-// and every way of splitting the work draws the same. shaders/tensors/planes.wgsl has its twin.
+// and every way of splitting the work draws the same. shaders/quantize/noise.wgsl is its twin.
 
 /** The finishing step of MurmurHash3. */
 function scramble(input: number): number {

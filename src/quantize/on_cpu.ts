@@ -1,69 +1,55 @@
-// Quantizes in plain TypeScript. This is the definition that the kernels are tested against.
+// Quantizes in plain TypeScript: choose scales, round to codes, pack. This is the definition that the
+// kernels are tested against.
 
-import type { BlockTraits, PlanarTraits } from "../formats/traits.ts";
-import { decodeStretch, type Stretch, stretches } from "../formats/decode.ts";
-import { blockAt, bytesFor } from "../formats/layout.ts";
-import { setCode } from "../formats/planar/packing.ts";
-import { scalingOf } from "../formats/planar/scale_words.ts";
+import { lengthOf } from "../base/arrays.ts";
+import { roundDown, roundUp } from "../base/integers.ts";
+import { checkpoint, type ProgressOptions } from "../base/progress.ts";
+import { blocksFrom, decodeStretch, type Stretch, stretches } from "../formats/decode.ts";
+import { chooseBlockScales, packCodes, planarScalings } from "../formats/encode.ts";
 import { peakOf } from "../formats/scale_math.ts";
 import type { Stored } from "../formats/stored.ts";
-import { roundDown, roundUp } from "../base/integers.ts";
-import { lengthOf } from "../base/arrays.ts";
-import { checkpoint, type ProgressOptions } from "../base/progress.ts";
+import type { FloatTraits } from "../formats/traits.ts";
 import { requireFinite } from "./faults.ts";
-import { noiseAt } from "./noise.ts";
 import type { Recipe } from "./recipe.ts";
+import { NEAREST, type Rounding, type Scaled, stochastic } from "./rounding.ts";
 import { nestScales } from "./scale_search.ts";
 import { cpuScaleFinder } from "./scales_on_cpu.ts";
 
-function encodeBlocks(values: Float32Array, stretch: Stretch, recipe: Recipe, into: Stored): void {
-  const { row, col, length, start } = stretch;
-  const { layout, best, importance } = recipe;
-  const traits = layout.traits as BlockTraits;
-  const padded = new Float32Array(roundUp(length, traits.blockSize));
-  padded.set(values.subarray(start, start + length));
-  const bytes = into.bytes.subarray(row * layout.rowBytes + bytesFor(traits, col));
-  traits.encode(padded, bytes, { best, importance: importance?.subarray(col) });
-
-  const overflow = decodeStretch(into, stretch).findIndex((value) => !Number.isFinite(value));
-  if (overflow < 0) return;
-  const first = roundDown(overflow, traits.blockSize);
-  const block = padded.subarray(first, first + traits.blockSize);
-  throw recipe.blame("overflow", start + first + block.indexOf(peakOf(block)));
-}
-
-function encodeCodes(values: Float32Array, stretch: Stretch, recipe: Recipe, into: Stored): void {
-  const { row, col, length, start } = stretch;
-  const { layout, seed } = recipe;
-  const traits = layout.traits as PlanarTraits;
-  for (let i = 0; i < length; i++) {
-    let position = values[start + i];
-    if (into.scales) {
-      const { scale, zero } = scalingOf(
-        into.scales[blockAt(layout, row, col + i)],
-        traits.hasZeros,
-      );
-      position = Math.fround((scale === 0 ? 0 : traits.normalise(position, scale)) + zero);
-    }
-    const code = seed === undefined
-      ? traits.levels.codeOf(position)
-      : traits.levels.randomCodeOf(position, noiseAt(start + i, seed));
-    setCode(traits, into.bytes, row * layout.rowBytes, col + i, code);
-  }
-}
-
 /** The scales that lie apart, and those that values are rounded against. */
-async function chooseScales(
+async function chooseScalesApart(
   values: Float32Array,
   recipe: Recipe,
   options: ProgressOptions,
-): Promise<Pick<Stored, "scales" | "nested"> & { rounding?: Uint32Array }> {
+): Promise<Pick<Stored, "scales" | "nested"> & { forRounding?: Uint32Array }> {
   const { blocks, traits } = recipe.layout;
   if (!blocks) return {};
   const finder = cpuScaleFinder(values, recipe, options);
   if (traits.format.doubleQuant) return await nestScales(recipe, finder);
   const scales = await finder.fit(recipe.best);
-  return { scales, rounding: scales };
+  return { scales, forRounding: scales };
+}
+
+/** A stretch with its scalings. Those that lie in its blocks are chosen and stored here. */
+function scale(given: Float32Array, stretch: Stretch, recipe: Recipe, into: Stored): Scaled {
+  const { traits } = recipe.layout;
+  const common = { levels: traits.levels!, start: stretch.start };
+  if (traits.kind === "planes") {
+    return { ...common, values: given, scalings: planarScalings(into, stretch) };
+  }
+  const values = new Float32Array(roundUp(given.length, traits.blockSize));
+  values.set(given);
+  const scalings = chooseBlockScales(into, stretch, values, recipe);
+  const overflow = scalings.findIndex(({ scale, offset }) => !Number.isFinite(scale + offset));
+  if (overflow < 0) return { ...common, values, scalings };
+  const first = roundDown(overflow, traits.blockSize);
+  const block = values.subarray(first, first + traits.blockSize);
+  throw recipe.blame("overflow", stretch.start + first + block.indexOf(peakOf(block)));
+}
+
+function convertFloats(given: Float32Array, stretch: Stretch, recipe: Recipe, into: Stored): void {
+  (recipe.layout.traits as FloatTraits).encode(given, blocksFrom(into, stretch));
+  const overflow = decodeStretch(into, stretch).findIndex((value) => !Number.isFinite(value));
+  if (overflow >= 0) throw recipe.blame("overflow", stretch.start + overflow);
 }
 
 /** Quantizes row-major values. */
@@ -71,15 +57,23 @@ export async function quantizeOnCpu(
   values: Float32Array,
   recipe: Recipe,
   options: ProgressOptions,
+  rounding: Rounding = recipe.seed === undefined ? NEAREST : stochastic(recipe.seed),
 ): Promise<Stored> {
   const { layout, blame } = recipe;
   requireFinite(values, blame);
-  const { scales, nested, rounding } = await chooseScales(values, recipe, options);
+  const { scales, nested, forRounding } = await chooseScalesApart(values, recipe, options);
   const bytes = new Uint8Array(layout.rows * layout.rowBytes);
-  const encode = layout.traits.kind === "blocks" ? encodeBlocks : encodeCodes;
-  for (const stretch of stretches(layout)) {
-    encode(values, stretch, recipe, { layout, bytes, scales: rounding });
-    await checkpoint(options, stretch.start + stretch.length, lengthOf(values));
+  const into = { layout, bytes, scales: forRounding };
+  for (const stretch of stretches(layout, rounding.wholeRows ? layout.cols : undefined)) {
+    const end = stretch.start + stretch.length;
+    const given = values.subarray(stretch.start, end);
+    if (layout.traits.levels) {
+      const scaled = scale(given, stretch, recipe, into);
+      packCodes(into, stretch, rounding.codesFor(scaled));
+    } else {
+      convertFloats(given, stretch, recipe, into);
+    }
+    await checkpoint(options, end, lengthOf(values));
   }
   return { layout, bytes, scales, nested };
 }

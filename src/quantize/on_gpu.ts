@@ -19,18 +19,19 @@ import { type Encoding, fitScales, gpuScaleFinder } from "./scales_on_gpu.ts";
 
 const THREADS = 64;
 
-async function encodeTiles(encoding: Encoding): Promise<void> {
+/** Runs the encoder. With `codes` it runs one of two halves, as shaders/quantize/steps.wgsl says. */
+async function encodeTiles(encoding: Encoding, codes?: "follow" | "given"): Promise<void> {
   const { job, recipe, values, matrix, faults, importance } = encoding;
   const { tiling } = matrix;
   const { traits, tileRows, recordSize } = tiling;
-  const encoder = formatKernel(
-    tiling,
-    "encode",
-    "quantize/encode",
-    traits.kind === "blocks"
-      ? { SEARCH: recipe.best, WEIGHTED: importance !== undefined }
-      : { STOCHASTIC: recipe.seed !== undefined },
-  );
+  const inBlocks = traits.kind === "blocks"; // Otherwise `fitScales` has done the searching.
+  const encoder = formatKernel(tiling, "encode", `quantize/${traits.levels ? "steps" : "encode"}`, {
+    SEARCH: inBlocks && recipe.best,
+    WEIGHTED: inBlocks && importance !== undefined,
+    STOCHASTIC: recipe.seed !== undefined,
+    CODES_FOLLOW: codes === "follow",
+    CODES_GIVEN: codes === "given",
+  });
   for (const panel of panels(tiling, panelBytesFor(job, values), 4)) {
     const { buffers, params } = bindPanel(matrix, panel);
     const [offset, size] = denseExtent(tiling, panel);
@@ -65,8 +66,8 @@ export async function quantizeOnGpu(job: Job, source: Bytes, recipe: Recipe): Pr
     await encodeTiles(encoding);
     return matrix;
   }
-  const { nested, scales, rounding } = await nestScales(recipe, gpuScaleFinder(encoding));
-  await job.write(matrix.scales!, bytesOf(rounding));
+  const { nested, scales, forRounding } = await nestScales(recipe, gpuScaleFinder(encoding));
+  await job.write(matrix.scales!, bytesOf(forRounding));
   await encodeTiles(encoding);
   await job.write(matrix.scales!, bytesOf(scales));
   return { ...matrix, nested };

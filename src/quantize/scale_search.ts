@@ -29,7 +29,7 @@ export interface NestedScales {
   /** The scales that they decode to. */
   readonly scales: Uint32Array;
   /** The scales that the values are to be rounded against. */
-  readonly rounding: Uint32Array;
+  readonly forRounding: Uint32Array;
 }
 
 /** Chooses the scales under `doubleQuant`. A search may change their codes, but not their nesting. */
@@ -41,7 +41,7 @@ export async function nestScales(recipe: Recipe, finder: ScaleFinder): Promise<N
   const scales = traits.readScales(nested, blocks);
   // bitsandbytes rounds against the exact scales, which stochastic rounding would show as bias.
   if (!recipe.best) {
-    return { nested, scales, rounding: recipe.seed === undefined ? exact : scales };
+    return { nested, scales, forRounding: recipe.seed === undefined ? exact : scales };
   }
 
   const rivalCodes = nestedCodes(await finder.fit(true), nested);
@@ -50,5 +50,5 @@ export async function nestScales(recipe: Recipe, finder: ScaleFinder): Promise<N
     traits.readScales({ ...nested, scales: rivalCodes }, blocks),
   );
   const codes = rivalCodes.map((code, i) => winners[i] === scales[i] ? nested.scales![i] : code);
-  return { nested: { ...nested, scales: codes }, scales: winners, rounding: winners };
+  return { nested: { ...nested, scales: codes }, scales: winners, forRounding: winners };
 }

@@ -1,6 +1,6 @@
 // Chooses the scales that lie apart from their codes. shaders/quantize/fit_scales.wgsl is its twin.
 
-import type { PlanarTraits, Scaling } from "../formats/traits.ts";
+import type { PlanarScaling, PlanarTraits } from "../formats/traits.ts";
 import { scalingOf, wordOf } from "../formats/planar/scale_words.ts";
 import { MARGIN, peakOf, position } from "../formats/scale_math.ts";
 import { lengthOf } from "../base/arrays.ts";
@@ -17,13 +17,17 @@ interface Block {
 }
 
 interface Outcome {
-  readonly scaling: Scaling;
+  readonly scaling: PlanarScaling;
   readonly error: number;
   /** The least-squares scale for the codes that `scaling` gives. */
   readonly refitted: number;
 }
 
-function evaluate({ levels }: PlanarTraits, { values, weight }: Block, scaling: Scaling): Outcome {
+function evaluate(
+  { levels }: PlanarTraits,
+  { values, weight }: Block,
+  scaling: PlanarScaling,
+): Outcome {
   const { scale, zero } = scaling;
   let error = 0, pull = 0, stiffness = 0;
   values.forEach((value, i) => {
@@ -40,7 +44,7 @@ function better(incumbent: Outcome, rival: Outcome): Outcome {
   return rival.error < MARGIN * incumbent.error ? rival : incumbent;
 }
 
-function fit(recipe: Recipe, block: Block, search: boolean): Scaling {
+function fit(recipe: Recipe, block: Block, search: boolean): PlanarScaling {
   const traits = recipe.layout.traits as PlanarTraits;
   const low = block.values.reduce((least, value) => Math.min(least, value), -0);
   const high = block.values.reduce((greatest, value) => Math.max(greatest, value), 0);
@@ -77,7 +81,7 @@ export function cpuScaleFinder(
   const { rows, perRow, size, crossRows } = layout.blocks!;
   const cols = crossRows ? lengthOf(values) : layout.cols;
 
-  async function forEachBlock(choose: (block: Block) => Scaling): Promise<Uint32Array> {
+  async function forEachBlock(choose: (block: Block) => PlanarScaling): Promise<Uint32Array> {
     const words = new Uint32Array(rows * perRow);
     for (let index = 0; index < words.length; index++) {
       const col = index % perRow * size;

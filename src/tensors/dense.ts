@@ -55,7 +55,7 @@ export function narrowOnCpu(values: Float32Array<ArrayBuffer>, type: OutputType)
     return new Uint8Array((type === "f32" ? values : new Float16Array(values)).buffer);
   }
   const bytes = new Uint8Array(2 * lengthOf(values));
-  bf16.encode(values, bytes, { best: false });
+  bf16.encode(values, bytes);
   return bytes;
 }
 

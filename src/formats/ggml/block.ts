@@ -1,30 +1,28 @@
-// The pieces that ggml's blocks are made of.
+// What ggml's blocks are made of, and the decoder that all of them share.
 
-import type { BlockTraits, Goal } from "../traits.ts";
-import type { Levels } from "../levels.ts";
+import type { BitField, BlockTraits } from "../traits.ts";
 
 /** `bits` bits of one byte of a block, from bit `shift` up. */
-export type Piece = [byte: number, shift: number, bits: number];
+export type BitRun = [byte: number, shift: number, bits: number];
 
-/** An array of small unsigned integers, scattered over a block. */
-export interface Field {
-  get(block: DataView, index: number): number;
-  /** Writes into bits that are still zero. */
-  set(block: DataView, index: number, value: number): void;
-}
-
-/** `count` integers, each made of the pieces that `locate` gives, least significant first. */
-export function field(count: number, locate: (index: number) => Piece[]): Field {
-  const places = Array.from({ length: count }, (_, index) => locate(index));
+/** `count` integers, each made of the runs that `locate` gives, least significant first. */
+export function bitField(count: number, locate: (index: number) => BitRun[]): BitField {
+  const places = Array.from(
+    { length: count },
+    (_, index) => locate(index).map(([byte, shift, bits]) => ({ byte, shift, bits })),
+  );
   return {
-    get: (block, index) =>
-      places[index].reduceRight(
-        (high, [byte, shift, bits]) => high << bits | block.getUint8(byte) >> shift & 2 ** bits - 1,
-        0,
-      ),
+    get(block, index) {
+      let value = 0, filled = 0;
+      for (const { byte, shift, bits } of places[index]) {
+        value |= (block.getUint8(byte) >> shift & (1 << bits) - 1) << filled;
+        filled += bits;
+      }
+      return value;
+    },
     set(block, index, value) {
-      for (const [byte, shift, bits] of places[index]) {
-        block.setUint8(byte, block.getUint8(byte) | (value & 2 ** bits - 1) << shift);
+      for (const { byte, shift, bits } of places[index]) {
+        block.setUint8(byte, block.getUint8(byte) | (value & (1 << bits) - 1) << shift);
         value >>= bits;
       }
     },
@@ -35,42 +33,46 @@ export function field(count: number, locate: (index: number) => Piece[]): Field 
  * Where ggml keeps item `index` of an array at `start`: `lanes` items in a row take the same bits
  * of consecutive bytes, and the next `lanes` items the bits above, until those bytes are full.
  */
-export function striped(start: number, lanes: number, bits: number, index: number): Piece {
+export function striped(start: number, lanes: number, bits: number, index: number): BitRun {
   const bit = Math.floor(index / lanes) * bits;
   return [start + lanes * (bit >> 3) + index % lanes, bit % 8, bits];
 }
 
-/** A format as one block at a time. */
-export interface BlockFormat extends
-  Pick<
-    BlockTraits,
-    "family" | "ggmlType" | "blockSize" | "blockBytes" | "groupSize" | "hasOffset" | "constants"
-  > {
-  name: string;
-  levels: Levels;
-  decodeBlock(block: DataView, values: Float32Array): void;
-  encodeBlock(values: Float32Array, block: DataView, goal: Goal): void;
+/** The offset of a format that has none. Unlike 0, adding it keeps the sign of a zero. */
+export const NO_OFFSET = -0;
+
+/** All that a format of blocks has to say for itself. */
+export interface BlockFormat extends Omit<BlockTraits, "kind" | "format" | "shader" | "decode"> {
+  readonly name: string;
 }
 
-/** The traits that apply a format to each block in turn. */
-export function blockwise({ name, decodeBlock, encodeBlock, ...facts }: BlockFormat): BlockTraits {
-  const { blockSize, blockBytes } = facts;
-  const blockAt = (bytes: Uint8Array, at: number): DataView =>
-    new DataView(bytes.buffer, bytes.byteOffset + at / blockSize * blockBytes, blockBytes);
+/** The block that holds value `index`, of those in `bytes`. */
+export function blockIn(
+  bytes: Uint8Array,
+  { blockSize, blockBytes }: Pick<BlockTraits, "blockSize" | "blockBytes">,
+  index: number,
+): DataView {
+  const offset = Math.floor(index / blockSize) * blockBytes;
+  return new DataView(bytes.buffer, bytes.byteOffset + offset, blockBytes);
+}
+
+/** The traits of such a format. */
+export function blockwise({ name, ...facts }: BlockFormat): BlockTraits {
+  const { blockSize, groupSize, levels, codes, scalingOf } = facts;
   return {
     ...facts,
     kind: "blocks",
     format: { name },
     shader: name,
     decode(bytes, values) {
-      for (let at = 0; at < values.length; at += blockSize) {
-        decodeBlock(blockAt(bytes, at), values.subarray(at, at + blockSize));
-      }
-    },
-    encode(values, bytes, { best, importance }) {
-      for (let at = 0; at < values.length; at += blockSize) {
-        const goal = { best, importance: importance?.subarray(at, at + blockSize) };
-        encodeBlock(values.subarray(at, at + blockSize), blockAt(bytes, at), goal);
+      for (let start = 0; start < values.length; start += blockSize) {
+        const block = blockIn(bytes, facts, start);
+        for (let first = 0; first < blockSize; first += groupSize) {
+          const { scale, offset } = scalingOf(block, first / groupSize);
+          for (let i = first; i < first + groupSize; i++) {
+            values[start + i] = scale * levels.levelOf(codes.get(block, i)) + offset;
+          }
+        }
       }
     },
   };

@@ -3,7 +3,7 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { type Levels, tableLevels } from "../levels.ts";
-import { field, striped } from "./block.ts";
+import { bitField, striped } from "./block.ts";
 import { singleScale } from "./single_scale.ts";
 
 /** The levels of iq4_nl and iq4_xs. */
@@ -16,5 +16,5 @@ export const iq4_nl: BlockTraits = singleScale({
   ggmlType: 20,
   blockBytes: 18,
   levels: IQ4_GRID,
-  codes: field(32, (i) => [striped(2, 16, 4, i)]),
+  codes: bitField(32, (i) => [striped(2, 16, 4, i)]),
 });

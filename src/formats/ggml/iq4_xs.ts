@@ -3,7 +3,7 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { field, striped } from "./block.ts";
+import { bitField, striped } from "./block.ts";
 import { superBlock } from "./super_block.ts";
 import { IQ4_GRID } from "./iq4_nl.ts";
 
@@ -13,8 +13,8 @@ export const iq4_xs: BlockTraits = superBlock({
   blockBytes: 136,
   groupSize: 32,
   levels: IQ4_GRID,
-  codes: field(256, (i) => [striped(8, 16, 4, i)]),
+  codes: bitField(256, (i) => [striped(8, 16, 4, i)]),
   scaleAt: 0,
   scaleLevels: integerLevels(-32, 31),
-  groupScales: field(8, (g) => [striped(4, 1, 4, g), striped(2, 1, 2, g)]),
+  groupScales: bitField(8, (g) => [striped(4, 1, 4, g), striped(2, 1, 2, g)]),
 });

@@ -4,11 +4,10 @@
 import type { BlockTraits } from "../traits.ts";
 import { clamp, tableLevels } from "../levels.ts";
 import { MARGIN, peakOf } from "../scale_math.ts";
-import { blockwise, field, striped } from "./block.ts";
+import { bitField, blockwise, NO_OFFSET, striped } from "./block.ts";
 import { errorOf } from "./search.ts";
 
 const levels = tableLevels([0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12]);
-const codes = field(32, (i) => [striped(1, 16, 4, i)]);
 const HIGHEST_EXPONENT = 252; // Above it, the highest level is no finite f32.
 
 const scaleOf = (exponent: number): number => 2 ** (exponent - 128);
@@ -22,12 +21,10 @@ export const mxfp4: BlockTraits = blockwise({
   groupSize: 32,
   hasOffset: false,
   levels,
-  decodeBlock(block, values) {
-    const scale = scaleOf(block.getUint8(0));
-    for (let i = 0; i < 32; i++) values[i] = scale * levels.levelOf(codes.get(block, i));
-  },
+  codes: bitField(32, (i) => [striped(1, 16, 4, i)]),
+  scalingOf: (block) => ({ scale: scaleOf(block.getUint8(0)), offset: NO_OFFSET }),
   // ggml puts the peak between 8 and 16. One exponent up or down is sometimes better.
-  encodeBlock(values, block, { importance }) {
+  chooseScales(values, block, { importance }) {
     const usual = Math.floor(Math.log2(Math.abs(peakOf(values)))) + 125;
     let best = { exponent: 0, error: Infinity };
     for (const step of [0, 1, -1]) {
@@ -36,8 +33,5 @@ export const mxfp4: BlockTraits = blockwise({
       if (error < MARGIN * best.error) best = { exponent, error };
     }
     block.setUint8(0, best.exponent);
-    values.forEach((value, i) =>
-      codes.set(block, i, levels.codeOf(value / scaleOf(best.exponent)))
-    );
   },
 });

@@ -3,7 +3,7 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { field, striped } from "./block.ts";
+import { bitField, striped } from "./block.ts";
 import { superBlock } from "./super_block.ts";
 
 export const q2_k: BlockTraits = superBlock({
@@ -12,9 +12,9 @@ export const q2_k: BlockTraits = superBlock({
   blockBytes: 84,
   groupSize: 16,
   levels: integerLevels(0, 3),
-  codes: field(256, (i) => [striped(16, 32, 2, i)]),
+  codes: bitField(256, (i) => [striped(16, 32, 2, i)]),
   scaleAt: 80,
   scaleLevels: integerLevels(0, 15),
-  groupScales: field(16, (g) => [[g, 0, 4]]),
-  groupMins: field(16, (g) => [[g, 4, 4]]),
+  groupScales: bitField(16, (g) => [[g, 0, 4]]),
+  groupMins: bitField(16, (g) => [[g, 4, 4]]),
 });

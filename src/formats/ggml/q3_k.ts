@@ -3,7 +3,7 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { field, striped } from "./block.ts";
+import { bitField, striped } from "./block.ts";
 import { superBlock } from "./super_block.ts";
 
 export const q3_k: BlockTraits = superBlock({
@@ -12,8 +12,8 @@ export const q3_k: BlockTraits = superBlock({
   blockBytes: 110,
   groupSize: 16,
   levels: integerLevels(-4, 3),
-  codes: field(256, (i) => [striped(32, 32, 2, i), striped(0, 32, 1, i)]),
+  codes: bitField(256, (i) => [striped(32, 32, 2, i), striped(0, 32, 1, i)]),
   scaleAt: 108,
   scaleLevels: integerLevels(-32, 31),
-  groupScales: field(16, (g) => [striped(96, 8, 4, g), striped(104, 4, 2, g)]),
+  groupScales: bitField(16, (g) => [striped(96, 8, 4, g), striped(104, 4, 2, g)]),
 });

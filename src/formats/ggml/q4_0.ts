@@ -2,7 +2,7 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { field, striped } from "./block.ts";
+import { bitField, striped } from "./block.ts";
 import { signedPeakRule } from "./reference.ts";
 import { singleScale } from "./single_scale.ts";
 
@@ -11,6 +11,6 @@ export const q4_0: BlockTraits = singleScale({
   ggmlType: 2,
   blockBytes: 18,
   levels: integerLevels(-8, 7),
-  codes: field(32, (i) => [striped(2, 16, 4, i)]),
+  codes: bitField(32, (i) => [striped(2, 16, 4, i)]),
   rule: signedPeakRule,
 });

@@ -2,7 +2,7 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { field, striped } from "./block.ts";
+import { bitField, striped } from "./block.ts";
 import { rangeRule } from "./reference.ts";
 import { singleScale } from "./single_scale.ts";
 
@@ -12,6 +12,6 @@ export const q4_1: BlockTraits = singleScale({
   blockBytes: 20,
   levels: integerLevels(0, 15),
   hasOffset: true,
-  codes: field(32, (i) => [striped(4, 16, 4, i)]),
+  codes: bitField(32, (i) => [striped(4, 16, 4, i)]),
   rule: rangeRule,
 });

@@ -3,7 +3,7 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { field, striped } from "./block.ts";
+import { bitField, striped } from "./block.ts";
 import { superBlock, type SuperBlockFormat } from "./super_block.ts";
 
 /** The first 16 bytes. Groups 4 to 7 borrow the top two bits of the bytes of groups 0 to 3. */
@@ -13,8 +13,8 @@ export const SIX_BIT_SCALES: Pick<
 > = {
   scaleAt: 0,
   scaleLevels: integerLevels(0, 63),
-  groupScales: field(8, (g) => g < 4 ? [[4 + g, 0, 6]] : [[8 + g, 0, 4], [g, 6, 2]]),
-  groupMins: field(8, (g) => g < 4 ? [[8 + g, 0, 6]] : [[8 + g, 4, 4], [4 + g, 6, 2]]),
+  groupScales: bitField(8, (g) => g < 4 ? [[4 + g, 0, 6]] : [[8 + g, 0, 4], [g, 6, 2]]),
+  groupMins: bitField(8, (g) => g < 4 ? [[8 + g, 0, 6]] : [[8 + g, 4, 4], [4 + g, 6, 2]]),
 };
 
 export const q4_k: BlockTraits = superBlock({
@@ -23,6 +23,6 @@ export const q4_k: BlockTraits = superBlock({
   blockBytes: 144,
   groupSize: 32,
   levels: integerLevels(0, 15),
-  codes: field(256, (i) => [striped(16, 32, 4, i)]),
+  codes: bitField(256, (i) => [striped(16, 32, 4, i)]),
   ...SIX_BIT_SCALES,
 });

@@ -2,7 +2,7 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { field, striped } from "./block.ts";
+import { bitField, striped } from "./block.ts";
 import { signedPeakRule } from "./reference.ts";
 import { singleScale } from "./single_scale.ts";
 
@@ -11,6 +11,6 @@ export const q5_0: BlockTraits = singleScale({
   ggmlType: 6,
   blockBytes: 22,
   levels: integerLevels(-16, 15),
-  codes: field(32, (i) => [striped(6, 16, 4, i), striped(2, 1, 1, i)]),
+  codes: bitField(32, (i) => [striped(6, 16, 4, i), striped(2, 1, 1, i)]),
   rule: signedPeakRule,
 });

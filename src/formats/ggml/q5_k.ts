@@ -3,7 +3,7 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { field, striped } from "./block.ts";
+import { bitField, striped } from "./block.ts";
 import { superBlock } from "./super_block.ts";
 import { SIX_BIT_SCALES } from "./q4_k.ts";
 
@@ -13,6 +13,6 @@ export const q5_k: BlockTraits = superBlock({
   blockBytes: 176,
   groupSize: 32,
   levels: integerLevels(0, 31),
-  codes: field(256, (i) => [striped(48, 32, 4, i), striped(16, 32, 1, i)]),
+  codes: bitField(256, (i) => [striped(48, 32, 4, i), striped(16, 32, 1, i)]),
   ...SIX_BIT_SCALES,
 });

@@ -3,7 +3,7 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { field, striped } from "./block.ts";
+import { bitField, striped } from "./block.ts";
 import { superBlock } from "./super_block.ts";
 
 export const q6_k: BlockTraits = superBlock({
@@ -12,8 +12,8 @@ export const q6_k: BlockTraits = superBlock({
   blockBytes: 210,
   groupSize: 16,
   levels: integerLevels(-32, 31),
-  codes: field(256, (i) => [striped(0, 64, 4, i), striped(128, 32, 2, i)]),
+  codes: bitField(256, (i) => [striped(0, 64, 4, i), striped(128, 32, 2, i)]),
   scaleAt: 208,
   scaleLevels: integerLevels(-128, 127, 0),
-  groupScales: field(16, (g) => [[192 + g, 0, 8]]),
+  groupScales: bitField(16, (g) => [[192 + g, 0, 8]]),
 });

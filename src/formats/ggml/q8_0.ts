@@ -2,7 +2,7 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { field } from "./block.ts";
+import { bitField } from "./block.ts";
 import { magnitudeRule } from "./reference.ts";
 import { singleScale } from "./single_scale.ts";
 
@@ -11,6 +11,6 @@ export const q8_0: BlockTraits = singleScale({
   ggmlType: 8,
   blockBytes: 34,
   levels: integerLevels(-127, 127, 0),
-  codes: field(32, (i) => [[2 + i, 0, 8]]),
+  codes: bitField(32, (i) => [[2 + i, 0, 8]]),
   rule: magnitudeRule,
 });

@@ -1,11 +1,11 @@
 // Formats of 32 values under one f16 scale, which opens the block, and maybe an f16 offset after it.
 // shaders/quantize/single_scale.wgsl is its twin.
 
-import type { BlockTraits, Goal } from "../traits.ts";
+import type { BitField, BlockTraits, Goal, Scaling } from "../traits.ts";
 import type { Levels } from "../levels.ts";
-import { MARGIN, nearestHalf, position } from "../scale_math.ts";
-import { blockwise, type Field } from "./block.ts";
-import type { Rounded, Rule } from "./reference.ts";
+import { MARGIN, nearestHalf, positionUnder } from "../scale_math.ts";
+import { blockwise, NO_OFFSET } from "./block.ts";
+import type { Rule } from "./reference.ts";
 import { errorOf, fitGroup, type Group } from "./search.ts";
 
 /** What tells one such format from another. */
@@ -15,58 +15,47 @@ export interface SingleScaleFormat {
   blockBytes: number;
   levels: Levels;
   hasOffset?: boolean;
-  codes: Field;
+  codes: BitField;
   /** ggml's own rule, where it has one that is no search. It is then the default. */
   rule?: Rule;
 }
 
-function withNearestCodes({ values, levels }: Group, scale: number, offset: number): Rounded {
-  return {
-    scale,
-    offset,
-    codes: values.map((value) => levels.codeOf(position(value, scale, offset))),
-  };
-}
-
-function choose(group: Group, rule: Rule | undefined, goal: Goal): Rounded {
+/** The default scaling, or at the best effort what the long search finds, if that is better. */
+function choose(group: Group, rule: Rule | undefined, goal: Goal): Scaling {
   const { values, importance, levels } = group;
   const first = rule?.(values, levels) ?? fitGroup(group, false);
   const [scale, offset] = [Math.f16round(first.scale), Math.f16round(first.offset)];
-  const usual = "codes" in first ? first : withNearestCodes(group, scale, offset);
+  const usual = { ...first, scale, offset };
   if (!goal.best || !Number.isFinite(scale + offset)) return usual;
   const error = values.reduce((sum, value, i) => {
-    const miss = value - (scale * levels.levelOf(usual.codes[i]) + offset);
+    const miss = value - (scale * levels.nearest(positionUnder(usual, value)) + offset);
     return sum + (importance?.[i] ?? 1) * miss * miss;
   }, 0);
   const fit = fitGroup(group, true);
-  const rival = [nearestHalf(fit.scale), nearestHalf(fit.offset)] as const;
-  return errorOf(group, ...rival) < MARGIN * error ? withNearestCodes(group, ...rival) : usual;
+  const rival = { scale: nearestHalf(fit.scale), offset: nearestHalf(fit.offset) };
+  return errorOf(group, rival.scale, rival.offset) < MARGIN * error ? rival : usual;
 }
 
 /** The traits for such a format. */
 export function singleScale(format: SingleScaleFormat): BlockTraits {
-  const { levels, codes, rule, hasOffset = false } = format;
+  const { levels, rule, hasOffset = false } = format;
   return blockwise({
     ...format,
     family: levels.table ? "ggml-table" : "ggml",
     blockSize: 32,
     groupSize: 32,
     hasOffset,
-    decodeBlock(block, values) {
-      const scale = block.getFloat16(0, true);
-      const offset = hasOffset ? block.getFloat16(2, true) : -0; // Adding -0 changes nothing.
-      for (let i = 0; i < 32; i++) values[i] = scale * levels.levelOf(codes.get(block, i)) + offset;
-    },
-    encodeBlock(values, block, goal) {
+    scalingOf: (block) => ({
+      scale: block.getFloat16(0, true),
+      offset: hasOffset ? block.getFloat16(2, true) : NO_OFFSET,
+    }),
+    chooseScales(values, block, goal) {
       const highestOffset = hasOffset ? Infinity : undefined;
-      const chosen = choose(
-        { values, importance: goal.importance, levels, highestOffset },
-        rule,
-        goal,
-      );
-      block.setFloat16(0, chosen.scale, true);
-      if (hasOffset) block.setFloat16(2, chosen.offset, true);
-      for (let i = 0; i < 32; i++) codes.set(block, i, chosen.codes[i]);
+      const group = { values, importance: goal.importance, levels, highestOffset };
+      const { scale, offset, ownersPosition } = choose(group, rule, goal);
+      block.setFloat16(0, scale, true);
+      if (hasOffset) block.setFloat16(2, offset, true);
+      return ownersPosition;
     },
   });
 }

@@ -1,14 +1,14 @@
-// Formats of 256 values in groups, where a group's scale is a small integer times the block's f16
+// Super-blocks: 256 values in groups, where a group's scale is a small integer times the block's f16
 // scale, and likewise its minimum if there is one:
 //
 //   value = blockScale·groupScale·level − minScale·groupMin
 //
 // shaders/quantize/super_block.wgsl is its twin.
 
-import type { BlockTraits, Goal } from "../traits.ts";
+import type { BitField, BlockTraits, Goal } from "../traits.ts";
 import { clamp, type Levels } from "../levels.ts";
 import { MARGIN, nearestHalf, peakOf, position } from "../scale_math.ts";
-import { blockwise, type Field } from "./block.ts";
+import { blockwise, NO_OFFSET } from "./block.ts";
 import { errorOf, type Fit, fitGroup, type Group } from "./search.ts";
 
 /** What tells one such format from another. */
@@ -18,13 +18,13 @@ export interface SuperBlockFormat {
   blockBytes: number;
   groupSize: number;
   levels: Levels;
-  codes: Field;
+  codes: BitField;
   /** The byte at which the block's scale lies. Any `minScale` follows it. */
   scaleAt: number;
   /** The integers that group scales and minimums may be. */
   scaleLevels: Levels;
-  groupScales: Field;
-  groupMins?: Field;
+  groupScales: BitField;
+  groupMins?: BitField;
 }
 
 interface Choice {
@@ -38,13 +38,13 @@ interface Choice {
 const WIDE_TRIALS = 24;
 const COARSENING = 0.006;
 
-/** The nearest f16. One of the least is rounded up, so that small weights neither clip nor vanish. */
-function firstUnit(ideal: number): number {
+/** The nearest f16, but a small subnormal rounds up, so that tiny weights neither clip nor vanish. */
+function unclipped(ideal: number): number {
   const steps = Math.abs(ideal) * 2 ** 24;
   return Math.f16round(steps < 64 ? Math.sign(ideal) * Math.ceil(steps) / 2 ** 24 : ideal);
 }
 
-/** For given block scales, each group's best integers next to those that its fit asks for. */
+/** Under the given block scales, each group's best integers within one of its own fit. */
 function assign(
   groups: Group[],
   fits: Fit[],
@@ -79,7 +79,7 @@ function choose(groups: Group[], scaleLevels: Levels, goal: Goal): Choice {
       (scaleLevels.lowest || scaleLevels.highest);
     const minScale = -peakOf(fits.map((fit) => fit.offset)) / scaleLevels.highest;
     if (!wide) {
-      best = assign(groups, fits, scaleLevels, firstUnit(blockScale), firstUnit(minScale));
+      best = assign(groups, fits, scaleLevels, unclipped(blockScale), unclipped(minScale));
       continue;
     }
     for (let trial = 0; trial < WIDE_TRIALS; trial++) {
@@ -100,26 +100,20 @@ function choose(groups: Group[], scaleLevels: Levels, goal: Goal): Choice {
 
 /** The traits for such a format. */
 export function superBlock(format: SuperBlockFormat): BlockTraits {
-  const { groupSize, levels, codes, scaleAt, scaleLevels, groupScales, groupMins } = format;
-  const scalingOf = (block: DataView, group: number): [scale: number, offset: number] => [
-    block.getFloat16(scaleAt, true) * scaleLevels.levelOf(groupScales.get(block, group)),
-    groupMins ? -block.getFloat16(scaleAt + 2, true) * groupMins.get(block, group) : -0,
-  ];
+  const { groupSize, levels, scaleAt, scaleLevels, groupScales, groupMins } = format;
   return blockwise({
     ...format,
     family: levels.table ? "ggml-table" : "k-quant",
     blockSize: 256,
     hasOffset: groupMins !== undefined,
     constants: { LOWEST_SCALE: `${scaleLevels.lowest}f`, HIGHEST_SCALE: `${scaleLevels.highest}f` },
-    decodeBlock(block, values) {
-      for (let start = 0; start < 256; start += groupSize) {
-        const [scale, offset] = scalingOf(block, start / groupSize);
-        for (let i = start; i < start + groupSize; i++) {
-          values[i] = scale * levels.levelOf(codes.get(block, i)) + offset;
-        }
-      }
-    },
-    encodeBlock(values, block, goal) {
+    scalingOf: (block, group) => ({
+      scale: block.getFloat16(scaleAt, true) * scaleLevels.levelOf(groupScales.get(block, group)),
+      offset: groupMins
+        ? -block.getFloat16(scaleAt + 2, true) * groupMins.get(block, group)
+        : NO_OFFSET,
+    }),
+    chooseScales(values, block, goal) {
       const groups = Array.from({ length: 256 / groupSize }, (_, g): Group => ({
         values: values.subarray(g * groupSize, (g + 1) * groupSize),
         importance: goal.importance?.subarray(g * groupSize, (g + 1) * groupSize),
@@ -132,10 +126,6 @@ export function superBlock(format: SuperBlockFormat): BlockTraits {
       choice.groups.forEach(({ scale, min }, g) => {
         groupScales.set(block, g, scaleLevels.codeOf(scale));
         groupMins?.set(block, g, min);
-        const scaling = scalingOf(block, g);
-        groups[g].values.forEach((value, i) => {
-          codes.set(block, g * groupSize + i, levels.codeOf(position(value, ...scaling)));
-        });
       });
     },
   });

@@ -3,12 +3,11 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { MARGIN, peakOf, position } from "../scale_math.ts";
-import { blockwise, field, striped } from "./block.ts";
+import { MARGIN, peakOf } from "../scale_math.ts";
+import { bitField, blockwise, NO_OFFSET, striped } from "./block.ts";
 import { errorOf } from "./search.ts";
 
 const levels = integerLevels(-1, 1);
-const codes = field(256, (i) => [striped(0, 32, 2, i)]);
 
 export const tq2_0: BlockTraits = blockwise({
   name: "tq2_0",
@@ -19,12 +18,10 @@ export const tq2_0: BlockTraits = blockwise({
   groupSize: 32,
   hasOffset: false,
   levels,
-  decodeBlock(block, values) {
-    const scale = block.getFloat16(64, true);
-    for (let i = 0; i < 256; i++) values[i] = scale * levels.levelOf(codes.get(block, i));
-  },
+  codes: bitField(256, (i) => [striped(0, 32, 2, i)]),
+  scalingOf: (block) => ({ scale: block.getFloat16(64, true), offset: NO_OFFSET }),
   // ggml's scale is the peak, which is exact for ternary weights. Any others want a smaller one.
-  encodeBlock(values, block, { importance }) {
+  chooseScales(values, block, { importance }) {
     const peak = Math.abs(peakOf(values));
     let best = { scale: Math.f16round(peak), error: Infinity };
     for (let step = 0; step < 40 && best.scale < Infinity; step++) {
@@ -33,8 +30,5 @@ export const tq2_0: BlockTraits = blockwise({
       if (error < MARGIN * best.error) best = { scale, error };
     }
     block.setFloat16(64, best.scale, true);
-    values.forEach((value, i) =>
-      codes.set(block, i, levels.codeOf(position(value, best.scale, 0)))
-    );
   },
 });

@@ -1,19 +1,19 @@
 // In memory, on either back end, a block's scaling is one word: the scale as an f32, with any zero
 // point in its lowest byte. Only f16 scales come with zero points, and they leave that byte free.
 
-import type { Scaling } from "../traits.ts";
+import type { PlanarScaling } from "../traits.ts";
 
 const float = new Float32Array(1);
 const bits = new Uint32Array(float.buffer);
 
 /** The word for a scaling. */
-export function wordOf({ scale, zero }: Scaling): number {
+export function wordOf({ scale, zero }: PlanarScaling): number {
   float[0] = scale;
   return (bits[0] | zero) >>> 0;
 }
 
 /** The scaling in a word. */
-export function scalingOf(word: number, hasZeros: boolean): Scaling {
+export function scalingOf(word: number, hasZeros: boolean): PlanarScaling {
   const zero = hasZeros ? word & 255 : 0;
   bits[0] = word - zero;
   return { scale: float[0], zero };
