@@ -24,16 +24,56 @@ export const PROGRESS_OPTIONS: OptionNames<ProgressOptions> = { signal: true, on
 const LONGEST_BLOCKING_MS = 50;
 let lastPause = 0;
 
-/** Reports progress, lets timers and signal handlers run now and then, and throws if aborted. */
-export async function checkpoint(
+/**
+ * Reports progress and throws if the call was aborted. Now and then it returns a pause to await, in
+ * which timers and signal handlers run.
+ */
+export function checkpoint(
   { signal, onProgress }: ProgressOptions,
   done: number,
   total: number,
-): Promise<void> {
+): Promise<void> | undefined {
   onProgress?.({ done, total });
-  if (done < total && performance.now() - lastPause > LONGEST_BLOCKING_MS) {
-    await new Promise((resume) => setTimeout(resume));
-    lastPause = performance.now();
-  }
   signal?.throwIfAborted();
+  if (done >= total || performance.now() - lastPause <= LONGEST_BLOCKING_MS) return;
+  return new Promise((resume) => setTimeout(resume)).then(() => {
+    lastPause = performance.now();
+    signal?.throwIfAborted();
+  });
+}
+
+/** Reports that so many more units are done. */
+export type Advance = (units: number) => Promise<void> | undefined;
+
+/** A call under way, on either back end: where its progress goes, and what stops it. */
+export class Task implements ProgressOptions {
+  readonly signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+
+  constructor({ signal, onProgress }: ProgressOptions) {
+    this.signal = signal;
+    this.onProgress = onProgress;
+  }
+
+  /** See {@link checkpoint}. */
+  checkpoint(done: number, total: number): Promise<void> | undefined {
+    return checkpoint(this, done, total);
+  }
+
+  /** Counts towards `total` for work that is done in several places. */
+  meter(total: number): Advance {
+    let done = 0;
+    return (units) => this.checkpoint(done += units, total);
+  }
+
+  /** Runs a side step whose checkpoints report nothing, so that progress never goes back. */
+  async silently<T>(step: () => Promise<T>): Promise<T> {
+    const { onProgress } = this;
+    this.onProgress = undefined;
+    try {
+      return await step();
+    } finally {
+      this.onProgress = onProgress;
+    }
+  }
 }

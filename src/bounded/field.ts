@@ -7,14 +7,10 @@ import type { Bytes } from "../gpu/memory.ts";
 import { checkpoint, type ProgressOptions } from "../base/progress.ts";
 import { arrayOf } from "../tensors/dense.ts";
 import { fillAsStored } from "../tensors/fill.ts";
-import {
-  type AnyTensor,
-  type GpuTensor,
-  residentDense,
-  residentOnCpu,
-} from "../tensors/gpu_tensor.ts";
+import type { AnyTensor, GpuTensor } from "../tensors/gpu_tensor.ts";
 import { type Operand, operandOf } from "../tensors/operand.ts";
-import { type PlacementOptions, placeOf } from "../tensors/placement.ts";
+import { placeOf, residentDense, residentOnCpu } from "./placing.ts";
+import type { PlacementOptions } from "../tensors/placement.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { FloatArray, Tensor } from "../tensors/types.ts";
 import { float32Of, hostValues } from "../tensors/values.ts";
@@ -110,7 +106,7 @@ export async function onHost({ host, job, type, bytes }: Field): Promise<FloatAr
 /** A function that reports so much more of `total` as done, and throws if the call was aborted. */
 export function meter(options: ProgressOptions, total: number): (more: number) => Promise<void> {
   let done = 0;
-  return (more) => checkpoint(options, done += more, total);
+  return async (more) => await checkpoint(options, done += more, total);
 }
 
 /** A result that is on the host, moved to the device if it should live there. */

@@ -29,6 +29,11 @@ async function sharedBackend(): Promise<Backend> {
   return sharedBackend();
 }
 
+/** A back end as callers know it. */
+export function deviceOf(backend: Backend): Device {
+  return backend === "cpu" ? backend : backend.device;
+}
+
 /** The back end for a `device` option. */
 export async function backendFor(action: string, device?: Device): Promise<Backend> {
   if (device === undefined) return await sharedBackend();
@@ -50,6 +55,5 @@ export async function backendFor(action: string, device?: Device): Promise<Backe
  * ```
  */
 export async function defaultDevice(): Promise<Device> {
-  const backend = await sharedBackend();
-  return backend === "cpu" ? backend : backend.device;
+  return deviceOf(await sharedBackend());
 }

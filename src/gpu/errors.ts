@@ -1,12 +1,31 @@
 // Turns the errors that WebGPU reports out of band into rejections.
 
-/** A failure of the GPU or its driver. A job puts `Cannot <action>:` before the message. */
-export class GpuFailure extends Error {}
+import { withCode } from "../base/errors.ts";
+
+/** A failure of the GPU or its driver. */
+export class GpuFailure extends Error {
+  /** The error that the caller gets. */
+  during(action: string): Error {
+    return new Error(`Cannot ${action}: ${this.message}`, { cause: this });
+  }
+}
+
+/** The device was lost or destroyed. */
+export class DeviceLost extends GpuFailure {
+  override during(action: string): Error {
+    return withCode(super.during(action), "DEVICE_LOST");
+  }
+}
 
 /** The GPU has no room for an allocation. */
 export class OutOfGpuMemory extends GpuFailure {
   constructor(message: string = "the GPU is out of memory") {
     super(message);
+  }
+
+  override during(action: string): Error {
+    const error = new RangeError(`Cannot ${action}: ${this.message}`, { cause: this });
+    return withCode(error, "OUT_OF_MEMORY");
   }
 }
 

@@ -1,6 +1,6 @@
 // All that fewbits keeps for one GPUDevice.
 
-import { GpuFailure } from "./errors.ts";
+import { DeviceLost } from "./errors.ts";
 import { roundDown } from "../base/integers.ts";
 import { compile, type Kernel, type Pipeline } from "./kernel.ts";
 import { Memory } from "./memory.ts";
@@ -28,18 +28,18 @@ export interface Limits {
 /** The most staging memory that one wait for the GPU reads back. */
 export const STAGING_BYTES = 256 << 20;
 
-// When a call is short of memory it goes on with bindings of the first size, and then of less.
+// The largest and the smallest bindings that a call tries after running out of memory.
 const SPILLING_BINDING_BYTES = 64 << 20;
 const LEAST_BINDING_BYTES = 64 << 10;
 
-/** What all views of one device have in common. */
+/** What a device shares with its thriftier forms. */
 interface State {
   readonly queue: Queue;
   readonly storage: Pool;
   readonly staging: Pool;
   readonly pipelines: Map<string, Promise<Pipeline>>;
   unused?: Memory;
-  lost?: GpuFailure;
+  lost?: DeviceLost;
 }
 
 function limitsOf({ limits }: GPUDevice): Limits {
@@ -67,7 +67,7 @@ function stateFor(device: GPUDevice, limits: Limits): State {
   };
   device.lost.then(({ reason }) => {
     const cause = reason === "destroyed" ? "destroyed" : "lost";
-    state.lost = new GpuFailure(`the GPU device was ${cause}, and its tensors with it`);
+    state.lost = new DeviceLost(`the GPU device was ${cause}, and its tensors with it`);
   });
   return state;
 }
@@ -89,7 +89,7 @@ export class Gpu {
   static of(device: GPUDevice, lowered: Partial<Limits> = {}): Gpu {
     if (!known.has(device)) {
       const limits = { ...limitsOf(device), ...lowered };
-      known.set(device, new Gpu(device, limits, stateFor(device, limits), "never"));
+      known.set(device, new Gpu(device, limits, stateFor(device, limits), false));
     }
     return known.get(device)!;
   }
@@ -98,30 +98,25 @@ export class Gpu {
     readonly device: GPUDevice,
     readonly limits: Limits,
     private readonly state: State,
-    /** When memory that is larger than a binding stays on the host. */
-    readonly spills: "never" | "if short of memory" | "always",
+    /** Whether memory that is larger than a binding stays on the host. */
+    readonly spills: boolean,
   ) {
     ({ queue: this.queue, storage: this.storage, staging: this.staging } = state);
   }
 
   /** Why the device no longer works, once it does not. */
-  get lost(): GpuFailure | undefined {
+  get lost(): DeviceLost | undefined {
     return this.state.lost;
   }
 
-  /** The view for a call from host to host, which can start again with less memory. */
-  forHostCall(): Gpu {
-    return new Gpu(this.device, this.limits, this.state, "if short of memory");
-  }
-
-  /** The view to start again with after running out of memory, if there is one. */
+  /** The same device with smaller bindings, for a call that ran out of memory, if any are left. */
   thriftier(): Gpu | undefined {
     const bindingBytes = Math.min(
       roundDown(this.limits.bindingBytes / 4, 1024),
       SPILLING_BINDING_BYTES,
     );
-    if (this.spills === "never" || bindingBytes < LEAST_BINDING_BYTES) return undefined;
-    return new Gpu(this.device, { ...this.limits, bindingBytes }, this.state, "always");
+    if (bindingBytes < LEAST_BINDING_BYTES) return undefined;
+    return new Gpu(this.device, { ...this.limits, bindingBytes }, this.state, true);
   }
 
   /** Something to bind where a kernel declares a buffer that it will not read. */

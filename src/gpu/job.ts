@@ -7,7 +7,7 @@ import type { Kernel } from "./kernel.ts";
 import { bytesOf } from "../base/arrays.ts";
 import { type Bytes, Memory, sizeOf, type Span } from "./memory.ts";
 import type { Window } from "./pool.ts";
-import { checkpoint, type ProgressOptions } from "../base/progress.ts";
+import { type ProgressOptions, Task } from "../base/progress.ts";
 import type { Params } from "./queue.ts";
 import { Readback } from "./readback.ts";
 import { conclude, stillOpen, type Verdict, withUnreadFlags } from "./verdict.ts";
@@ -28,14 +28,14 @@ export interface Launch {
    * A read-only buffer that this launch never reads may be given as `undefined`.
    */
   buffers: Readonly<Record<string, Bytes | undefined>>;
-  /** The fields of the kernel's uniform structs. `firstWorkgroup` is filled in. */
+  /** The members of the kernel's uniform structs. `firstWorkgroup` is filled in. */
   params?: Params;
   /** Any number. The kernel adds `firstWorkgroup` to its workgroup id. */
   workgroups: number;
 }
 
 /** Await each method before calling the next. Only `read`, `settle` and rarely `flag` wait. */
-export class Job {
+export class Job extends Task {
   readonly #owned = new Set<Memory>();
   readonly #kept = new Set<Memory>();
   readonly #verdicts = new Set<Verdict>();
@@ -43,7 +43,8 @@ export class Job {
   readonly #readback: Readback;
   #backlog = 0;
 
-  constructor(readonly gpu: Gpu, private options: ProgressOptions) {
+  constructor(readonly gpu: Gpu, options: ProgressOptions) {
+    super(options);
     this.#readback = new Readback(gpu, this.#verdicts);
   }
 
@@ -58,7 +59,7 @@ export class Job {
    */
   async allocate(size: number, segment: number = this.gpu.limits.bindingBytes): Promise<Memory> {
     const { storage: pool, spills, limits } = this.gpu;
-    if (spills === "always" && size > limits.bindingBytes) return Memory.spill(pool, size);
+    if (spills && size > limits.bindingBytes) return Memory.spill(pool, size);
     try {
       const memory = await Memory.allocate(pool, size, segment);
       this.#owned.add(memory);
@@ -86,7 +87,7 @@ export class Job {
   }
 
   /** Lets `memories` outlive the job if it succeeds. Returns the verdicts that they must carry. */
-  keep(...memories: Memory[]): Verdict[] {
+  keep(memories: readonly Memory[]): Verdict[] {
     for (const memory of memories) this.#kept.add(memory);
     return this.verdictsFor(memories[0]);
   }
@@ -124,7 +125,7 @@ export class Job {
   async write(span: Span, bytes: Uint8Array): Promise<void> {
     if (span.memory.spilled) return spilledBytes(span).set(bytes);
     for (const [start, length] of runs(bytes.byteLength, TRANSFER_BYTES)) {
-      this.options.signal?.throwIfAborted();
+      this.signal?.throwIfAborted();
       let at = start;
       for (const window of span.memory.windows(span.offset + start, length)) {
         await this.gpu.queue.write(window, bytes.subarray(at, at += window.size));
@@ -201,22 +202,6 @@ export class Job {
     }
   }
 
-  /** Reports progress, and throws if the call was aborted. */
-  checkpoint(done: number, total: number): Promise<void> {
-    return checkpoint(this.options, done, total);
-  }
-
-  /** Runs a preparatory step whose checkpoints report nothing, so that progress never goes back. */
-  async silently<T>(step: () => Promise<T>): Promise<T> {
-    const { options } = this;
-    this.options = { signal: options.signal };
-    try {
-      return await step();
-    } finally {
-      this.options = options;
-    }
-  }
-
   /** Frees what the job still holds. For `runJob` alone. */
   close(succeeded: boolean): void {
     this.#readback.discard();
@@ -265,7 +250,7 @@ export class Job {
     const size = sizeOf(bytes);
     if (size > this.gpu.limits.bindingBytes) {
       // A call that is short of memory has shrunk its bindings, here below what cannot be split.
-      if (this.gpu.spills === "always") throw this.#noRoomFor(size);
+      if (this.gpu.spills) throw this.#noRoomFor(size);
       throw new GpuFailure(`${size} bytes exceed a binding`);
     }
     const memory = await this.allocate(size);

@@ -2,7 +2,13 @@
 
 import { guarded, OutOfGpuMemory } from "./errors.ts";
 import { ceilPowerOfTwo, roundUp } from "../base/integers.ts";
-import type { Queue } from "./queue.ts";
+
+/** What a pool needs of the queue whose commands name its buffers. */
+interface Commands {
+  readonly device: GPUDevice;
+  flush(): void;
+  drain(): Promise<void>;
+}
 
 /** A buffer on loan from a pool. Its contents are whatever its last user left. */
 export interface PooledBuffer {
@@ -40,7 +46,7 @@ export class Pool {
 
   /** No buffer is larger than `capacity`, and neither are all the idle ones together. */
   constructor(
-    private readonly queue: Queue,
+    private readonly queue: Commands,
     private readonly label: string,
     private readonly usage: number,
     private readonly capacity: number,

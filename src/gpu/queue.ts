@@ -7,7 +7,7 @@ import type { Pipeline } from "./kernel.ts";
 import type { Window } from "./pool.ts";
 import { conclude, type Verdict } from "./verdict.ts";
 
-/** Values for a kernel's uniform structs, by field name. */
+/** Values for a kernel's uniform structs, by member name. */
 export type Params = Readonly<Record<string, number>>;
 
 const SLOT_BYTES = 256; // One uniform struct, at the coarsest offset alignment that WebGPU allows.
@@ -132,9 +132,9 @@ export class Queue {
 
   /** Fills a slot for each uniform struct, and notes their offsets. */
   #writeParams(batch: Batch, pipeline: Pipeline, params: Params, first: number): void {
-    pipeline.uniforms.forEach(({ fields }, uniform) => {
+    pipeline.uniforms.forEach(({ members }, uniform) => {
       let at = this.#offsets[uniform] = batch.slots++ * SLOT_BYTES;
-      for (const { name, float } of fields) {
+      for (const { name, float } of members) {
         const value = name === "firstWorkgroup" ? first : params[name];
         if (value === undefined) throw new Error(`Cannot run ${pipeline.label}: no ${name} given`);
         if (float) this.#params.setFloat32(at, value, true);

@@ -1,6 +1,6 @@
-// Runs a job to its end: cleans up, tries again with less memory, and words the error.
+// Runs a job to its end: cleans up, and words the error.
 
-import { GpuFailure, OutOfGpuMemory } from "./errors.ts";
+import { GpuFailure } from "./errors.ts";
 import type { Gpu } from "./gpu.ts";
 import { Job } from "./job.ts";
 import type { ProgressOptions } from "../base/progress.ts";
@@ -8,7 +8,6 @@ import type { ProgressOptions } from "../base/progress.ts";
 /**
  * Runs `work` as one job. Whatever it allocated and did not keep is freed, however it ends. If it
  * read anything back, it resolves only after all the work behind those bytes was found sound.
- * A call from host to host that runs out of memory starts again, so `work` must bear repeating.
  */
 export async function runJob<T>(
   gpu: Gpu,
@@ -26,13 +25,9 @@ export async function runJob<T>(
     return result;
   } catch (error) {
     job.close(false);
-    const thriftier = error instanceof OutOfGpuMemory && gpu.thriftier();
-    if (thriftier) return runJob(thriftier, action, options, work);
     // News of a lost device comes a moment after the failures that it causes.
     if (error instanceof GpuFailure) await new Promise((resume) => setTimeout(resume));
     const failure = gpu.lost ?? error;
-    if (!(failure instanceof GpuFailure)) throw error;
-    const Kind = failure instanceof OutOfGpuMemory ? RangeError : Error;
-    throw new Kind(`Cannot ${action}: ${failure.message}`, { cause: failure });
+    throw failure instanceof GpuFailure ? failure.during(action) : error;
   }
 }

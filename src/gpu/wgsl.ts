@@ -21,7 +21,7 @@ export interface StorageSlot {
 /** A uniform struct of 32-bit scalars that a kernel declares. */
 export interface UniformSlot {
   binding: number;
-  fields: { name: string; float: boolean }[];
+  members: { name: string; float: boolean }[];
 }
 
 /** The complete source of the kernel made of `files`, named without folder prefix or extension. */
@@ -75,10 +75,10 @@ export function uniformSlots(source: string): UniformSlot[] {
   const code = source.replace(/\/\/.*/g, "");
   return [...code.matchAll(/@binding\((\d+)\) var<uniform> \w+: (\w+)/g)]
     .map(([, binding, struct]) => {
-      const members = code.match(`struct ${struct} \\{([^}]*)\\}`)![1];
-      const fields = [...members.matchAll(/(\w+): (\w+)/g)]
+      const body = code.match(`struct ${struct} \\{([^}]*)\\}`)![1];
+      const members = [...body.matchAll(/(\w+): (\w+)/g)]
         .map(([, name, type]) => ({ name, float: type === "f32" }));
-      return { binding: +binding, fields };
+      return { binding: +binding, members };
     })
     .sort((a, b) => a.binding - b.binding);
 }

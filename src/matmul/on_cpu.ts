@@ -1,17 +1,26 @@
 // Multiplies in plain TypeScript, summing in f64. This is the definition of `gemv` and `gemm`.
 
 import { decodeStretch, stretches } from "../formats/decode.ts";
-import { checkpoint, type ProgressOptions } from "../base/progress.ts";
+import type { Task } from "../base/progress.ts";
 import { blameFor, requireFinite } from "../quantize/faults.ts";
 import type { Operand } from "../tensors/operand.ts";
 import { matrixOf } from "../tensors/shape.ts";
 import { hostFloat32 } from "../tensors/values.ts";
-import type { Factors } from "./multiply.ts";
+
+/** The checked operands of a product. */
+export interface Factors {
+  readonly action: string;
+  readonly weights: Operand;
+  readonly activations: Operand;
+  readonly samples: number;
+  readonly alpha: number;
+  readonly bias?: Operand;
+}
 
 /** `alpha·activations·weightsᵀ + bias`, a sample a row. */
 export async function multiplyOnCpu(
   { action, weights, activations, samples, alpha, bias }: Factors,
-  options: ProgressOptions,
+  task: Task,
 ): Promise<Float32Array<ArrayBuffer>> {
   const { rows, cols } = matrixOf(weights.shape);
   const plain = weights.body.kind === "stored" ? undefined : finiteValues(action, weights);
@@ -27,7 +36,7 @@ export async function multiplyOnCpu(
       for (let i = 0; i < length; i++) sum += w[i] * x[sample * cols + col + i];
       sums[sample * rows + row] += sum;
     }
-    await checkpoint(options, start + length, rows * cols);
+    await task.checkpoint(start + length, rows * cols);
   }
   const offsets = bias && hostFloat32(bias);
   return Float32Array.from(sums, (sum, i) => alpha * sum + (offsets?.[i % rows] ?? 0));

@@ -17,8 +17,7 @@ const copies = new WeakMap<Dense, { matrix: Tiled; verdicts: readonly Verdict[] 
 
 /** The weights as tiles. Those that are not resident last as long as the job. */
 export async function tiledWeights(job: Job, action: string, weights: Operand): Promise<Tiled> {
-  const { body, shape, verdicts } = weights;
-  job.inherit(verdicts);
+  const { body, shape } = weights;
   if (body.kind === "tiled") return body;
   if (body.kind === "stored") return await uploadStored(job, body);
 

@@ -1,12 +1,12 @@
 // What studies and charts need to know of a tensor, wherever it lives.
 
-import type { Device } from "../gpu/backend.ts";
+import { type Device, deviceOf } from "../gpu/backend.ts";
 import type { Field } from "../io/types.ts";
 import { fetchValues } from "../tensors/download.ts";
 import { fillAsStored } from "../tensors/fill.ts";
 import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";
-import { type DeviceOptions, placeOf } from "../tensors/placement.ts";
+import { backendOf, type DeviceOptions } from "../tensors/placement.ts";
 
 /** A tensor's values on the host, with its fill value as its type holds it. They may be its own. */
 export async function onHost(
@@ -32,6 +32,5 @@ export async function deviceFor(
 ): Promise<Device> {
   const operand = operandOf(action, tensor);
   if (operand.shape.includes(0)) throw new RangeError(`Cannot ${action}: the tensor is empty`);
-  const { backend } = await placeOf(action, [operand], { device });
-  return backend === "cpu" ? backend : backend.device;
+  return deviceOf(await backendOf(action, operand.home, device));
 }

@@ -4,14 +4,9 @@ import { ceilDiv, roundUp } from "../base/integers.ts";
 import type { Job } from "../gpu/job.ts";
 import { bytesOf } from "../base/arrays.ts";
 import { type Bytes, slice, type Span } from "../gpu/memory.ts";
-import {
-  allocateTiled,
-  bindPanel,
-  formatKernel,
-  panelBytesFor,
-  type Tiled,
-} from "../tensors/tiled.ts";
-import { denseExtent, panels } from "../tensors/tiling.ts";
+import { allocateTiled, bindPanel, formatKernel, type Tiled } from "../tensors/tiled.ts";
+import { eachPanel } from "../tensors/split.ts";
+import { denseExtent } from "../tensors/tiling.ts";
 import { explainFaults } from "./faults.ts";
 import type { Recipe } from "./recipe.ts";
 import { nestScales } from "./scale_search.ts";
@@ -32,7 +27,7 @@ async function encodeTiles(encoding: Encoding, codes?: "follow" | "given"): Prom
     CODES_FOLLOW: codes === "follow",
     CODES_GIVEN: codes === "given",
   });
-  for (const panel of panels(tiling, panelBytesFor(job, values), 4)) {
+  await eachPanel(job, tiling, [values, 4], async (panel) => {
     const { buffers, params } = bindPanel(matrix, panel);
     const [offset, size] = denseExtent(tiling, panel);
     const groups = roundUp(panel.rows, tileRows) * params.records * recordSize / traits.groupSize;
@@ -47,8 +42,7 @@ async function encodeTiles(encoding: Encoding, codes?: "follow" | "given"): Prom
       params: { ...params, firstValue: offset / 4, best: +recipe.best, seed: recipe.seed ?? 0 },
       workgroups: ceilDiv(groups, THREADS),
     });
-    await job.checkpoint((offset + size) / 4, tiling.rows * tiling.cols);
-  }
+  });
 }
 
 /** Queues the quantization of row-major f32 values. Any fault among them joins the job's verdicts. */

@@ -4,17 +4,17 @@ import { layoutOf } from "../formats/layout.ts";
 import { tensorOf } from "../formats/stored.ts";
 import { traitsOf } from "../formats/table.ts";
 import type { Format, ResolvedFormat } from "../formats/types.ts";
-import { runJob } from "../gpu/run_job.ts";
 import {
   type AnyTensor,
+  type Downloaded,
   type GpuTensor,
-  residentOnCpu,
-  residentTiled,
+  TensorOnGpu,
 } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";
-import { type Placed, placeOf } from "../tensors/placement.ts";
+import type { Placed } from "../tensors/placement.ts";
+import { TENSOR } from "../tensors/results.ts";
+import { run } from "../tensors/run.ts";
 import { matrixOf } from "../tensors/shape.ts";
-import { downloadTiled } from "../tensors/tiled.ts";
 import type { QuantizedTensor } from "../tensors/types.ts";
 import { float32Of, hostFloat32 } from "../tensors/values.ts";
 import { blameFor } from "./faults.ts";
@@ -46,20 +46,20 @@ export async function quantize(
   tensor: AnyTensor,
   format: Format,
   options: QuantizeOptions = {},
-): Promise<QuantizedTensor | GpuTensor> {
-  const traits = traitsOf("quantize", format);
-  const operand = operandOf("quantize", tensor);
+): Promise<Downloaded | GpuTensor> {
+  const action = "quantize";
+  const traits = traitsOf(action, format);
+  const operand = operandOf(action, tensor);
   const { shape } = operand;
-  const blame = blameFor("quantize", operand, traits.format.name);
+  const blame = blameFor(action, operand, traits.format.name);
   const recipe = await recipeOf(layoutOf(traits, matrixOf(shape)), blame, options);
-  const { backend, resident } = await placeOf("quantize", [operand], options);
-  if (backend === "cpu") {
-    const result = tensorOf(await quantizeOnCpu(hostFloat32(operand), recipe, options), shape);
-    return resident ? residentOnCpu(result) : result;
-  }
-  return runJob(backend, "quantize", options, async (job) => {
-    const matrix = await quantizeOnGpu(job, await float32Of(job, operand), recipe);
-    if (resident) return residentTiled(job, shape, matrix);
-    return tensorOf(await downloadTiled(job, matrix), shape);
-  });
+  return run<Downloaded, GpuTensor>({
+    action,
+    operands: [operand],
+    options,
+    definition: async (task) =>
+      tensorOf(await quantizeOnCpu(hostFloat32(operand), recipe, task), shape),
+    kernels: async (job) =>
+      new TensorOnGpu(shape, await quantizeOnGpu(job, await float32Of(job, operand), recipe)),
+  }, TENSOR);
 }

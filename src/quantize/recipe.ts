@@ -4,11 +4,12 @@ import type { Goal, Traits } from "../formats/traits.ts";
 import type { Layout } from "../formats/layout.ts";
 import { LARGEST_BLOCK } from "../formats/parameters.ts";
 import { roundUp } from "../base/integers.ts";
+import { checkOptions, type OptionNames } from "../base/options.ts";
 import type { ProgressOptions } from "../base/progress.ts";
 import { fetchValues } from "../tensors/download.ts";
 import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";
-import type { PlacementOptions } from "../tensors/placement.ts";
+import { PLACEMENT_OPTIONS, type PlacementOptions } from "../tensors/placement.ts";
 import type { Blame } from "./faults.ts";
 import { seedWord } from "./noise.ts";
 
@@ -32,6 +33,13 @@ export interface Recipe extends Goal {
   readonly blame: Blame;
 }
 
+const OPTIONS: OptionNames<QuantizeOptions> = {
+  ...PLACEMENT_OPTIONS,
+  effort: true,
+  importance: true,
+  rounding: true,
+  seed: true,
+};
 const FORMAT_PARAMETERS = ["blockSize", "symmetric", "doubleQuant", "values"];
 // Keeps a group whose columns are all unimportant from having no error to minimise.
 const LEAST_IMPORTANCE = 1e-10;
@@ -97,12 +105,13 @@ export async function recipeOf(
         "for one block. Give a numeric blockSize",
     );
   }
-  const misplaced = FORMAT_PARAMETERS.find((key) => key in options);
+  const misplaced = FORMAT_PARAMETERS.find((key) => key in Object(options));
   if (misplaced) {
     throw new TypeError(
       `Cannot quantize: ${misplaced} is no option. Put it in the format: { name, ${misplaced} }`,
     );
   }
+  checkOptions("quantize", options, OPTIONS);
   const rounding = chosen("rounding", options.rounding, ["nearest", "stochastic"]);
   const effort = chosen("effort", options.effort, ["default", "best"]);
   const seed = rounding === "stochastic" ? seedOf(layout.traits, options) : undefined;

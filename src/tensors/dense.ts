@@ -2,11 +2,12 @@
 
 import { bf16 } from "../formats/floats.ts";
 import type { ResolvedFormat } from "../formats/types.ts";
-import { ceilDiv, runs } from "../base/integers.ts";
-import { type Job, TRANSFER_BYTES } from "../gpu/job.ts";
+import { ceilDiv } from "../base/integers.ts";
+import type { Job } from "../gpu/job.ts";
 import { kernel } from "../gpu/kernel.ts";
 import { lengthOf } from "../base/arrays.ts";
-import { type Bytes, slice } from "../gpu/memory.ts";
+import type { Bytes } from "../gpu/memory.ts";
+import { eachRun } from "./split.ts";
 import type { FloatArray, QuantizedTensor, Tensor } from "./types.ts";
 
 /** The float types that results can have. */
@@ -60,19 +61,25 @@ export function narrowOnCpu(values: Float32Array<ArrayBuffer>, type: OutputType)
 }
 
 /** Converts `count` values on the GPU. One of the two types is f32. */
-export async function convert(job: Job, from: Dense, to: Dense, count: number): Promise<void> {
+export function convert(
+  job: Job,
+  from: Omit<Dense, "kind">,
+  to: Omit<Dense, "kind">,
+  count: number,
+): Promise<void> {
   const converter = kernel([
     "tensors/convert#kernel",
     `tensors/convert#${from.type}-to-${to.type}`,
   ]);
-  const run = Math.min(job.gpu.limits.bindingBytes, 2 * TRANSFER_BYTES) / 8;
-  for (const [start, length] of runs(count, run)) {
-    const within = ({ type, bytes }: Dense): Bytes =>
-      slice(bytes, start * TYPE_BYTES[type], length * TYPE_BYTES[type]);
-    await job.dispatch(converter, {
-      buffers: { source: within(from), converted: within(to) },
-      params: { count: length },
-      workgroups: ceilDiv(length, 512),
-    });
-  }
+  return eachRun(
+    job,
+    count,
+    { source: [from.bytes, TYPE_BYTES[from.type]], converted: [to.bytes, TYPE_BYTES[to.type]] },
+    ({ buffers, length }) =>
+      job.dispatch(converter, {
+        buffers,
+        params: { count: length },
+        workgroups: ceilDiv(length, 512),
+      }),
+  );
 }

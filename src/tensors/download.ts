@@ -1,15 +1,16 @@
 // Brings resident values to the host.
 
+import { checkOptions } from "../base/options.ts";
 import type { ProgressOptions } from "../base/progress.ts";
-import { runJob } from "../gpu/run_job.ts";
 import { withFill } from "./fill.ts";
 import type { AnyTensor, Downloaded, GpuTensor } from "./gpu_tensor.ts";
 import { type Operand, operandOf } from "./operand.ts";
-import { type DeviceOptions, placeOf } from "./placement.ts";
-import { holdingOf, Resident } from "./resident.ts";
+import { CALL_OPTIONS, type DeviceOptions } from "./placement.ts";
+import { heldBy, type OnGpu, Resident } from "./resident.ts";
+import { run } from "./run.ts";
 import type { FloatArray, HostTensor, Tensor } from "./types.ts";
-import { copyOnHost, type Uploaded } from "./upload.ts";
-import { hostValues } from "./values.ts";
+import type { Uploaded } from "./upload.ts";
+import { copyOnHost, hostValues } from "./values.ts";
 
 /** Options of {@link download}. */
 export interface DownloadOptions extends DeviceOptions, ProgressOptions {}
@@ -37,22 +38,30 @@ export async function download(
   value: Resident<unknown> | HostTensor,
   options: DownloadOptions = {},
 ): Promise<unknown> {
-  return withFill(await copyToHost(value, options), (value as Tensor).fillValue);
+  const action = "download";
+  checkOptions(action, options, CALL_OPTIONS);
+  const copy = value instanceof Resident
+    ? await readBack(action, value, options)
+    : copyOnHost(operandOf(action, value));
+  return withFill(copy, (value as Tensor).fillValue);
 }
 
-async function copyToHost(
-  value: Resident<unknown> | HostTensor,
+function readBack<Host>(
+  action: string,
+  resident: Resident<Host>,
   options: DownloadOptions,
-): Promise<unknown> {
-  if (!(value instanceof Resident)) return copyOnHost(operandOf("download", value));
-  const holding = holdingOf("download", value);
-  await placeOf("download", [{ home: holding.backend }], options);
-  if (holding.backend === "cpu") return structuredClone(holding.host);
-  return runJob(holding.backend, "download", options, async (job) => {
-    job.inherit(holding.verdicts);
-    const host = await holding.toHost(job);
-    await job.checkpoint(1, 1);
-    return host;
+): Promise<Host> {
+  const held = heldBy(action, resident);
+  return run<Host>({
+    action,
+    operands: [held],
+    options,
+    definition: () => structuredClone(held.value as Host),
+    async kernels(job) {
+      const host = await (held.value as OnGpu<Host>).toHost(job);
+      await job.checkpoint(1, 1);
+      return host;
+    },
   });
 }
 

@@ -4,19 +4,13 @@ import { tensorOf } from "../formats/stored.ts";
 import type { ResolvedFormat } from "../formats/types.ts";
 import type { Job } from "../gpu/job.ts";
 import type { Memory } from "../gpu/memory.ts";
-import { type Dense, denseTensor, type DenseType, typeOfArray } from "./dense.ts";
-import { type Holding, Resident } from "./resident.ts";
+import { type Dense, denseTensor } from "./dense.ts";
+import { type Holding, OnGpu, Resident } from "./resident.ts";
 import { downloadTiled, memoriesOf, type Tiled } from "./tiled.ts";
 import type { HostTensor, QuantizedTensor, Tensor } from "./types.ts";
 
 /** A tensor as `download` returns it. */
 export type Downloaded = Tensor | QuantizedTensor<ResolvedFormat>;
-
-/** What a tensor on a GPU holds. */
-export type TensorHolding = Extract<Holding<Downloaded>, { memories: unknown }> & {
-  readonly body: Dense | Tiled;
-  readonly shape: readonly number[];
-};
 
 /**
  * A tensor on a device, made by `upload` or by an operation. Dispose of it when done. On the device
@@ -40,7 +34,7 @@ export class GpuTensor<Host extends Downloaded = Downloaded> extends Resident<Ho
   /** As in {@link Tensor}. */
   declare readonly fillValue?: number;
 
-  /** @internal */
+  /** @ignore */
   constructor(holding: Holding<Host>, shape: readonly number[], format: ResolvedFormat) {
     super(holding);
     this.shape = [...shape];
@@ -51,40 +45,22 @@ export class GpuTensor<Host extends Downloaded = Downloaded> extends Resident<Ho
 /** Any tensor, on the host or on a device. */
 export type AnyTensor = HostTensor | GpuTensor;
 
-/** The resident tensor of plain floats that `job` wrote into `memory`. */
-export function residentDense(
-  job: Job,
-  shape: readonly number[],
-  type: DenseType,
-  memory: Memory,
-): GpuTensor {
-  const holding: TensorHolding = {
-    backend: job.gpu,
-    shape,
-    memories: [memory],
-    verdicts: job.keep(memory),
-    body: { kind: "dense", type, bytes: memory },
-    toHost: async (reader) => denseTensor(type, shape, await reader.read(memory)),
-  };
-  return new GpuTensor(holding, shape, { name: type });
-}
+/** A tensor in GPU memory: plain floats, or a quantized matrix. */
+export class TensorOnGpu extends OnGpu<Downloaded> {
+  readonly memories: readonly Memory[];
 
-/** The resident tensor for a matrix that `job` wrote. */
-export function residentTiled(job: Job, shape: readonly number[], matrix: Tiled): GpuTensor {
-  const memories = memoriesOf(matrix);
-  const holding: TensorHolding = {
-    backend: job.gpu,
-    shape,
-    memories,
-    verdicts: job.keep(...memories),
-    body: matrix,
-    toHost: async (reader) => tensorOf(await downloadTiled(reader, matrix), shape),
-  };
-  return new GpuTensor(holding, shape, matrix.tiling.traits.format);
-}
+  constructor(readonly shape: readonly number[], readonly body: Dense & { bytes: Memory } | Tiled) {
+    super();
+    this.memories = body.kind === "dense" ? [body.bytes] : memoriesOf(body);
+  }
 
-/** The resident tensor on the device `"cpu"` that takes over `host`. */
-export function residentOnCpu(host: Downloaded): GpuTensor {
-  const format = "format" in host ? host.format : { name: typeOfArray(host.data)! };
-  return new GpuTensor({ backend: "cpu", host }, host.shape, format);
+  get format(): ResolvedFormat {
+    return this.body.kind === "dense" ? { name: this.body.type } : this.body.tiling.traits.format;
+  }
+
+  async toHost(job: Job): Promise<Downloaded> {
+    const { shape, body } = this;
+    if (body.kind === "dense") return denseTensor(body.type, shape, await job.read(body.bytes));
+    return tensorOf(await downloadTiled(job, body), shape);
+  }
 }

@@ -3,31 +3,21 @@
 import { type Layout, layoutOf } from "../formats/layout.ts";
 import { type Stored, storedOf } from "../formats/stored.ts";
 import { traitsOf } from "../formats/table.ts";
-import type { Backend } from "../gpu/backend.ts";
+import { kindOf } from "../base/errors.ts";
 import { bytesOf, lengthOf } from "../base/arrays.ts";
-import type { Verdict } from "../gpu/verdict.ts";
 import { type Dense, typeOfArray } from "./dense.ts";
-import { type AnyTensor, GpuTensor, type TensorHolding } from "./gpu_tensor.ts";
-import { holdingOf } from "./resident.ts";
+import { type AnyTensor, GpuTensor, TensorOnGpu } from "./gpu_tensor.ts";
+import { heldBy } from "./resident.ts";
 import { checkedShape, countOf, matrixOf, show } from "./shape.ts";
+import { borrow, type Source } from "./source.ts";
 import type { Tiled } from "./tiled.ts";
-import type { FloatArray, QuantizedTensor, Tensor } from "./types.ts";
+import type { FloatArray, HostTensor, QuantizedTensor, Tensor } from "./types.ts";
 
 /** A checked tensor. */
-export interface Operand {
+export interface Operand extends Source {
   readonly shape: readonly number[];
   /** Plain floats on either side, a quantized matrix on the host, or one on the GPU. */
   readonly body: Dense | Stored & { readonly kind: "stored" } | Tiled;
-  /** Where it lives, if it is resident. */
-  readonly home?: Backend;
-  /** What a job that reads it must inherit. */
-  readonly verdicts: readonly Verdict[];
-}
-
-function kindOf(value: unknown): string {
-  return value === null || value === undefined
-    ? String(value)
-    : value.constructor?.name ?? "Object";
 }
 
 function denseOperand(action: string, { data, shape: given }: Tensor): Operand {
@@ -38,6 +28,7 @@ function denseOperand(action: string, { data, shape: given }: Tensor): Operand {
         `${kindOf(data)}. Convert it with Float32Array.from, or give quantized bytes a format`,
     );
   }
+  const source = borrow(action, data);
   const shape = checkedShape(action, given);
   if (countOf(shape) !== lengthOf(data)) {
     throw new RangeError(
@@ -45,7 +36,7 @@ function denseOperand(action: string, { data, shape: given }: Tensor): Operand {
         `but the data has ${data.length}`,
     );
   }
-  return { shape, body: { kind: "dense", type, bytes: bytesOf(data) }, verdicts: [] };
+  return { ...source, shape, body: { kind: "dense", type, bytes: bytesOf(data) } };
 }
 
 function checkArrays(action: string, tensor: QuantizedTensor, layout: Layout): void {
@@ -78,17 +69,19 @@ function checkArrays(action: string, tensor: QuantizedTensor, layout: Layout): v
 function quantizedOperand(action: string, tensor: QuantizedTensor): Operand {
   const shape = checkedShape(action, tensor.shape);
   const layout = layoutOf(traitsOf(action, tensor.format), matrixOf(shape));
+  const source = borrow(action, ...Object.values(tensor).filter(ArrayBuffer.isView));
   checkArrays(action, tensor, layout);
-  return { shape, body: { kind: "stored", ...storedOf(layout, tensor) }, verdicts: [] };
+  return { ...source, shape, body: { kind: "stored", ...storedOf(layout, tensor) } };
 }
 
 /** Checks a tensor of any kind. */
 export function operandOf(action: string, tensor: AnyTensor): Operand {
   if (tensor instanceof GpuTensor) {
-    const holding = holdingOf(action, tensor);
-    if (holding.backend === "cpu") return { ...operandOf(action, holding.host), home: "cpu" };
-    const { shape, body, backend, verdicts } = holding as TensorHolding;
-    return { shape, body, home: backend, verdicts };
+    const { home, value, verdicts } = heldBy(action, tensor);
+    if (value instanceof TensorOnGpu) {
+      return { home, verdicts, shape: value.shape, body: value.body };
+    }
+    return { ...operandOf(action, value as HostTensor), home };
   }
   if (ArrayBuffer.isView(tensor) || Array.isArray(tensor)) {
     const data = tensor as FloatArray;

@@ -1,17 +1,15 @@
-// Delivers f32 results in the type and the place that the caller asked for.
+// Operations whose results are f32 values, which the caller may want in a narrower type.
 
+import type { OptionNames } from "../base/options.ts";
+import type { ProgressOptions, Task } from "../base/progress.ts";
 import type { ResolvedFormat } from "../formats/types.ts";
 import type { Job } from "../gpu/job.ts";
-import type { Span } from "../gpu/memory.ts";
-import {
-  convert,
-  type Dense,
-  denseTensor,
-  narrowOnCpu,
-  type OutputType,
-  TYPE_BYTES,
-} from "./dense.ts";
-import { type Downloaded, type GpuTensor, residentDense, residentOnCpu } from "./gpu_tensor.ts";
+import type { Bytes, Span } from "../gpu/memory.ts";
+import { convert, denseTensor, narrowOnCpu, type OutputType, TYPE_BYTES } from "./dense.ts";
+import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
+import { PLACEMENT_OPTIONS, type PlacementOptions } from "./placement.ts";
+import { denseResult, TENSOR } from "./results.ts";
+import { type Operation, run } from "./run.ts";
 import { countOf } from "./shape.ts";
 import type { QuantizedTensor, Tensor } from "./types.ts";
 
@@ -28,44 +26,59 @@ export type Output<Options> = Options extends { output: "f16" } ? Tensor<Float16
   : Options extends { output: OutputType } ? Downloaded
   : Tensor<Float32Array>;
 
-/** The form that a result is to have. */
-export interface Delivery {
-  readonly shape: readonly number[];
-  readonly type: OutputType;
-  readonly resident: boolean;
+type FloatOptions = PlacementOptions & OutputOptions & ProgressOptions;
+
+/** The names of the options of every such operation. */
+export const FLOAT_OPTIONS: OptionNames<FloatOptions> = { ...PLACEMENT_OPTIONS, output: true };
+
+/** An {@link Operation} that gives f32 values. */
+export type FloatOperation =
+  & Pick<Operation<unknown>, "action" | "operands">
+  & {
+    readonly options: FloatOptions;
+    readonly shape: readonly number[];
+    /** Returns a new array, which the result takes over. */
+    definition(task: Task): Float32Array<ArrayBuffer> | Promise<Float32Array<ArrayBuffer>>;
+  }
+  & (
+    | { readonly writeOnly?: false; kernels(job: Job, results: Span): Promise<void> }
+    // Kernels that never read their results can write them straight to the host.
+    | { readonly writeOnly: true; kernels(job: Job, results: Bytes): Promise<void> }
+  );
+
+/** Runs it, and rounds the values to the type of the `output` option. */
+export function runFloats(operation: FloatOperation): Promise<Downloaded | GpuTensor> {
+  const { action, operands, options, shape } = operation;
+  const type = outputTypeOf(action, options);
+  const count = countOf(shape);
+  return run<Downloaded, GpuTensor>({
+    action,
+    operands,
+    options,
+    async definition(task) {
+      return denseTensor(type, shape, narrowOnCpu(await operation.definition(task), type));
+    },
+    async kernels(job, output) {
+      if (operation.writeOnly && type === "f32") {
+        const results = await output(4 * count);
+        await operation.kernels(job, results);
+        return denseResult(shape, type, results);
+      }
+      const results = await job.allocate(4 * count);
+      await operation.kernels(job, results);
+      if (type === "f32") return denseResult(shape, type, results);
+      const bytes = await output(TYPE_BYTES[type] * count);
+      await job.silently(() =>
+        convert(job, { type: "f32", bytes: results }, { type, bytes }, count)
+      );
+      return denseResult(shape, type, bytes);
+    },
+  }, TENSOR);
 }
 
-/** The checked `output` option. */
-export function outputTypeOf(action: string, { output = "f32" }: OutputOptions): OutputType {
+function outputTypeOf(action: string, { output = "f32" }: OutputOptions): OutputType {
   if (output === "f32" || output === "f16" || output === "bf16") return output;
   throw new RangeError(
     `Cannot ${action}: output must be "f32", "f16" or "bf16", not ${JSON.stringify(output)}`,
   );
-}
-
-/** Delivers values that the CPU computed, taking them over. */
-export function deliverFromCpu(
-  values: Float32Array<ArrayBuffer>,
-  { shape, type, resident }: Delivery,
-): Downloaded | GpuTensor {
-  const tensor = denseTensor(type, shape, narrowOnCpu(values, type));
-  return resident ? residentOnCpu(tensor) : tensor;
-}
-
-/** Delivers the f32 values that `compute` writes on the GPU. */
-export async function deliverFromGpu(
-  job: Job,
-  { shape, type, resident }: Delivery,
-  compute: (values: Span) => Promise<void>,
-): Promise<Downloaded | GpuTensor> {
-  const count = countOf(shape);
-  let memory = await job.allocate(4 * count);
-  await compute(memory);
-  if (type !== "f32") {
-    const wide: Dense = { kind: "dense", type: "f32", bytes: memory };
-    memory = await job.allocate(TYPE_BYTES[type] * count);
-    await convert(job, wide, { kind: "dense", type, bytes: memory }, count);
-  }
-  if (resident) return residentDense(job, shape, type, memory);
-  return denseTensor(type, shape, await job.read(memory));
 }

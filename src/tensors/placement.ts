@@ -4,6 +4,7 @@ import { type Backend, backendFor, type Device } from "../gpu/backend.ts";
 import type { OptionNames } from "../base/options.ts";
 import { PROGRESS_OPTIONS, type ProgressOptions } from "../base/progress.ts";
 import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
+import type { Source } from "./source.ts";
 
 /** The option that every function takes. */
 export interface DeviceOptions {
@@ -23,6 +24,12 @@ export const CALL_OPTIONS: OptionNames<DeviceOptions & ProgressOptions> = {
   device: true,
 };
 
+/** The same for a call whose result may stay on the device. */
+export const PLACEMENT_OPTIONS: OptionNames<PlacementOptions & ProgressOptions> = {
+  ...CALL_OPTIONS,
+  resident: true,
+};
+
 /** `Host` or its resident form, as the last tensor and the `resident` option decide. */
 export type Placed<Host extends Downloaded, Last, Options> = Options extends { resident: true }
   ? GpuTensor<Host>
@@ -31,27 +38,33 @@ export type Placed<Host extends Downloaded, Last, Options> = Options extends { r
   : Last extends GpuTensor ? GpuTensor<Host>
   : Host;
 
-/** The answer for one call. */
-export interface Place {
-  readonly backend: Backend;
-  readonly resident: boolean;
+/** The one device that the resident ones among `operands` live on, if any is resident. */
+export function homeOf(
+  action: string,
+  operands: readonly (Source | undefined)[],
+): Backend | undefined {
+  let home: Backend | undefined;
+  for (const operand of operands) {
+    home ??= operand?.home;
+    if (operand?.home && operand.home !== home) throw elsewhere(action);
+  }
+  return home;
 }
 
-/** Places a call. The last of `operands` decides where the result lives, unless an option does. */
-export async function placeOf(
+/** Where a call runs: at its operands' `home`, which a `device` option must agree with. */
+export async function backendOf(
   action: string,
-  operands: readonly ({ readonly home?: Backend } | undefined)[],
-  { device, resident, signal }: PlacementOptions & ProgressOptions,
-): Promise<Place> {
-  signal?.throwIfAborted();
-  const home = operands.find((operand) => operand?.home)?.home;
-  const backend = home && device === undefined ? home : await backendFor(action, device);
-  if (operands.some((operand) => operand?.home && operand.home !== backend)) {
-    throw new TypeError(
-      `Cannot ${action}: a tensor lives on another device. Download it, and upload it to this one`,
-    );
-  }
-  resident ??= operands.at(-1)?.home !== undefined;
-  const hostCall = backend !== "cpu" && !home && !resident;
-  return { backend: hostCall ? backend.forHostCall() : backend, resident };
+  home: Backend | undefined,
+  device: Device | undefined,
+): Promise<Backend> {
+  if (home && device === undefined) return home;
+  const backend = await backendFor(action, device);
+  if (home && home !== backend) throw elsewhere(action);
+  return backend;
+}
+
+function elsewhere(action: string): TypeError {
+  return new TypeError(
+    `Cannot ${action}: a tensor lives on another device. Download it, and upload it to this one`,
+  );
 }

@@ -1,22 +1,30 @@
 // Values that stay on a device between calls.
 
-import type { Backend, Device } from "../gpu/backend.ts";
+import { type Device, deviceOf } from "../gpu/backend.ts";
+import type { Gpu } from "../gpu/gpu.ts";
 import type { Job } from "../gpu/job.ts";
 import { freeLastingMemory, type Memory } from "../gpu/memory.ts";
 import type { Verdict } from "../gpu/verdict.ts";
+import type { Source } from "./source.ts";
 
-/** What a resident value owns. Its kind adds whatever operations need to know. */
+/** A value in GPU memory. Each kind of value adds what its operations need to know. */
+export abstract class OnGpu<Host> {
+  /** All the memory that it owns. */
+  abstract readonly memories: readonly Memory[];
+
+  /** Reads it back. */
+  abstract toHost(job: Job): Promise<Host>;
+
+  /** Lets it outlive `job`, which wrote it. */
+  keep(job: Job): Holding<Host> {
+    return { backend: job.gpu, value: this, verdicts: job.keep(this.memories) };
+  }
+}
+
+/** What a resident value owns. */
 export type Holding<Host> =
   | { readonly backend: "cpu"; readonly host: Host }
-  | {
-    readonly backend: Exclude<Backend, "cpu">;
-    /** Freed on disposal. */
-    readonly memories: Memory[];
-    /** The work behind the value that is not yet known to be sound. */
-    readonly verdicts: readonly Verdict[];
-    /** Reads the value back, as part of a job that has inherited the verdicts. */
-    toHost(job: Job): Promise<Host>;
-  };
+  | { readonly backend: Gpu; readonly value: OnGpu<Host>; readonly verdicts: readonly Verdict[] };
 
 /** How often everything has been disposed. A resident value is good for one generation. */
 let generation = 0;
@@ -33,10 +41,10 @@ export class Resident<Host> implements Disposable {
     peek = (resident) => resident.disposed ? undefined : resident.#holding;
   }
 
-  /** @internal Made by `upload` and by operations. */
+  /** @ignore */
   constructor(holding: Holding<Host>) {
     this.#holding = holding;
-    this.device = holding.backend === "cpu" ? "cpu" : holding.backend.device;
+    this.device = deviceOf(holding.backend);
   }
 
   /** Whether it has been disposed. */
@@ -47,7 +55,7 @@ export class Resident<Host> implements Disposable {
   /** Frees its memory. This is safe once the calls that use it have resolved, and safe to repeat. */
   dispose(): void {
     if (this.#holding && this.#holding.backend !== "cpu") {
-      for (const memory of this.#holding.memories) memory.free();
+      for (const memory of this.#holding.value.memories) memory.free();
     }
     this.#holding = undefined;
   }
@@ -58,11 +66,19 @@ export class Resident<Host> implements Disposable {
   }
 }
 
+/** A resident value as an operand. */
+export interface Held<Host> extends Source {
+  /** The value, on whichever side of the bus its device keeps it. Do not modify it. */
+  readonly value: Host | OnGpu<Host>;
+}
+
 /** What `resident` holds. Throws if it has been disposed. */
-export function holdingOf<Host>(action: string, resident: Resident<Host>): Holding<Host> {
+export function heldBy<Host>(action: string, resident: Resident<Host>): Held<Host> {
   const holding = peek(resident);
   if (!holding) throw new ReferenceError(`Cannot ${action}: the tensor has been disposed`);
-  return holding;
+  return holding.backend === "cpu"
+    ? { home: "cpu", value: holding.host, verdicts: [] }
+    : { home: holding.backend, value: holding.value, verdicts: holding.verdicts };
 }
 
 /**

@@ -4,17 +4,17 @@ import type { ScalePlanes } from "../formats/traits.ts";
 import { bytesFor, type Layout } from "../formats/layout.ts";
 import type { Stored } from "../formats/stored.ts";
 import { ceilDiv, roundUp } from "../base/integers.ts";
-import { type Job, type Launch, TRANSFER_BYTES } from "../gpu/job.ts";
+import type { Job, Launch } from "../gpu/job.ts";
 import { type Kernel, kernel } from "../gpu/kernel.ts";
 import { bytesOf } from "../base/arrays.ts";
 import { type Bytes, type Memory, slice } from "../gpu/memory.ts";
 import type { Constants } from "../gpu/wgsl.ts";
+import { eachPanel } from "./split.ts";
 import {
   constantsOf,
   denseExtent,
   type Panel,
   panelRows,
-  panels,
   paramsOf,
   scaleExtent,
   storedExtent,
@@ -90,14 +90,6 @@ export function bindPanel(matrix: Tiled, panel: Panel): Required<Omit<Launch, "w
   };
 }
 
-/** The size of panel to aim for when `bytes` is one of a kernel's arrays. */
-export function panelBytesFor(job: Job, bytes: Bytes): number {
-  return Math.min(
-    job.gpu.limits.bindingBytes,
-    bytes instanceof Uint8Array ? TRANSFER_BYTES : Infinity,
-  );
-}
-
 /** Moves the host's rows of `bytes` into the tiles, or out of them. */
 async function reorder(
   job: Job,
@@ -111,7 +103,7 @@ async function reorder(
     PIECES: tiling.pieces,
     RECORD_BYTES: bytesFor(tiling.traits, tiling.recordSize),
   });
-  for (const panel of panels(tiling, panelBytesFor(job, bytes), 0)) {
+  await eachPanel(job, tiling, [bytes, 0], async (panel) => {
     const { buffers, params } = bindPanel(matrix, panel);
     const rows = slice(bytes, ...storedExtent(tiling, panel));
     const words = ceilDiv(way === "tile" ? tiledExtent(tiling, panel)[1] : rows.byteLength, 4);
@@ -120,13 +112,13 @@ async function reorder(
       params: { ...params, rowBytes: rows.byteLength / panel.rows, words },
       workgroups: ceilDiv(words, 256),
     });
-  }
+  });
 }
 
 /** Sends a matrix to the GPU. */
 export async function uploadStored(job: Job, stored: Stored): Promise<Tiled> {
   const matrix = await allocateTiled(job, stored.layout);
-  await reorder(job, matrix, stored.bytes, "tile");
+  await job.silently(() => reorder(job, matrix, stored.bytes, "tile"));
   if (matrix.scales) await job.write(matrix.scales, bytesOf(stored.scales!));
   return { ...matrix, nested: stored.nested };
 }
@@ -135,7 +127,7 @@ export async function uploadStored(job: Job, stored: Stored): Promise<Tiled> {
 export async function downloadTiled(job: Job, matrix: Tiled): Promise<Stored> {
   const { tiling, nested } = matrix;
   const bytes = new Uint8Array(tiling.rows * tiling.rowBytes);
-  await reorder(job, matrix, bytes, "untile");
+  await job.silently(() => reorder(job, matrix, bytes, "untile"));
   const scales = matrix.scales && new Uint32Array(matrix.scales.size / 4);
   if (scales) await job.startRead(matrix.scales!, scales);
   await job.settle();
@@ -146,16 +138,14 @@ export async function downloadTiled(job: Job, matrix: Tiled): Promise<Stored> {
 export async function decodeTiled(job: Job, matrix: Tiled, values: Bytes): Promise<void> {
   const { tiling } = matrix;
   const decoder = formatKernel(tiling, "decode", "quantize/dequantize");
-  for (const panel of panels(tiling, panelBytesFor(job, values), 4)) {
+  await eachPanel(job, tiling, [values, 4], async (panel) => {
     const { buffers, params } = bindPanel(matrix, panel);
-    const [offset, size] = denseExtent(tiling, panel);
     await job.dispatch(decoder, {
-      buffers: { ...buffers, values: slice(values, offset, size) },
+      buffers: { ...buffers, values: slice(values, ...denseExtent(tiling, panel)) },
       params,
       workgroups: ceilDiv(panel.rows * ceilDiv(panel.cols, 4), 256),
     });
-    await job.checkpoint((offset + size) / 4, tiling.rows * tiling.cols);
-  }
+  });
 }
 
 /** A matrix with the same contents, in memory of its own. */

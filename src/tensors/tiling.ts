@@ -98,7 +98,7 @@ export function scaleExtent(tiling: Tiling, { row, rows, col, cols }: Panel): Ex
   return [4 * first, 4 * (blockAt(tiling, row + rows - 1, col + cols - 1) + 1 - first)];
 }
 
-/** The fields of `Panel` in shaders/tensors/tiles.wgsl. */
+/** The members of `Panel` in shaders/tensors/tiles.wgsl. */
 export function paramsOf(tiling: Tiling, panel: Panel): Record<string, number> {
   const { blocks, cols, recordSize } = tiling;
   const carry = blocks?.crossRows ? cols : 0;

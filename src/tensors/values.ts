@@ -1,9 +1,11 @@
 // The plain values of any operand, for the CPU or for a kernel.
 
 import { decodeStretch, stretches } from "../formats/decode.ts";
+import { tensorOf } from "../formats/stored.ts";
 import type { Job } from "../gpu/job.ts";
 import type { Bytes } from "../gpu/memory.ts";
-import { arrayOf, convert } from "./dense.ts";
+import { arrayOf, convert, denseTensor } from "./dense.ts";
+import type { Downloaded } from "./gpu_tensor.ts";
 import type { Operand } from "./operand.ts";
 import { countOf } from "./shape.ts";
 import { decodeTiled, memoriesOf, uploadStored } from "./tiled.ts";
@@ -30,12 +32,21 @@ export function hostFloat32(operand: Operand): Float32Array {
   return values instanceof Float32Array ? values : new Float32Array(values);
 }
 
+/** A copy of an operand that is not on a GPU, sharing nothing with it. */
+export function copyOnHost({ body, shape }: Operand): Downloaded {
+  if (body.kind === "tiled" || !(body.bytes instanceof Uint8Array)) {
+    throw new Error("Cannot copy a tensor on the GPU without downloading it");
+  }
+  const bytes = new Uint8Array(body.bytes);
+  if (body.kind === "dense") return denseTensor(body.type, shape, bytes);
+  return tensorOf({ ...body, bytes }, shape);
+}
+
 /** Writes an operand's values into `into` as f32. */
 export async function writeFloat32(job: Job, operand: Operand, into: Bytes): Promise<void> {
-  const { body, shape, verdicts } = operand;
-  job.inherit(verdicts);
+  const { body, shape } = operand;
   if (body.kind === "dense") {
-    return await convert(job, body, { kind: "dense", type: "f32", bytes: into }, countOf(shape));
+    return await convert(job, body, { type: "f32", bytes: into }, countOf(shape));
   }
   const matrix = body.kind === "tiled" ? body : await uploadStored(job, body);
   await decodeTiled(job, matrix, into);
@@ -44,8 +55,7 @@ export async function writeFloat32(job: Job, operand: Operand, into: Bytes): Pro
 
 /** An operand's values as f32: where they are if they are f32 already, and otherwise on the GPU. */
 export async function float32Of(job: Job, operand: Operand): Promise<Bytes> {
-  const { body, shape, verdicts } = operand;
-  job.inherit(verdicts);
+  const { body, shape } = operand;
   if (body.kind === "dense" && body.type === "f32") return body.bytes;
   const memory = await job.allocate(4 * countOf(shape));
   await job.silently(() => writeFloat32(job, operand, memory));

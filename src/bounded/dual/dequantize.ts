@@ -6,9 +6,10 @@ import { bytesOf, lengthOf } from "../../base/arrays.ts";
 import type { ProgressOptions } from "../../base/progress.ts";
 import { withFill } from "../../tensors/fill.ts";
 import { typeOfArray } from "../../tensors/dense.ts";
-import { GpuTensor, residentDense } from "../../tensors/gpu_tensor.ts";
-import { type PlacementOptions, placeOf } from "../../tensors/placement.ts";
-import { holdingOf, Resident } from "../../tensors/resident.ts";
+import { GpuTensor } from "../../tensors/gpu_tensor.ts";
+import { placeOf, residentDense } from "../placing.ts";
+import type { PlacementOptions } from "../../tensors/placement.ts";
+import { heldBy, Resident } from "../../tensors/resident.ts";
 import { checkedShape, countOf, show } from "../../tensors/shape.ts";
 import type { FloatArray, Tensor } from "../../tensors/types.ts";
 import { roundFill } from "../bound.ts";
@@ -19,7 +20,7 @@ import { Grid } from "../grid.ts";
 import { CPU_RUN } from "../limbs.ts";
 import { blocksOf, checkedSizes, type Coded, dequantizeOnCpu, type DualRules } from "./blocks.ts";
 import { dequantizeInChunks } from "./chunks.ts";
-import type { DualHolding, DualQuantized } from "./types.ts";
+import { DualOnGpu, type DualQuantized } from "./types.ts";
 
 /** Options of {@link dualDequantize}. */
 export interface DualDequantizeOptions extends PlacementOptions, ProgressOptions {}
@@ -53,19 +54,17 @@ export async function dualDequantize(
   options: DualDequantizeOptions = {},
 ): Promise<Tensor | GpuTensor> {
   const holding = input instanceof Resident && !(input instanceof GpuTensor)
-    ? holdingOf(ACTION, input)
+    ? heldBy(ACTION, input)
     : undefined;
-  const onGpu = holding?.backend === "cpu" ? undefined : holding as DualHolding | undefined;
-  const host = onGpu
-    ? undefined
-    : checked(holding?.backend === "cpu" ? holding.host : input as DualQuantized);
+  const onGpu = holding?.value instanceof DualOnGpu ? holding.value : undefined;
+  const host = onGpu ? undefined : checked((holding?.value ?? input) as DualQuantized);
   const { shape: [...shape], radius, blockSize, bound, floor, fillValue } = host ??
     onGpu!.parameters;
   const type = host ? typeOf(host.outliers.values) : onGpu!.type;
   const grid = new Grid({ type, bound, floor, fillValue: roundFill(ACTION, type, fillValue) });
   const rules = { grid, radius, blocks: blocksOf(shape, blockSize) };
   const count = countOf(shape);
-  const { backend, resident } = await placeOf(ACTION, [{ home: holding?.backend }], options);
+  const { backend, resident } = await placeOf(ACTION, [{ home: holding?.home }], options);
   options.signal?.throwIfAborted();
 
   async function rebuild(job?: Job): Promise<Tensor | GpuTensor> {
@@ -75,7 +74,7 @@ export async function dualDequantize(
       ? await job.allocate(count * type.bytes)
       : undefined;
     const data = new type.array(memory ? 0 : count);
-    job?.inherit(onGpu?.verdicts ?? []);
+    job?.inherit(holding?.verdicts ?? []);
     if (job && count <= mostValues) {
       await dequantizeOnGpu(
         job,

@@ -1,7 +1,8 @@
 // The result of dual quantization, on the host and on a device.
 
 import type { Job } from "../../gpu/job.ts";
-import { type Holding, Resident } from "../../tensors/resident.ts";
+import type { Memory } from "../../gpu/memory.ts";
+import { OnGpu, Resident } from "../../tensors/resident.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 import type { FloatType } from "../floats.ts";
 import { type GpuCoded, readCoded } from "./on_gpu.ts";
@@ -37,12 +38,23 @@ export interface DualQuantized extends DualParameters {
   outliers: { indices: Uint32Array; values: FloatArray };
 }
 
-/** What a dual-quantized field on a GPU holds. */
-export type DualHolding = Extract<Holding<DualQuantized>, { memories: unknown }> & {
-  readonly coded: GpuCoded;
-  readonly type: FloatType;
-  readonly parameters: DualParameters;
-};
+/** A dual-quantized field in GPU memory. */
+export class DualOnGpu extends OnGpu<DualQuantized> {
+  readonly memories: readonly Memory[];
+
+  constructor(
+    readonly coded: GpuCoded,
+    readonly type: FloatType,
+    readonly parameters: DualParameters,
+  ) {
+    super();
+    this.memories = Object.values(coded);
+  }
+
+  async toHost(job: Job): Promise<DualQuantized> {
+    return { ...await readCoded(job, this.coded, this.type), ...structuredClone(this.parameters) };
+  }
+}
 
 /** The resident form of the codes that `job` wrote. */
 export function residentDual(
@@ -51,18 +63,5 @@ export function residentDual(
   type: FloatType,
   parameters: DualParameters,
 ): Resident<DualQuantized> {
-  const memories = Object.values(coded);
-  const holding: DualHolding = {
-    backend: job.gpu,
-    memories,
-    verdicts: job.keep(...memories),
-    coded,
-    type,
-    parameters,
-    toHost: async (reader) => ({
-      ...await readCoded(reader, coded, type),
-      ...structuredClone(parameters),
-    }),
-  };
-  return new Resident(holding);
+  return new Resident(new DualOnGpu(coded, type, parameters).keep(job));
 }

@@ -1,23 +1,28 @@
 // Measures how far one tensor is from another.
 
+import { checkOptions, type OptionNames } from "../../base/options.ts";
 import type { ProgressOptions } from "../../base/progress.ts";
-import { runJob } from "../../gpu/run_job.ts";
+import type { Job } from "../../gpu/job.ts";
 import { fetchValues } from "../../tensors/download.ts";
 import { fillAsStored, typeNameOf } from "../../tensors/fill.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { operandOf } from "../../tensors/operand.ts";
-import { type DeviceOptions, placeOf } from "../../tensors/placement.ts";
+import { CALL_OPTIONS, type DeviceOptions } from "../../tensors/placement.ts";
+import { run } from "../../tensors/run.ts";
 import { countOf, show } from "../../tensors/shape.ts";
 import { float32Of } from "../../tensors/values.ts";
 import { type Comparison, comparisonOf } from "./comparison.ts";
 import { summarizeOnGpu } from "./summarize_gpu.ts";
 import { summarizeOnHost } from "./summarize_host.ts";
+import type { Summary } from "./summary.ts";
 
 /** Options of {@link compare}. */
 export interface CompareOptions extends DeviceOptions, ProgressOptions {
   /** Marks missing values in the reference. Default: the reference's own `fillValue`, if any. */
   fillValue?: number;
 }
+
+const OPTIONS: OptionNames<CompareOptions> = { ...CALL_OPTIONS, fillValue: true };
 
 /**
  * Measures how far `approximation` is from `reference`, skipping the values where the reference is
@@ -38,6 +43,7 @@ export async function compare(
   approximation: AnyTensor,
   options: CompareOptions = {},
 ): Promise<Comparison> {
+  checkOptions("compare", options, OPTIONS);
   const x = operandOf("compare", reference);
   const y = operandOf("compare", approximation);
   checkShapes(x.shape, y.shape, [reference, approximation].some(ArrayBuffer.isView));
@@ -45,25 +51,23 @@ export async function compare(
   const ownFill = "fillValue" in reference ? reference.fillValue : undefined;
   const fillValue = fillAsStored(x, checkedFill(options.fillValue ?? ownFill ?? NaN));
 
-  // Host tensors need no device, so none is opened for them.
-  const resident = x.home !== undefined || y.home !== undefined;
-  const device = resident ? options.device : options.device ?? "cpu";
-  const { backend } = await placeOf("compare", [x, y], { device });
-  const { signal } = options;
-  signal?.throwIfAborted();
-
-  const needsF64 = typeNameOf(x) === "f64" || typeNameOf(y) === "f64";
-  if (backend !== "cpu" && resident && !needsF64) {
-    return await runJob(backend, "compare", options, async (job) => {
-      const [xs, ys] = [await float32Of(job, x), await float32Of(job, y)];
-      return comparisonOf(await summarizeOnGpu(job, xs, ys, count, fillValue), count);
-    });
-  }
-  const [xs, ys] = await Promise.all([
-    fetchValues(reference, x, signal),
-    fetchValues(approximation, y, signal),
-  ]);
-  return comparisonOf(await summarizeOnHost(xs, ys, fillValue, options), count);
+  const summarizeF32 = async (job: Job): Promise<Summary> =>
+    summarizeOnGpu(job, await float32Of(job, x), await float32Of(job, y), count, fillValue);
+  const summary = await run<Summary>({
+    action: "compare",
+    operands: [x, y],
+    options,
+    cheaperThanUpload: true,
+    async definition(task) {
+      const [xs, ys] = await Promise.all([
+        fetchValues(reference, x, task.signal),
+        fetchValues(approximation, y, task.signal),
+      ]);
+      return summarizeOnHost(xs, ys, fillValue, task);
+    },
+    kernels: typeNameOf(x) === "f64" || typeNameOf(y) === "f64" ? undefined : summarizeF32,
+  });
+  return comparisonOf(summary, count);
 }
 
 /** A bare typed array claims no shape, so against one only the number of values must match. */

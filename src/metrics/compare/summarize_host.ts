@@ -2,7 +2,7 @@
 
 import { runs } from "../../base/integers.ts";
 import { lengthOf } from "../../base/arrays.ts";
-import { checkpoint, type ProgressOptions } from "../../base/progress.ts";
+import type { Task } from "../../base/progress.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 import {
   absoluteError,
@@ -23,7 +23,7 @@ export async function summarizeOnHost(
   reference: FloatArray,
   approximation: FloatArray,
   fillValue: number,
-  options: ProgressOptions,
+  task: Task,
 ): Promise<Summary> {
   const scratch = Array.from({ length: 3 }, () => new Float64Array(RUN));
   const count = lengthOf(reference);
@@ -34,7 +34,7 @@ export async function summarizeOnHost(
     scratch[1].set(approximation.subarray(start, end));
     summary = merge(summary, summarizeRun(scratch, start, length, fillValue));
     if (end % VALUES_PER_CHECKPOINT === 0 || end === count) {
-      await checkpoint(options, end, count);
+      await task.checkpoint(end, count);
     }
   }
   return summary;

@@ -13,7 +13,7 @@ export interface Peak {
   index: number;
 }
 
-/** A run of pairs of values. Masked pairs are left out of every field. */
+/** A run of pairs of values. Masked pairs are left out of every member. */
 export interface Summary {
   count: number;
   /** How many of the approximation's values are NaN or infinite. */
@@ -63,17 +63,17 @@ export function merge(a: Summary, b: Summary): Summary {
   const count = a.count + b.count;
   const [shareA, shareB] = [a.count / count, b.count / count];
 
-  // A pooled deviation has three orthogonal parts: within a, within b, and between their means.
+  // A pooled deviation has three orthogonal terms: within a, within b, and between their means.
   const pool = (key: "reference" | "approximation" | "error") => {
     const step = b[key].mean - a[key].mean;
-    const parts = [
+    const terms = [
       a[key].deviation * Math.sqrt(shareA),
       b[key].deviation * Math.sqrt(shareB),
       step * Math.sqrt(shareA * shareB),
     ];
-    const deviation = Math.hypot(...parts);
+    const deviation = Math.hypot(...terms);
     const spread = { mean: a[key].mean + shareB * step, deviation };
-    return { spread, parts: parts.map((part) => part / deviation || 0) };
+    return { spread, terms: terms.map((term) => term / deviation || 0) };
   };
   const [x, y, error] = [pool("reference"), pool("approximation"), pool("error")];
 
@@ -88,8 +88,8 @@ export function merge(a: Summary, b: Summary): Summary {
     reference: x.spread,
     approximation: y.spread,
     error: error.spread,
-    correlation: x.parts[0] * y.parts[0] * a.correlation + x.parts[1] * y.parts[1] * b.correlation +
-      x.parts[2] * y.parts[2],
+    correlation: x.terms[0] * y.terms[0] * a.correlation + x.terms[1] * y.terms[1] * b.correlation +
+      x.terms[2] * y.terms[2],
   };
 }
 
@@ -117,7 +117,7 @@ export interface RunSums {
   magnitudes: number;
 }
 
-/** The fields of a summary that follow from the sums over its `count` values. */
+/** The members of a summary that follow from the sums over its `count` values. */
 export function momentsOf(
   count: number,
   { reference, approximation, error, products, magnitudes }: RunSums,

@@ -9,8 +9,9 @@ import { quantize } from "../../quantize/quantize.ts";
 import type { QuantizeOptions } from "../../quantize/recipe.ts";
 import { noiseAt } from "../../quantize/noise.ts";
 import { download } from "../../tensors/download.ts";
-import { type GpuTensor, residentDense } from "../../tensors/gpu_tensor.ts";
+import { type GpuTensor, TensorOnGpu } from "../../tensors/gpu_tensor.ts";
 import { operandOf } from "../../tensors/operand.ts";
+import { TENSOR } from "../../tensors/results.ts";
 import type { QuantizedTensor, Tensor } from "../../tensors/types.ts";
 import { upload } from "../../tensors/upload.ts";
 import { repeated, type Schedule, Stopwatch, uncachedBytes } from "./stopwatch.ts";
@@ -64,7 +65,8 @@ export function normalValues(count: number, deviation: number): Float32Array {
 /** Weights that keep the size of the activations, made on the GPU. */
 async function randomWeights({ job }: Stopwatch, { rows, cols }: Weights): Promise<GpuTensor> {
   const memory = await repeated(job, normalValues(PATTERN_LENGTH, cols ** -0.5), 4 * rows * cols);
-  return residentDense(job, [rows, cols], "f32", memory);
+  const floats = new TensorOnGpu([rows, cols], { kind: "dense", type: "f32", bytes: memory });
+  return TENSOR.hold(floats.keep(job));
 }
 
 /** The relative L2 error of an even sample of `results`, against the product in f64. */

@@ -7,8 +7,8 @@ import type { Kernel } from "../gpu/kernel.ts";
 import { formatKernel } from "../tensors/tiled.ts";
 import type { Panel, Tiling } from "../tensors/tiling.ts";
 
-/** How to multiply one panel. */
-export interface Plan {
+/** The kernel that multiplies one panel, and how its workgroups share the work. */
+export interface LaunchShape {
   readonly kernel: Kernel;
   /** The rows and the samples that one workgroup owns. */
   readonly rows: number;
@@ -18,9 +18,9 @@ export interface Plan {
   readonly splitRecords: number;
 }
 
-type Splitting = Pick<Plan, "splits" | "splitRecords">;
+type Splitting = Pick<LaunchShape, "splits" | "splitRecords">;
 
-/** Up to this many samples, streaming the weights past them beats the tiled kernel. */
+/** Up to this many samples, streaming the weights past them beats the blocked kernel. */
 const MOST_STREAMED_SAMPLES = 32;
 /** The samples that one thread of the streaming kernel holds sums for. */
 const LARGEST_BATCH = 4;
@@ -52,7 +52,12 @@ function rowsFor(panel: Panel, slices: number, batch: number): number {
 }
 
 /** shaders/matmul/gemv.wgsl */
-function streamingPlan(tiling: Tiling, panel: Panel, samples: number, limits: Limits): Plan {
+function streamingShape(
+  tiling: Tiling,
+  panel: Panel,
+  samples: number,
+  limits: Limits,
+): LaunchShape {
   const { traits, recordSize } = tiling;
   const records = ceilDiv(panel.cols, recordSize);
   const batch = Math.min(ceilPowerOfTwo(samples), LARGEST_BATCH);
@@ -94,7 +99,7 @@ function streamingPlan(tiling: Tiling, panel: Panel, samples: number, limits: Li
 }
 
 /** shaders/matmul/gemm.wgsl */
-function tiledPlan(tiling: Tiling, panel: Panel, samples: number, limits: Limits): Plan {
+function blockedShape(tiling: Tiling, panel: Panel, samples: number, limits: Limits): LaunchShape {
   const side = 128;
   const fetches = limits.hardware && limits.workgroupBytes >= 16384 + TABLE_BYTES ? 2 : 1;
   const workgroups = ceilDiv(panel.rows, side) * ceilDiv(samples, side);
@@ -113,8 +118,13 @@ function tiledPlan(tiling: Tiling, panel: Panel, samples: number, limits: Limits
   };
 }
 
-/** The plan for multiplying a panel by so many samples. */
-export function planFor(tiling: Tiling, panel: Panel, samples: number, limits: Limits): Plan {
-  const plan = samples <= MOST_STREAMED_SAMPLES ? streamingPlan : tiledPlan;
-  return plan(tiling, panel, samples, limits);
+/** The launch shape for multiplying a panel by so many samples. */
+export function launchShapeFor(
+  tiling: Tiling,
+  panel: Panel,
+  samples: number,
+  limits: Limits,
+): LaunchShape {
+  const rule = samples <= MOST_STREAMED_SAMPLES ? streamingShape : blockedShape;
+  return rule(tiling, panel, samples, limits);
 }
