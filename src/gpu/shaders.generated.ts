@@ -2962,7 +2962,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 }
 `,
 
-"metrics/summarize": `// Reduces two arrays of f32 to one record for each RUN values, which the host merges in f64.
+"metrics/summarize": `// Reduces two arrays of f32 to one digest for each RUN values, which the host merges in f64.
 // A workgroup owns a run, and a thread every THREADS-th pair in it. The run is read three times:
 // for its extremes, which fix a unit for each series; for its means; and for sums about those.
 // In every vector, x is the reference, y the approximation and z the error.
@@ -2983,7 +2983,7 @@ struct Pair {
   approximation: u32,
 }
 
-struct Record {
+struct Digest {
   exponents: vec3i,
   count: u32,
   pivots: vec3f,
@@ -2999,7 +2999,7 @@ struct Record {
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> reference: array<u32>;
 @group(0) @binding(2) var<storage, read> approximation: array<u32>;
-@group(0) @binding(3) var<storage, read_write> records: array<Record>;
+@group(0) @binding(3) var<storage, read_write> digests: array<Digest>;
 
 const THREADS = 128u;
 const INFINITE_RANK = 0xfffffffeu;
@@ -3145,7 +3145,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
   squares = sumOverThreads(thread, squares);
 
   if (thread == 0u) {
-    records[run] = Record(
+    digests[run] = Digest(
       exponents,
       count,
       pivots,
