@@ -1,5 +1,6 @@
 // Measures accuracy against bits for one tensor, which is uploaded once for all formats.
 
+import { hasErrorCode, withCode } from "../../base/errors.ts";
 import { bitsPerWeight, describeFormat } from "../../tensors/describe.ts";
 import { formatNames } from "../../formats/table.ts";
 import type { Format, FormatFamily, ResolvedFormat } from "../../formats/types.ts";
@@ -73,7 +74,9 @@ export async function sweep(tensor: AnyTensor, options: SweepOptions = {}): Prom
     });
     options.onProgress?.({ done: rows.length, total: described.length });
   }
-  if (rows.length > 0 && rows.every((row) => row.refusal)) throw new RangeError(rows[0].refusal);
+  if (rows.length > 0 && rows.every((row) => row.refusal)) {
+    throw withCode(new RangeError(rows[0].refusal), "VALUE_OUT_OF_RANGE");
+  }
   return rows;
 }
 
@@ -87,7 +90,7 @@ async function errorsOf(
     const { sqnr, rmse, maxAbs } = await compare(reference, quantized, { signal });
     return { sqnr, rmse, maxAbs, ...measure && { measured: await measure(quantized) } };
   } catch (error) {
-    if (!(error instanceof RangeError)) throw error;
+    if (!hasErrorCode(error, "VALUE_OUT_OF_RANGE")) throw error;
     return { sqnr: NaN, rmse: NaN, maxAbs: NaN, refusal: error.message };
   }
 }
