@@ -57,9 +57,8 @@ export async function sweep(tensor: AnyTensor, options: SweepOptions = {}): Prom
     signal,
   });
   if (masked > 0) {
-    throw new RangeError(
-      `Cannot sweep: ${masked} values are NaN or infinite, which only compress can keep`,
-    );
+    const cause = `${masked} values are NaN or infinite, which only compress can keep`;
+    throw withCode(new RangeError(`Cannot sweep: ${cause}`), "VALUE_OUT_OF_RANGE");
   }
   const rows: SweepRow[] = [];
   for (const { format, family } of described) {
