@@ -1,5 +1,6 @@
 // Finds the machine's adapters, and opens devices on them.
 
+import { checkOptions, type OptionNames } from "../base/options.ts";
 import { Gpu, type Limits } from "./gpu.ts";
 
 /** An adapter that WebGPU offers. */
@@ -19,6 +20,8 @@ export interface OpenDeviceOptions {
   /** An index into {@link listAdapters}, or part of a name in any case. Default: the fastest. */
   adapter?: number | string;
 }
+
+const OPTIONS: OptionNames<OpenDeviceOptions> = { adapter: true };
 
 /** What to do about having no adapter. */
 export const ADAPTER_REMEDY: string = "Install your GPU's driver (on Linux, with Vulkan), or a " +
@@ -54,8 +57,11 @@ async function findAdapters(): Promise<GPUAdapter[]> {
 // keeps the adapters of the devices that it opens, and never reads that of anyone else's device.
 const adapterOf = new WeakMap<GPUDevice, GPUAdapter>();
 
-function abilitiesOf({ info }: GPUAdapter): Partial<Limits> {
-  return { hardware: !info.isFallbackAdapter, packedDots: !info.description.includes("Apple") };
+/** The limits that follow from what kind of adapter it is. */
+export function abilitiesOf({ info }: GPUAdapter): Partial<Limits> {
+  // Deno names the maker in the description, and browsers in the vendor.
+  const apple = /apple/i.test(`${info.vendor} ${info.description}`);
+  return { hardware: !info.isFallbackAdapter, packedDots: !apple };
 }
 
 async function requestDevice(adapter: GPUAdapter): Promise<GPUDevice> {
@@ -69,7 +75,7 @@ async function requestDevice(adapter: GPUAdapter): Promise<GPUDevice> {
   return device;
 }
 
-/** The state for any device. A caller's own is taken to be on the fastest adapter. */
+/** The state for any device. One that the caller opened is assumed to be on the fastest adapter. */
 export async function adopt(device: GPUDevice, lowered: Partial<Limits> = {}): Promise<Gpu> {
   if (Gpu.knows(device)) return Gpu.of(device);
   const fastest = await navigator.gpu.requestAdapter(REQUESTS[0]);
@@ -117,7 +123,9 @@ export async function listAdapters(): Promise<AdapterDescription[]> {
  * }
  * ```
  */
-export async function openDevice({ adapter = 0 }: OpenDeviceOptions = {}): Promise<GPUDevice> {
+export async function openDevice(options: OpenDeviceOptions = {}): Promise<GPUDevice> {
+  checkOptions("open a device", options, OPTIONS);
+  const { adapter = 0 } = options;
   const adapters = await findAdapters();
   if (adapters.length === 0) {
     throw new Error(`Cannot open a device: there is no WebGPU adapter. ${ADAPTER_REMEDY}`);

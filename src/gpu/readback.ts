@@ -9,9 +9,11 @@ import type { PooledBuffer } from "./pool.ts";
 import type { Verdict } from "./verdict.ts";
 
 const PIECE_BYTES = 4 << 20; // Tuned: one large mapping reads five times slower.
-/** Deno copies a mapped range before handing it over. A copy this small is still in the cache. */
+/** Deno hands over a copy of a mapped range. A browser lends the range, and forbids detaching it. */
+const RANGES_ARE_COPIES = "Deno" in globalThis;
+/** A copy this small is still in the processor's cache when it is read. */
 const RANGE_BYTES = 512 << 10;
-/** The pieces whose pages the host can obtain in the time of one wait. */
+/** How many pieces the host can pre-fault in the time of one wait. */
 const PIECES_PER_WAIT = 4;
 const PAGE_BYTES = 4096;
 
@@ -21,8 +23,8 @@ interface Piece {
   readonly into: Uint8Array;
 }
 
-/** Makes the system supply the pages of a new array, which takes longer than filling them. */
-function obtainPages({ into }: Piece): void {
+/** Touches each page of a new array. The page faults take longer than filling it does. */
+function prefault({ into }: Piece): void {
   for (let at = 0; at < into.length; at += PAGE_BYTES) into[at] = 0;
 }
 
@@ -31,7 +33,7 @@ async function receive({ pooled: { buffer }, into }: Piece): Promise<void> {
   for (const [start, length] of runs(into.length, RANGE_BYTES)) {
     const range = buffer.getMappedRange(start, roundUp(length, 4));
     into.set(new Uint8Array(range, 0, length), start);
-    range.transfer(0); // Frees it now, so that the next copy lands in the same memory.
+    if (RANGES_ARE_COPIES) range.transfer(0); // Frees it, so that the next copy reuses its memory.
   }
   buffer.unmap();
 }
@@ -67,9 +69,9 @@ export class Readback {
   /** Waits for the GPU, and completes every read. */
   async collect(): Promise<void> {
     this.gpu.queue.flush();
-    this.#pieces.slice(0, PIECES_PER_WAIT).forEach(obtainPages); // While the GPU copies.
+    this.#pieces.slice(0, PIECES_PER_WAIT).forEach(prefault); // While the GPU copies.
     const receiving = Promise.allSettled(this.#pieces.map(receive));
-    this.#pieces.slice(PIECES_PER_WAIT, 2 * PIECES_PER_WAIT).forEach(obtainPages); // While Deno sleeps.
+    this.#pieces.slice(PIECES_PER_WAIT, 2 * PIECES_PER_WAIT).forEach(prefault); // While Deno sleeps.
     const outcomes = await receiving;
     this.discard();
     const failure = outcomes.find((outcome) => outcome.status === "rejected");

@@ -1,6 +1,15 @@
 import assert from "node:assert/strict";
 import { listAdapters, openDevice } from "../../mod.ts";
+import { abilitiesOf } from "../../src/gpu/adapters.ts";
 import { testOnGpu } from "../support/backends.ts";
+
+Deno.test("Apple's GPUs are recognised as Deno names them and as browsers do", () => {
+  const packedDots = (vendor, description) =>
+    abilitiesOf({ info: { vendor, description } }).packedDots;
+  assert.equal(packedDots("0", "Apple M2"), false);
+  assert.equal(packedDots("apple", ""), false);
+  assert.equal(packedDots("nvidia", ""), true);
+});
 
 testOnGpu("an adapter can be chosen by index or by name", async () => {
   const [{ index, name }] = await listAdapters();
