@@ -37,8 +37,8 @@ interface State {
   readonly queue: Queue;
   readonly storage: Pool;
   readonly staging: Pool;
-  readonly pipelines: Map<string, Promise<Pipeline>>;
-  unused?: Memory;
+  readonly pipelines: Map<string, Pipeline | Promise<Pipeline>>;
+  placeholder?: Memory;
   lost?: DeviceLost;
 }
 
@@ -119,19 +119,33 @@ export class Gpu {
     return new Gpu(this.device, { ...this.limits, bindingBytes }, this.state, true);
   }
 
-  /** Something to bind where a kernel declares a buffer that it will not read. */
-  async unused(): Promise<Memory> {
-    return this.state.unused ??= await Memory.allocate(this.storage, 16, 256);
+  /** Something to bind where a compiled kernel declares a buffer that it will not read. */
+  get placeholder(): Memory {
+    return this.state.placeholder!;
+  }
+
+  /** The pipeline for `kernel`, if it is ready. */
+  compiled(kernel: Kernel): Pipeline | undefined {
+    const pipeline = this.state.pipelines.get(kernel.key);
+    return pipeline instanceof Promise ? undefined : pipeline;
   }
 
   /** The pipeline for `kernel`, compiled once. */
-  pipeline(kernel: Kernel): Promise<Pipeline> {
-    const { pipelines } = this.state;
-    let pipeline = pipelines.get(kernel.key);
-    if (!pipeline) {
-      pipelines.set(kernel.key, pipeline = compile(this.device, kernel));
-      pipeline.catch(() => pipelines.delete(kernel.key));
+  async compile(kernel: Kernel): Promise<Pipeline> {
+    const { state, state: { pipelines } } = this;
+    if (!state.placeholder) {
+      const memory = await Memory.allocate(this.storage, 16, 256);
+      if (state.placeholder) memory.free(); // Another call came first.
+      state.placeholder ??= memory;
     }
-    return pipeline;
+    if (!pipelines.has(kernel.key)) pipelines.set(kernel.key, compile(this.device, kernel));
+    try {
+      const pipeline = await pipelines.get(kernel.key)!;
+      pipelines.set(kernel.key, pipeline);
+      return pipeline;
+    } catch (error) {
+      pipelines.delete(kernel.key);
+      throw error;
+    }
   }
 }

@@ -34,7 +34,10 @@ export interface Launch {
   workgroups: number;
 }
 
-/** Await each method before calling the next. Only `read`, `settle` and rarely `flag` wait. */
+/**
+ * A call's work on a GPU. Await each method before calling the next. Most only queue work: `read`
+ * and `settle` wait for the GPU, and so does `flag` once in a long while.
+ */
 export class Job extends Task {
   readonly #owned = new Set<Memory>();
   readonly #kept = new Set<Memory>();
@@ -92,14 +95,14 @@ export class Job extends Task {
     return this.verdictsFor(memories[0]);
   }
 
-  /** The open verdicts, which stay readable for as long as `owner` lives. */
+  /** The job's open verdicts. Their flags stay in memory for as long as `owner` does. */
   verdictsFor(owner: Memory): Verdict[] {
     const open = stillOpen(this.#verdicts);
     for (const { flag } of open) flag?.memory.shareWith(owner);
     return open;
   }
 
-  /** Makes the job answer for the work behind one of its inputs. */
+  /** Takes on the open verdicts of an input, so that an error in the work behind it is reported. */
   inherit(verdicts: readonly Verdict[]): void {
     for (const verdict of verdicts) if (!verdict.cleared) this.#verdicts.add(verdict);
   }
@@ -179,22 +182,26 @@ export class Job extends Task {
   /** Queues a launch of `kernel`. */
   async dispatch(kernel: Kernel, { buffers, params = {}, workgroups }: Launch): Promise<void> {
     if (workgroups === 0) return;
-    const pipeline = await this.gpu.pipeline(kernel);
-    const windows: Window[] = [];
-    const standIns: { memory: Memory; result?: Bytes }[] = [];
-    for (const { name, writable } of pipeline.storage) {
+    const pipeline = this.gpu.compiled(kernel) ?? await this.gpu.compile(kernel);
+    const bound = pipeline.storage.map(({ name }) => {
       if (!(name in buffers)) throw new Error(`Cannot run ${pipeline.label}: no ${name} given`);
-      const bytes = buffers[name] ?? await this.gpu.unused();
-      let window = this.#windowOnto(bytes);
-      if (!window) {
-        const memory = await this.#standIn(bytes, writable);
-        standIns.push({ memory, result: writable ? bytes : undefined });
-        window = this.#windowOnto(memory)!;
+      return buffers[name] ?? this.gpu.placeholder;
+    });
+    let windows = bound.map((bytes) => this.#windowOnto(bytes));
+    const standIns: { memory: Memory; result?: Bytes }[] = [];
+    if (windows.includes(undefined)) {
+      for (const [slot, { writable }] of pipeline.storage.entries()) {
+        if (windows[slot]) continue;
+        const memory = await this.#standIn(bound[slot], writable);
+        standIns.push({ memory, result: writable ? bound[slot] : undefined });
+        bound[slot] = memory;
       }
-      windows.push(window);
+      // A window must not outlast an await, during which its tensor may be disposed. A destroyed
+      // buffer would make the device refuse the whole batch, with the work of other calls in it.
+      windows = bound.map((bytes) => this.#windowOnto(bytes));
     }
-    this.gpu.queue.launch(pipeline, windows, params, workgroups, this.#verdicts);
-    for (const flag of this.#flags) flag.cleared = false; // Whatever an earlier read of it found.
+    this.gpu.queue.launch(pipeline, windows as Window[], params, workgroups, this.#verdicts);
+    for (const flag of this.#flags) flag.cleared = false; // This launch may set a flag already read.
     for (const { memory, result } of standIns) {
       if (result instanceof Uint8Array) await this.startRead(memory, result);
       else if (result) await this.copy(memory, result);

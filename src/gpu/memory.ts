@@ -25,7 +25,7 @@ export function slice<T extends Bytes>(bytes: T, offset: number, size: number): 
   return { memory: bytes.memory, offset: bytes.offset + offset, size } as T;
 }
 
-/** The buffers of one memory, apart from it so that they can be given back once it is collected. */
+/** The buffers of one `Memory`. They are held apart, so that its finalizer can give them back. */
 interface Loan {
   readonly pool: Pool;
   buffers?: PooledBuffer[];
@@ -47,7 +47,7 @@ export function freeLastingMemory(): void {
   trimPools();
 }
 
-/** One array of bytes, held in as many buffers as it takes. As a span, it covers itself. */
+/** One array of bytes, held in as many buffers as it takes. It is also the span of all of them. */
 export class Memory implements Span {
   readonly memory: Memory = this;
   readonly offset = 0;

@@ -57,7 +57,7 @@ export class Pool {
 
   /** Lends a buffer of at least `bytes`. */
   async take(bytes: number): Promise<PooledBuffer> {
-    // Sixteen sizes to an octave waste little and still let like requests share buffers.
+    // Sixteen sizes between powers of two waste at most 6%, and let similar requests share buffers.
     const step = Math.max(256, ceilPowerOfTwo(bytes) / 32);
     const size = Math.min(roundUp(Math.max(bytes, 1), step), this.capacity);
     let pooled = this.#idle.get(size)?.pop();

@@ -23,13 +23,17 @@ export function conclude(verdict: Verdict, error?: Error): void {
   verdict.cleared = error === undefined;
 }
 
-/** Those that a read could still report, which none after the first error can be. */
+/** The verdicts not yet cleared, up to the first known error. A read reports only the first. */
 export function stillOpen(verdicts: Set<Verdict>): Verdict[] {
-  const open = [...verdicts].filter(({ cleared }) => !cleared);
-  return open.slice(0, open.findIndex(({ error }) => error) + 1 || open.length);
+  const open: Verdict[] = [];
+  for (const verdict of verdicts) {
+    if (!verdict.cleared) open.push(verdict);
+    if (verdict.error) break;
+  }
+  return open;
 }
 
-/** Those that wait for their flag to be read. */
+/** The verdicts whose flags have not been read. */
 export function withUnreadFlags(verdicts: Set<Verdict>): Verdict[] {
   return [...verdicts].filter(({ flag, cleared, error }) => flag && !cleared && !error);
 }

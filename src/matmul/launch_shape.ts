@@ -24,7 +24,7 @@ type Splitting = Pick<LaunchShape, "splits" | "splitRecords">;
 const MOST_STREAMED_SAMPLES = 32;
 /** The samples that one thread of the streaming kernel holds sums for. */
 const LARGEST_BATCH = 4;
-/** So many weights in threads' hands at once hide the latency of memory. */
+/** How many weights must be loading at once to hide the latency of memory. */
 const VALUES_IN_FLIGHT = 2 ** 24;
 /** The most activations of one sample that a thread stages for each of its records. */
 const MOST_STAGED = 16;
@@ -32,7 +32,7 @@ const MOST_STAGED = 16;
 const WORKGROUPS_WANTED = 128;
 /** From so many rows on, even workgroups of 32 rows spread evenly over the GPU. */
 const ROWS_TO_FILL = 2 ** 15;
-/** A short list, so that trying many shapes compiles few kernels. */
+/** How many threads may share a row. The list is short, so that trying many shapes compiles few kernels. */
 const SLICE_COUNTS = [1, 2, 3, 4, 6, 8, 12, 16, 32];
 /** The longest sum that one thread makes, which bounds both its rounding error and its loop. */
 const LONGEST_SUM = 8192;
@@ -66,8 +66,9 @@ function streamingShape(
     const bytes = slices * batch * (4.5 * recordSize + 4 * rows) + TABLE_BYTES;
     return bytes <= limits.workgroupBytes && recordSize <= MOST_STAGED * rows;
   });
-  // Too few slices leave the GPU short of work, and any that do not divide the row leave some idle.
-  // Workgroups that end after two turns leave less of the GPU idle while the last ones finish.
+  // A slice is one thread's share of a row, and a turn is one record of it. Too few slices leave the
+  // GPU short of work, and a count that does not divide the row leaves threads idle. Workgroups of
+  // only two turns shorten the tail in which the last ones run alone.
   const inFlight = ceilDiv(VALUES_IN_FLIGHT, panel.rows * recordSize);
   const twoTurns = batch === 1 && traits.levels ? Math.min(records / 2, 8) : 0;
   const wanted = Math.min(Math.max(inFlight, twoTurns, 3), records);

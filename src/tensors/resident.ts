@@ -26,7 +26,7 @@ export type Holding<Host> =
   | { readonly backend: "cpu"; readonly host: Host }
   | { readonly backend: Gpu; readonly value: OnGpu<Host>; readonly verdicts: readonly Verdict[] };
 
-/** How often everything has been disposed. A resident value is good for one generation. */
+/** Counts the calls of `disposeAll`. A value made before the last one is disposed. */
 let generation = 0;
 let peek: <Host>(resident: Resident<Host>) => Holding<Host> | undefined;
 

@@ -10,7 +10,7 @@ import type { Limits } from "../gpu/gpu.ts";
 import { ceilDiv, ceilPowerOfTwo, gcd, roundDown, roundUp, runs } from "../base/integers.ts";
 import type { Constants } from "../gpu/wgsl.ts";
 
-/** A layout with its GPU geometry. */
+/** A layout, with the sizes of its tiles on one GPU. */
 export interface Tiling extends Layout {
   /** 32, or 1 if the matrix has few rows or 32 of them would not fit a binding. */
   readonly tileRows: number;
@@ -24,7 +24,7 @@ export interface Tiling extends Layout {
   readonly hardware: boolean;
 }
 
-/** Whole tiles, or part of one row: either way contiguous in every array that describes it. */
+/** What one dispatch sees of a matrix: whole tiles, or a run of one row. It is never strided. */
 export interface Panel {
   readonly row: number;
   readonly rows: number;
@@ -52,7 +52,7 @@ export function tilingOf(layout: Layout, { bindingBytes, hardware }: Limits): Ti
 export function panelRows(tiling: Tiling, bytes: number, valueBytes: number): number {
   const { cols, tileRows, tiledRowBytes, blocks } = tiling;
   const scaleBytes = blocks ? 4 * (ceilDiv(cols, blocks.size) + 1) : 0;
-  // A byte for two values keeps every position within a panel below 2^32.
+  // Counting at least half a byte a value keeps a panel under 2³² values, which a u32 can index.
   const rowBytes = Math.max(tiledRowBytes, scaleBytes, cols * Math.max(valueBytes, 0.5), 1);
   return Math.max(roundDown(bytes / rowBytes, tileRows), tileRows);
 }
