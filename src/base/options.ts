@@ -17,22 +17,29 @@ export function checkOptions(
     throw new TypeError(`Cannot ${action}: the options must be an object, not ${kindOf(options)}`);
   }
   for (const name in options) {
-    if (known[name] === true || options[name] === undefined) continue;
-    const warning = `fewbits ignores the unknown option ${JSON.stringify(name)} when asked to ` +
-      `${action}. ${suggestion(name, Object.keys(known))}`;
-    if (!warnings.has(warning)) console.warn(warning);
-    warnings.add(warning);
+    const value = options[name];
+    if (value === undefined || value === null) continue;
+    if (known[name] !== true) warnOnce(action, name, Object.keys(known));
+    else if (name === "signal" && typeof (value as AbortSignal).throwIfAborted !== "function") {
+      throw new TypeError(`Cannot ${action}: signal must be an AbortSignal, not ${kindOf(value)}`);
+    } else if (name === "onProgress" && typeof value !== "function") {
+      throw new TypeError(`Cannot ${action}: onProgress must be a function, not ${kindOf(value)}`);
+    }
   }
+}
+
+function warnOnce(action: string, name: string, known: string[]): void {
+  const mistake = `the unknown option ${JSON.stringify(name)} when asked to ${action}`;
+  if (warnings.has(mistake)) return;
+  warnings.add(mistake);
+  const nearest = nearestName(name, known);
+  const hint = nearest ? `Did you mean "${nearest}"?` : `The options are ${known.join(", ")}.`;
+  console.warn(`fewbits ignores ${mistake}. ${hint}`);
 }
 
 /** Arrays, maps, promises, signals and devices are objects too, but none holds options. */
 function isBag(value: object): value is Record<string, unknown> {
   return !Array.isArray(value) && !(Symbol.toStringTag in value);
-}
-
-function suggestion(name: string, known: string[]): string {
-  const nearest = nearestName(name, known);
-  return nearest ? `Did you mean "${nearest}"?` : `The options are ${known.join(", ")}.`;
 }
 
 /** The name among `known` that `name` is most likely a misspelling of, if any is close. */

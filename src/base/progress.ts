@@ -49,10 +49,19 @@ export type Advance = (units: number) => Promise<void> | undefined;
 export class Task implements ProgressOptions {
   readonly signal?: AbortSignal;
   onProgress?: (progress: Progress) => void;
+  #reported = false;
 
   constructor({ signal, onProgress }: ProgressOptions) {
     this.signal = signal;
-    this.onProgress = onProgress;
+    this.onProgress = onProgress && ((progress) => {
+      this.#reported = true;
+      onProgress(progress);
+    });
+  }
+
+  /** Gives work that had no steps its one report. */
+  finish(): void {
+    if (!this.#reported) this.onProgress?.({ done: 1, total: 1 });
   }
 
   /** See {@link checkpoint}. */

@@ -1,7 +1,6 @@
 // fewbits decompress
 
 import { extname } from "node:path";
-import { printable } from "../base/text.ts";
 import { decompress } from "../bounded/mod.ts";
 import { bytesOf } from "../base/arrays.ts";
 import { elementTypeOf } from "../io/elements.ts";
@@ -19,7 +18,6 @@ export const decompressCommand: Command = {
   name: "decompress",
   summary: "Restore a field as .npy, .safetensors or raw values",
   operands: ["IN", "OUT"],
-  pipedExtension: ".npy",
   flags: { ...DEVICE_FLAG, ...FORCE_FLAG },
   examples: ["decompress sst.fwb sst.npy", "decompress wind.fwb wind.raw"],
   async run(args) {
@@ -39,8 +37,8 @@ export const decompressCommand: Command = {
     if (WITH_HEADER.includes(extension)) await saveTensors(output, field, { overwrite });
     else await writeWhole(output, { overwrite }, (file) => file.write(bytesOf(field.data)));
     const values = `${shapeText(field.shape)} values of ${elementTypeOf(field.data)}`;
-    // The output has no place for a fill value, so the report names it.
+    // None of these files can declare a fill.
     const fill = field.fillValue === undefined ? "" : `, with ${field.fillValue} for missing ones`;
-    return `Wrote ${printable(output)}: ${values}${fill}`;
+    return `Wrote ${output}: ${values}${fill}`;
   },
 };

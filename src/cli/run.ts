@@ -1,7 +1,7 @@
 // Finds the command, runs it, and turns what goes wrong into one line and an exit code.
 
 import { messageOf } from "../io/errors.ts";
-import { printable } from "../base/text.ts";
+import { printable } from "../notebook/text_table.ts";
 import { type Command, parseArguments, UsageError } from "./arguments.ts";
 import { compressCommand } from "./compress.ts";
 import { decompressCommand } from "./decompress.ts";
@@ -9,7 +9,6 @@ import { devicesCommand } from "./devices.ts";
 import { commandHelp, overview } from "./help.ts";
 import { inspectCommand } from "./inspect.ts";
 import { quantizeCommand } from "./quantize.ts";
-import { type Outcome, runWithStreams } from "./streams.ts";
 import { sweepCommand } from "./sweep.ts";
 import { clearProgress } from "./terminal.ts";
 
@@ -30,11 +29,9 @@ export async function run(args: readonly string[]): Promise<number> {
   const [name, ...rest] = args[0] === "help" ? [...args.slice(1), "--help"] : args;
   const command = COMMANDS.find((each) => each.name === name);
   try {
-    const { report, isPiped } = command
-      ? await runCommand(command, rest)
-      : { report: answerWithoutCommand(name) };
+    const output = command ? await runCommand(command, rest) : answerWithoutCommand(name);
     clearProgress();
-    console[isPiped ? "error" : "log"]("%s", printableLines(report));
+    console.log("%s", output);
     return 0;
   } catch (error) {
     clearProgress();
@@ -48,7 +45,7 @@ export async function run(args: readonly string[]): Promise<number> {
 /** Prints a warning of the library, clear of the progress bar. */
 export function warn(message: string): void {
   clearProgress();
-  console.error("%s", printable(inFlags(message)));
+  console.error("%s", inFlags(message));
 }
 
 /** Rewords a remedy that names the library's options. */
@@ -59,14 +56,9 @@ function inFlags(message: string, command?: Command): string {
     .replace(/\{ fillValue: (\S+) \}/, "--fill-value $1");
 }
 
-async function runCommand(command: Command, args: string[]): Promise<Outcome> {
-  if (args.includes("--help") || args.includes("-h")) return { report: commandHelp(command) };
-  return await runWithStreams(command, parseArguments(command, args));
-}
-
-/** Whatever names a command has put in its report, no escape sequence reaches the terminal. */
-function printableLines(report: string): string {
-  return report.split("\n").map(printable).join("\n");
+async function runCommand(command: Command, args: string[]): Promise<string> {
+  if (args.includes("--help") || args.includes("-h")) return commandHelp(command);
+  return await command.run(parseArguments(command, args));
 }
 
 function answerWithoutCommand(word: string | undefined): string {

@@ -19,11 +19,7 @@ export const INPUT_FLAGS: Flags = {
 };
 
 export const MODEL_FLAGS: Flags = {
-  transpose: {
-    value: "REGEX",
-    help: "Transpose these matrices. GPT-2: 'c_(attn|proj|fc)'",
-    repeats: true,
-  },
+  transpose: { value: "REGEX", help: "Transpose these matrices. GPT-2: 'c_(attn|proj|fc)'" },
   effort: { value: "best", help: "Search longer, for less error in the same bytes" },
 };
 
@@ -51,16 +47,12 @@ export function openOptions(args: Arguments): OpenOptions {
   };
 }
 
-/** A pattern that matches whatever any of a flag's values does. */
 function pattern(args: Arguments, flag: string): RegExp | undefined {
-  const sources = args.all(flag)?.map((text) => {
-    try {
-      return new RegExp(text).source;
-    } catch {
-      throw args.mistake(`--${flag} takes a regular expression, not "${text}"`);
-    }
-  });
-  return sources && new RegExp(sources.join("|"));
+  try {
+    return args.has(flag) ? new RegExp(args.text(flag)!) : undefined;
+  } catch {
+    throw args.mistake(`--${flag} takes a regular expression, not "${args.text(flag)}"`);
+  }
 }
 
 /** The effort that `--effort` names. */

@@ -1,7 +1,5 @@
 // What Deno's Jupyter kernel expects of things that show themselves.
 
-import { printable } from "../base/text.ts";
-
 /** The method that the kernel calls on a cell's result. */
 export const DISPLAY: unique symbol = Symbol.for("Jupyter.display");
 
@@ -20,7 +18,7 @@ export function inJupyter(): boolean {
   }
 }
 
-/** Text that HTML, and plotly's subset of it, show as it is, with control characters spelt out. */
+/** Text that HTML, and plotly's subset of it, show as it is. */
 export function escapeHtml(text: string): string {
-  return printable(text).replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`);
+  return text.replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`);
 }

@@ -40,7 +40,13 @@ const OPTIONS: OptionNames<QuantizeOptions> = {
   rounding: true,
   seed: true,
 };
-const FORMAT_PARAMETERS = ["blockSize", "symmetric", "doubleQuant", "values"];
+/** These belong in the format, and are often put among the options. */
+const FORMAT_PARAMETERS = {
+  blockSize: true,
+  symmetric: true,
+  doubleQuant: true,
+  values: true,
+} as const;
 // Keeps a group whose columns are all unimportant from having no error to minimise.
 const LEAST_IMPORTANCE = 1e-10;
 
@@ -105,13 +111,13 @@ export async function recipeOf(
         "for one block. Give a numeric blockSize",
     );
   }
-  const misplaced = FORMAT_PARAMETERS.find((key) => key in Object(options));
+  checkOptions("quantize", options, { ...OPTIONS, ...FORMAT_PARAMETERS });
+  const misplaced = Object.keys(FORMAT_PARAMETERS).find((key) => key in options);
   if (misplaced) {
     throw new TypeError(
       `Cannot quantize: ${misplaced} is no option. Put it in the format: { name, ${misplaced} }`,
     );
   }
-  checkOptions("quantize", options, OPTIONS);
   const rounding = chosen("rounding", options.rounding, ["nearest", "stochastic"]);
   const effort = chosen("effort", options.effort, ["default", "best"]);
   const seed = rounding === "stochastic" ? seedOf(layout.traits, options) : undefined;

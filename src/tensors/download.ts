@@ -57,11 +57,7 @@ function readBack<Host>(
     operands: [held],
     options,
     definition: () => structuredClone(held.value as Host),
-    async kernels(job) {
-      const host = await (held.value as OnGpu<Host>).toHost(job);
-      await job.checkpoint(1, 1);
-      return host;
-    },
+    kernels: () => Promise.resolve(held.value as OnGpu<Host>),
   });
 }
 

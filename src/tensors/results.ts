@@ -11,7 +11,7 @@ import { copyTiled, uploadStored } from "./tiled.ts";
 
 /** The kind of result of every operation that gives a tensor. */
 export const TENSOR: ResultKind<Downloaded, GpuTensor> = {
-  toGpu: (job, host) => job.silently(() => copyToGpu(job, operandOf("upload", host))),
+  toGpu: (job, host) => copyToGpu(job, operandOf("upload", host)),
   hold(holding) {
     const { shape, format } = holding.backend === "cpu"
       ? { ...holding.host, format: formatOf(holding.host) }
@@ -40,7 +40,6 @@ export async function copyToGpu(job: Job, { body, shape }: Operand): Promise<Ten
     return new TensorOnGpu(shape, { ...body, bytes: await copyBytes(job, body.bytes) });
   }
   const copy = body.kind === "tiled" ? await copyTiled(job, body) : await uploadStored(job, body);
-  await job.checkpoint(1, 1);
   return new TensorOnGpu(shape, copy);
 }
 

@@ -79,7 +79,9 @@ async function onCpu<Host, Kept>(
   keepAs?: ResultKind<Host, Kept>,
 ): Promise<Host | Kept> {
   operation.options.signal?.throwIfAborted();
-  const host = await operation.definition(new Task(operation.options));
+  const task = new Task(operation.options);
+  const host = await operation.definition(task);
+  task.finish();
   return keepAs ? keepAs.hold({ backend: "cpu", host }) : host;
 }
 
@@ -93,12 +95,28 @@ function onGpu<Host, Kept = never>(
     const output: OutputBytes = (size) =>
       keepAs ? job.allocate(size) : Promise.resolve(new Uint8Array(size));
     const result = await operation.kernels!(job, output);
-    if (keepAs && result instanceof OnGpu) return keepAs.hold(result.keep(job));
-
-    const host = result instanceof OnGpu ? await result.toHost(job) : result;
-    if (!keepAs || job.awaitsReads) await job.settle();
-    return keepAs ? keepAs.hold((await keepAs.toGpu(job, host)).keep(job)) : host;
+    if (!keepAs) return await deliverToHost(job, result);
+    const value = result instanceof OnGpu ? result : await sendBack(job, result, keepAs);
+    job.finish();
+    return keepAs.hold(value.keep(job));
   });
+}
+
+async function deliverToHost<Host>(job: Job, result: Host | OnGpu<Host>): Promise<Host> {
+  const host = result instanceof OnGpu ? await result.toHost(job) : result;
+  await job.settle();
+  job.finish();
+  return host;
+}
+
+/** For a result that is to be resident, but was put together on the host. */
+async function sendBack<Host>(
+  job: Job,
+  host: Host,
+  kind: ResultKind<Host, unknown>,
+): Promise<OnGpu<Host>> {
+  if (job.awaitsReads) await job.settle();
+  return job.silently(() => kind.toGpu(job, host));
 }
 
 /** Nothing of such a call stays on the GPU, so it can start again there with less memory. */

@@ -1,4 +1,4 @@
-// Loaded before every test file, so that the whole suite can run on a lesser device.
+// Lets the whole suite run on a lesser device.
 //
 //   FEWBITS_LIMITS=default   WebGPU's default limits, and no optional feature
 //   FEWBITS_LIMITS=tiny      the same, lowered until every operation must split its work

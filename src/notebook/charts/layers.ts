@@ -1,8 +1,7 @@
 // The heat map of a figure over a model's tensors.
 
-import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { escapeHtml } from "../jupyter.ts";
-import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
+import { Chart, type ChartOptions } from "./chart.ts";
 import { hoverOf, type Row, type Rows, rowsOf, titleOf } from "./columns.ts";
 import { axis } from "./style.ts";
 
@@ -13,8 +12,6 @@ export interface LayersOptions extends ChartOptions {
   /** The colour bar's name and unit. Default: those of a study's column, or the column's name. */
   valueTitle?: string;
 }
-
-const OPTIONS: OptionNames<LayersOptions> = { ...CHART_OPTIONS, value: true, valueTitle: true };
 
 /** The first number that is a whole part of a tensor's name. */
 const LAYER = /(?<=^|\.)\d+(?=\.|$)/;
@@ -38,7 +35,6 @@ const OFF_SCALE = "#cc79a7";
  */
 export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
   const action = "plot layers";
-  checkOptions(action, options, OPTIONS);
   const { value = "sqnr", valueTitle = titleOf(value), title = "Layer by layer" } = options;
   const rows = rowsOf(action, table, ["tensor", value]);
   const byLayer = new Set(rows.map((row) => row.tensor)).size === rows.length;
@@ -54,7 +50,7 @@ export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
   const cells = [...lines.values()].map((line) =>
     xs.map((x) => line.find((row) => xOf(row) === x))
   );
-  const heatMap = {
+  const grid = {
     type: "heatmap",
     x: xs.map(escapeHtml),
     y: [...lines.keys()].map(escapeHtml),
@@ -65,7 +61,7 @@ export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
     ygap: 1,
   };
   const finite = {
-    ...heatMap,
+    ...grid,
     z: cells.map((line) => line.map((row) => row?.[value] ?? null)),
     colorscale: "Viridis",
     showscale: rows.some((row) => Number.isFinite(row[value])),
@@ -78,7 +74,7 @@ export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
   };
   // No colour on a scale stands for infinity, which is the SQNR of an exact tensor.
   const infinite = {
-    ...heatMap,
+    ...grid,
     name: /sqnr$/i.test(value) ? "exact" : "infinite",
     z: cells.map((line) => line.map((row) => row?.[value] === Infinity ? 1 : null)),
     colorscale: [[0, OFF_SCALE], [1, OFF_SCALE]],

@@ -113,7 +113,7 @@ export async function planBudget(model: Model, options: PlanBudgetOptions): Prom
             onProgress,
           }),
       ),
-    { device: options.device, onProgress: options.onProgress },
+    options,
   );
   return solve(scope, candidates, options);
 }

@@ -1,6 +1,5 @@
 // The study of size against error for a field.
 
-import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { BOUND_KINDS, type BoundKind, type BoundOptions } from "../../bounded/bound.ts";
 import { compress, type CompressMode } from "../../bounded/compress.ts";
 import { decompress } from "../../bounded/decompress.ts";
@@ -10,7 +9,6 @@ import { lengthOf } from "../../base/arrays.ts";
 import type { Field } from "../../io/types.ts";
 import { compare } from "../../metrics/compare/compare.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
-import { CALL_OPTIONS } from "../../tensors/placement.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { upload } from "../../tensors/upload.ts";
 import { type StudyOptions, withProgress } from "../progress.ts";
@@ -32,17 +30,6 @@ export interface SweepBoundsOptions
   /** The radii of dual quantization whose outliers are counted. Default: 8, 64 and 512. */
   radii?: readonly number[];
 }
-
-const OPTIONS: OptionNames<SweepBoundsOptions> = {
-  ...CALL_OPTIONS,
-  abs: true,
-  rel: true,
-  psnr: true,
-  pointwiseRel: true,
-  fillValue: true,
-  modes: true,
-  radii: true,
-};
 
 /** The start of the name of each column of outliers. The radius follows. */
 export const OUTLIERS_AT = "outliersAt";
@@ -70,8 +57,7 @@ export async function sweepBounds(
   field: AnyTensor,
   options: SweepBoundsOptions = {},
 ): Promise<Table> {
-  checkOptions(ACTION, options, OPTIONS);
-  const { modes = ["small", "fast"], radii = [8, 64, 512], signal, onProgress } = options;
+  const { modes = ["small", "fast"], radii = [8, 64, 512], signal } = options;
   assertList(ACTION, "modes", modes);
   const { kind, bounds } = boundsOf(options);
   const device = await deviceFor(ACTION, field, options);
@@ -95,7 +81,7 @@ export async function sweepBounds(
       }
     }
     return tableOf(rows);
-  }, { device, onProgress });
+  }, { ...options, device });
 }
 
 function boundsOf(options: SweepBoundsOptions): { kind: BoundKind; bounds: readonly number[] } {
@@ -105,7 +91,7 @@ function boundsOf(options: SweepBoundsOptions): { kind: BoundKind; bounds: reado
   return { kind, bounds: options[kind] ?? DEFAULT_BOUNDS };
 }
 
-/** The share of outliers at each radius. The `masked` values, always outliers, do not count. */
+/** Missing values are outliers at any radius, so the `masked` ones are taken off. */
 async function outlierShares(
   field: GpuTensor,
   asked: BoundOptions,
