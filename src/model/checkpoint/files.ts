@@ -1,0 +1,28 @@
+// The small text files beside a checkpoint's weights.
+
+import { damaged } from "../../io/errors.ts";
+import type { ModelFolder } from "../../io/model_folder.ts";
+
+/** Reads a checkpoint's files by name. One that is not there gives `undefined`. */
+export class CheckpointFiles {
+  constructor(readonly source: string, private readonly folder: ModelFolder) {}
+
+  bytes(file: string): Promise<Uint8Array | undefined> {
+    return this.folder.read(file);
+  }
+
+  async text(file: string): Promise<string | undefined> {
+    const bytes = await this.bytes(file);
+    return bytes && new TextDecoder().decode(bytes);
+  }
+
+  async json<Content = Record<string, unknown>>(file: string): Promise<Content | undefined> {
+    const text = await this.text(file);
+    if (text === undefined) return undefined;
+    try {
+      return { ...JSON.parse(text) };
+    } catch (error) {
+      throw damaged(this.source, `its ${file} is not valid JSON`, error);
+    }
+  }
+}

@@ -1,0 +1,150 @@
+// llama-quantize's mixes: a base format, and the tensors that get more bits.
+
+/** Where a matrix stands, in what kind of model. */
+export interface Place {
+  /** Its number among the `count` matrices of its role. */
+  index: number;
+  count: number;
+  /** Query heads for each key and value head. */
+  groupSize: number;
+  /** Whether the columns are weighted, by an imatrix or by calibration. */
+  hasImportance: boolean;
+}
+
+/** A format, or a function that gives one for some places and leaves the rest to the base. */
+export type Rule = string | ((place: Place) => string | false);
+
+/** The rules for the matrices that mixes single out. */
+export interface Rules {
+  /** An embedding that is not the output layer too. */
+  embedding?: Rule;
+  /** `attn_v`, and the fused matrices that hold it. */
+  values?: Rule;
+  attentionOutput?: Rule;
+  down?: Rule;
+}
+
+/** One mix. */
+export interface Mix extends Rules {
+  /** GGUF's `general.file_type`. */
+  fileType: number;
+  /** The format of every matrix that no rule speaks of. */
+  base: string;
+  /** The format of stacked experts. */
+  experts?: string;
+  /** The rules that differ in Falcon. */
+  falcon?: Rules;
+  /** The rules that differ in a model of eight experts. */
+  eightExperts?: Rules;
+}
+
+const inFirst = (parts: number, { index, count }: Place): boolean =>
+  index < Math.floor(count / parts);
+
+/** The first and the last eighth, and every third between: about half of all. */
+const isFavoured = (place: Place): boolean =>
+  inFirst(8, place) || place.index >= Math.floor(7 * place.count / 8) ||
+  (place.index - Math.floor(place.count / 8)) % 3 === 2;
+
+const favouredInQ6: Rule = (place) => isFavoured(place) && "q6_k";
+const eightExperts: Rules = { attentionOutput: "q5_k" };
+
+const NON_LINEAR = {
+  values: ({ groupSize }) => groupSize >= 4 && "q5_k",
+  down: (place) => !place.hasImportance && inFirst(8, place) && "q5_k",
+  eightExperts,
+} satisfies Partial<Mix>;
+
+const MIXES = {
+  q2_k_s: {
+    fileType: 21,
+    base: "q2_k",
+    values: ({ groupSize }) => groupSize >= 4 && "q4_k",
+    down: (place) => inFirst(8, place) && "q4_k",
+  },
+  q2_k: {
+    fileType: 10,
+    base: "q2_k",
+    values: ({ groupSize }) => groupSize >= 4 ? "q4_k" : "q3_k",
+    attentionOutput: "q3_k",
+    down: "q3_k",
+    falcon: { attentionOutput: "q2_k" },
+    eightExperts,
+  },
+  q3_k_s: { fileType: 11, base: "q3_k", eightExperts },
+  q3_k_m: {
+    fileType: 12,
+    base: "q3_k",
+    values: ({ index }) => index < 2 ? "q5_k" : "q4_k",
+    attentionOutput: "q4_k",
+    down: (place) => inFirst(16, place) ? "q5_k" : "q4_k",
+    falcon: {
+      attentionOutput: "q3_k",
+      down: (place) => inFirst(16, place) ? "q5_k" : isFavoured(place) && "q4_k",
+    },
+    eightExperts,
+  },
+  q3_k_l: {
+    fileType: 13,
+    base: "q3_k",
+    values: "q5_k",
+    attentionOutput: "q5_k",
+    down: "q5_k",
+    falcon: { attentionOutput: "q4_k", down: "q4_k" },
+    eightExperts: { attentionOutput: "q3_k" },
+  },
+  iq4_xs: { fileType: 30, base: "iq4_xs", ...NON_LINEAR },
+  iq4_nl: { fileType: 25, base: "iq4_nl", ...NON_LINEAR },
+  q4_0: {
+    fileType: 2,
+    base: "q4_0",
+    down: (place) => place.hasImportance && inFirst(8, place) && "q4_1",
+  },
+  q4_k_s: {
+    fileType: 14,
+    base: "q4_k",
+    values: ({ index }) => index < 4 && "q5_k",
+    down: (place) => inFirst(8, place) && "q5_k",
+    falcon: { down: "q4_k" },
+    eightExperts,
+  },
+  q4_k_m: {
+    fileType: 15,
+    base: "q4_k",
+    values: favouredInQ6,
+    down: favouredInQ6,
+    falcon: { down: (place) => inFirst(16, place) ? "q6_k" : isFavoured(place) && "q5_k" },
+    eightExperts,
+  },
+  q4_1: { fileType: 3, base: "q4_1" },
+  q5_0: {
+    fileType: 8,
+    base: "q5_0",
+    down: (place) => place.hasImportance && inFirst(8, place) && "q5_1",
+  },
+  q5_k_s: { fileType: 16, base: "q5_k" },
+  q5_k_m: { fileType: 17, base: "q5_k", values: favouredInQ6, down: favouredInQ6 },
+  q5_1: { fileType: 9, base: "q5_1" },
+  q6_k: { fileType: 18, base: "q6_k" },
+  q8_0: { fileType: 7, base: "q8_0" },
+  f16: { fileType: 1, base: "f16" },
+  bf16: { fileType: 32, base: "bf16" },
+  f32: { fileType: 0, base: "f32" },
+  tq2_0: { fileType: 37, base: "tq2_0", embedding: "q4_k" },
+  mxfp4_moe: { fileType: 38, base: "q8_0", experts: "mxfp4" },
+} satisfies Record<string, Mix>;
+
+/**
+ * The mixes that `convertModel` makes, by llama-quantize's names. As there, `q3_k`, `q4_k` and
+ * `q5_k` are short for the mixes that end in `_m`.
+ */
+export const mixNames: readonly string[] = Object.keys(MIXES);
+
+/** The mix of this name, in any case. */
+export function mixNamed(name: string): Mix {
+  const full = String(name).toLowerCase().replace(/^q[345]_k$/, "$&_m");
+  if (mixNames.includes(full)) return MIXES[full as keyof typeof MIXES];
+  throw new RangeError(
+    `Cannot quantize: fewbits has no mix "${name}". Choose from ${mixNames.join(", ")}`,
+  );
+}

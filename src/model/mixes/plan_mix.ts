@@ -1,0 +1,124 @@
+// Gives each matrix of a model the format that llama-quantize would.
+
+import { fitsRows, ggmlTypeNamed } from "../../io/gguf/ggml_types.ts";
+import type { TensorInfo } from "../../io/types.ts";
+import { countOf } from "../../tensors/shape.ts";
+import { layerOf, OUTPUT } from "../architecture.ts";
+import { ARCHITECTURE_KEY } from "../hyperparameter_keys.ts";
+import type { Plan, StoredModel } from "../types.ts";
+import { weightMatrices } from "../weight_matrices.ts";
+import type { Mix, Place, Rules } from "./mixes.ts";
+
+type Role = keyof Rules | "output" | "keys" | "other";
+
+/** What the rules ask about a model. */
+interface Facts {
+  isFalcon: boolean;
+  is70B: boolean;
+  layers: number;
+  experts: number;
+  groupSize: number;
+}
+
+const ROLES: readonly [RegExp, Role][] = [
+  [/^(per_layer_)?token_embd\.weight$/, "embedding"],
+  [/attn_(v|qkv|kv_b)\.weight/, "values"],
+  [/attn_k\.weight/, "keys"],
+  [/attn_output\.weight/, "attentionOutput"],
+  [/ffn_down/, "down"],
+];
+
+/**
+ * For rows that are no multiple of 256. Each has the size of llama-quantize's choice, which is
+ * q4_0 wherever this has iq4_nl in place of a K-quant.
+ */
+const FALLBACKS: Readonly<Record<string, string>> = {
+  tq2_0: "iq4_nl",
+  q2_k: "iq4_nl",
+  q3_k: "iq4_nl",
+  iq4_xs: "iq4_nl",
+  q4_k: "q5_0",
+  q5_k: "q5_1",
+  q6_k: "q8_0",
+};
+
+/** The layers by which llama.cpp knows a 70B model, in the architectures that have one. */
+const LAYERS_OF_70B: Readonly<Record<string, number>> = {
+  llama: 80,
+  deci: 80,
+  olmo: 80,
+  qwen2: 80,
+  qwen2vl: 80,
+  jais2: 68,
+};
+
+/** The plan of a mix. `hasImportance` is for the rules that differ with an imatrix. */
+export function planMix(
+  model: Pick<StoredModel, "metadata" | "tensors">,
+  mix: Mix,
+  { hasImportance }: { hasImportance: boolean },
+): Plan {
+  const matrices = weightMatrices("gguf", [...model.tensors.values()]).sort(inLlamaOrder);
+  if (ggmlTypeNamed(mix.base)!.blockSize === 1) {
+    return new Map(matrices.map(({ name }) => [name, mix.base]));
+  }
+  const facts = factsOf(model.metadata);
+  const isTied = !model.tensors.has(OUTPUT);
+  const plan = new Map<string, string>();
+  for (const [role, peers] of Map.groupBy(matrices, ({ name }) => roleOf(name, isTied))) {
+    peers.forEach((matrix, number) => {
+      // With experts, a layer may have several `ffn_down`.
+      const index = role === "down" && facts.experts > 1 ? layerOf(matrix.name) ?? number : number;
+      const count = role === "down" ? facts.layers : peers.length;
+      const place = { index, count, groupSize: facts.groupSize, hasImportance };
+      plan.set(matrix.name, fitted(formatOf(matrix, role, place, mix, facts), matrix));
+    });
+  }
+  return plan;
+}
+
+function formatOf({ shape }: TensorInfo, role: Role, place: Place, mix: Mix, facts: Facts): string {
+  if (role === "output") {
+    const fits = fitsRows(ggmlTypeNamed(mix.base)!, shape);
+    return fits && mix.base !== "q8_0" && !facts.isFalcon ? "q6_k" : "q8_0";
+  }
+  if (mix.experts) return countOf(shape.slice(0, -2)) > 1 ? mix.experts : mix.base;
+  if (facts.experts === 8 && (role === "keys" || role === "values")) return "q8_0";
+  if (role === "keys" || role === "other") return mix.base;
+
+  const exceptions = facts.isFalcon ? mix.falcon : facts.experts === 8 ? mix.eightExperts : {};
+  const rule = exceptions?.[role] ?? mix[role];
+  const format = (typeof rule === "function" ? rule(place) : rule) || mix.base;
+  return role === "values" && facts.is70B && ["q3_k", "q4_k"].includes(format) ? "q5_k" : format;
+}
+
+function fitted(format: string, { shape }: TensorInfo): string {
+  const choices = [format, FALLBACKS[format] ?? format];
+  return choices.find((each) => fitsRows(ggmlTypeNamed(each)!, shape)) ?? "f16";
+}
+
+function roleOf(name: string, isTied: boolean): Role {
+  const role = ROLES.find(([pattern]) => pattern.test(name))?.[1] ?? "other";
+  return name === OUTPUT || isTied && role === "embedding" ? "output" : role;
+}
+
+function inLlamaOrder({ name: a }: TensorInfo, { name: b }: TensorInfo): number {
+  return (layerOf(a) ?? -1) - (layerOf(b) ?? -1) || (a < b ? -1 : 1);
+}
+
+function factsOf(metadata: StoredModel["metadata"]): Facts {
+  const name = String(metadata[ARCHITECTURE_KEY]);
+  // Where a number differs from layer to layer, llama.cpp goes by the first.
+  const number = (key: string, fallback = 0): number =>
+    Number([metadata[`${name}.${key}`]].flat()[0] ?? fallback);
+  const [layers, heads] = [number("block_count"), number("attention.head_count")];
+  const kvHeads = number("attention.head_count_kv", heads);
+  const isLlama65B = name === "llama" && kvHeads === heads;
+  return {
+    isFalcon: name === "falcon",
+    is70B: layers === LAYERS_OF_70B[name] && !isLlama65B,
+    layers,
+    experts: number("expert_count"),
+    groupSize: kvHeads === 0 ? 0 : Math.floor(heads / kvHeads),
+  };
+}
