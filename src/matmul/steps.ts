@@ -1,0 +1,83 @@
+// Cuts a multiplication into steps that fit the device: each panel by each batch of samples.
+
+import { ceilDiv, runs } from "../base/integers.ts";
+import type { Job } from "../gpu/job.ts";
+import type { Kernel } from "../gpu/kernel.ts";
+import type { Params } from "../gpu/queue.ts";
+import { pieceBytes } from "../tensors/split.ts";
+import { bindPanel, type Tiled } from "../tensors/tiled.ts";
+import { type Extent, type Panel, panels } from "../tensors/tiling.ts";
+import { launchShapeFor } from "./launch_shape.ts";
+
+/** What the steps of a multiplication by a matrix depend on. */
+export interface Call {
+  readonly samples: number;
+  readonly alpha: number;
+  readonly hasBias: boolean;
+}
+
+/** One launch, and the second that adds up its partial sums if it has any. */
+export interface Step {
+  readonly kernel: Kernel;
+  readonly workgroups: number;
+  readonly params: Params;
+  readonly weights: ReturnType<typeof bindPanel>["buffers"];
+  /** Where its share of each array lies. */
+  readonly activations: Extent;
+  readonly bias: Extent;
+  readonly results: Extent;
+  /** How many results it makes, and among how many workgroups the sum of each is split. */
+  readonly resultCount: number;
+  readonly splits: number;
+  /** How many products of a weight and an activation it makes. */
+  readonly products: number;
+}
+
+// The values of `addend` in shaders/matmul/products.wgsl.
+const ADD_NOTHING = 0, ADD_BIAS = 1, ADD_PREVIOUS = 2;
+
+// A model multiplies by the same matrix again and again, and cutting costs more than queueing.
+const lastSteps = new WeakMap<Tiled, Call & { readonly steps: readonly Step[] }>();
+
+/** The steps, in an order in which each row's panels go from left to right. */
+export function stepsFor(job: Job, matrix: Tiled, call: Call): readonly Step[] {
+  const last = lastSteps.get(matrix);
+  const { samples, alpha, hasBias } = call;
+  if (last?.samples === samples && Object.is(last.alpha, alpha) && last.hasBias === hasBias) {
+    return last.steps;
+  }
+  const steps = [...panels(matrix.tiling, pieceBytes(job), 0)]
+    .flatMap((panel) => panelSteps(job, matrix, panel, call));
+  lastSteps.set(matrix, { ...call, steps });
+  return steps;
+}
+
+function panelSteps(job: Job, matrix: Tiled, panel: Panel, call: Call): Step[] {
+  const { rows, cols } = matrix.tiling;
+  const shape = launchShapeFor(matrix.tiling, panel, call.samples, job.gpu.limits);
+  const { kernel, splits, splitRecords } = shape;
+  const { buffers, params } = bindPanel(matrix, panel);
+  const sampleBytes = 4 * Math.max(cols, rows, splits * panel.rows);
+  const batches = runs(call.samples, Math.floor(pieceBytes(job) / sampleBytes) || 1);
+  return Array.from(batches, ([first, samples]) => ({
+    kernel,
+    workgroups: ceilDiv(panel.rows, shape.rows) * splits * ceilDiv(samples, shape.samples),
+    params: {
+      ...params,
+      samples,
+      sampleStride: cols,
+      resultStride: rows,
+      splits,
+      splitRecords,
+      alpha: call.alpha,
+      addend: panel.col > 0 ? ADD_PREVIOUS : call.hasBias ? ADD_BIAS : ADD_NOTHING,
+    },
+    weights: buffers,
+    activations: [4 * (first * cols + panel.col), 4 * ((samples - 1) * cols + panel.cols)],
+    bias: [4 * panel.row, 4 * panel.rows],
+    results: [4 * (first * rows + panel.row), 4 * ((samples - 1) * rows + panel.rows)],
+    resultCount: samples * panel.rows,
+    splits,
+    products: samples * panel.rows * panel.cols,
+  }));
+}
