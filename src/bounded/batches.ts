@@ -1,7 +1,10 @@
 // The chunks that a back end handles at once, and how their values lie in its buffer.
 
 import { ceilDiv, runs } from "../base/integers.ts";
+import { type Bytes, sizeOf, slice } from "../gpu/memory.ts";
+import { typeOf } from "../tensors/float_types.ts";
 import { countOf } from "../tensors/shape.ts";
+import type { FloatArray } from "../tensors/types.ts";
 import { type Box, type Chunking, stridesOf, type Triple } from "./chunking.ts";
 
 /** Some chunks in rising order, and a buffer of their values. */
@@ -16,10 +19,15 @@ export interface Batch {
 }
 
 /** The numbers from `first` on. */
-export function numbers(first: number, count: number): Uint32Array {
+function numbers(first: number, count: number): Uint32Array {
   const list = new Uint32Array(count);
   for (let i = 0; i < count; i++) list[i] = first + i;
   return list;
+}
+
+/** The number of every chunk. */
+export function allChunks({ chunks }: Chunking): Uint32Array {
+  return numbers(0, chunks);
 }
 
 /** Batches of at most `most` of `chunks`, in which each chunk's values follow the last one's. */
@@ -34,14 +42,14 @@ export function stackedBatches(chunking: Chunking, chunks: Uint32Array, most: nu
 }
 
 /**
- * All the chunks, in even batches that are runs of the field if `most` chunks make a whole layer.
+ * All the chunks, in batches of at most `most`. They are runs of the field if a whole layer of chunks fits one, and stacked otherwise.
  */
 export function wholeBatches(chunking: Chunking, most: number): Batch[] {
   const { view, chunk, counts, chunks } = chunking;
   if (chunks === 0) return [];
   const axis = Math.max(view.findIndex((length) => length > 1), 0);
   const layerChunks = chunks / counts[axis];
-  if (layerChunks > most) return stackedBatches(chunking, numbers(0, chunks), most);
+  if (layerChunks > most) return stackedBatches(chunking, allChunks(chunking), most);
   const layerValues = chunk[axis] * stridesOf(view)[axis];
   const layers = ceilDiv(counts[axis], ceilDiv(counts[axis], Math.floor(most / layerChunks)));
   return [...runs(counts[axis], layers)].map(([first, count]) => ({
@@ -73,7 +81,27 @@ export function chunksOf(chunking: Chunking, batch: Batch): BatchedChunk[] {
   });
 }
 
-/** Whether a GPU can work on a resident field where it lies, given the bytes of one value. */
+/** Copies the values of a stacked batch out of `field`. */
+export function stack(chunking: Chunking, batch: Batch, field: FloatArray): FloatArray {
+  const stacked = new (typeOf(field).array)(batch.length);
+  for (const { box, start } of chunksOf(chunking, batch)) {
+    chunking.extract(box, field, stacked.subarray(start));
+  }
+  return stacked;
+}
+
+/** The values of a batch that is a run, among those of all the `field`. They lack any padding. */
+export function valuesOf({ start, length }: Batch, field: Bytes, valueBytes: number): Bytes {
+  const offset = start! * valueBytes;
+  return slice(field, offset, Math.min(length * valueBytes, sizeOf(field) - offset));
+}
+
+/** Whether the batches are runs of the field, and not stacked. */
+export function areRuns(batches: readonly Batch[]): boolean {
+  return batches.every(({ start }) => start !== undefined);
+}
+
+/** Whether they are runs that start on whole words, as spans of GPU memory must. */
 export function liesInPlace(batches: readonly Batch[], valueBytes: number): boolean {
-  return batches.every(({ start }) => start !== undefined && start * valueBytes % 4 === 0);
+  return areRuns(batches) && batches.every(({ start }) => start! * valueBytes % 4 === 0);
 }

@@ -1,8 +1,9 @@
 // The error bound: from what the caller asks to the grid that keeps it.
 
 import { lengthOf } from "../base/arrays.ts";
+import type { OptionNames } from "../base/options.ts";
+import type { FloatType } from "../tensors/float_types.ts";
 import type { FloatArray } from "../tensors/types.ts";
-import type { FloatType } from "./floats.ts";
 import { Grid } from "./grid.ts";
 import { warnOfUndeclaredFill } from "./undeclared_fill.ts";
 
@@ -29,10 +30,27 @@ export interface BoundOptions {
   fillValue?: number;
 }
 
+/** Their names. */
+export const BOUND_OPTIONS: OptionNames<BoundOptions> = {
+  abs: true,
+  rel: true,
+  psnr: true,
+  pointwiseRel: true,
+  fillValue: true,
+};
+
 /** One bound, as the caller gave it. */
 export interface Asked {
   kind: BoundKind;
   value: number;
+}
+
+/** All that decides the grid of a field, besides its values. */
+export interface Tolerance {
+  readonly type: FloatType;
+  readonly asked: Asked;
+  /** The finite value of `type` that marks missing data. */
+  readonly fillValue?: number;
 }
 
 /** The extremes of a field's valid values. With none, `min` is +∞ and `max` is −∞. */
@@ -65,18 +83,6 @@ export function askedBound(action: string, options: BoundOptions | undefined): A
   return { kind, value: Math.abs(value) };
 }
 
-/** `fillValue` as a field of `type` holds it. NaN and the infinities need no declaring. */
-export function roundFill(action: string, type: FloatType, fillValue: unknown): number | undefined {
-  if (fillValue === undefined) return undefined;
-  if (typeof fillValue !== "number") {
-    throw new TypeError(
-      `Cannot ${action}: fillValue must be a number, not ${JSON.stringify(fillValue)}`,
-    );
-  }
-  const rounded = type.round(fillValue);
-  return Number.isFinite(rounded) ? rounded : undefined;
-}
-
 /** Whether the grid for a bound depends on the field's range. */
 export function needsRange({ kind, value }: Asked): boolean {
   return kind === "psnr" ? value < Infinity : kind !== "abs" && value > 0;
@@ -95,15 +101,14 @@ export function rangeOf(values: FloatArray, fillValue?: number): Range {
   return { min, max, floor };
 }
 
-/** The grid that keeps a bound. `scan` is called only if the range matters. */
+/** The grid that keeps a bound. It asks `values` for their range only if that matters. */
 export async function gridFor(
-  asked: Asked,
-  { type, fillValue }: { type: FloatType; fillValue?: number },
-  scan: () => Range | Promise<Range>,
+  { type, asked, fillValue }: Tolerance,
+  values: { range(fillValue?: number): Promise<Range> },
 ): Promise<Grid> {
   const { kind, value } = asked;
   if (!needsRange(asked)) return new Grid({ type, fillValue, bound: kind === "abs" ? value : 0 });
-  const { min, max, floor } = await scan();
+  const { min, max, floor } = await values.range(fillValue);
   if (kind === "pointwiseRel") {
     return new Grid({ type, fillValue, bound: value, floor: Math.min(floor, type.largest) });
   }

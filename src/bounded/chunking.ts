@@ -1,8 +1,8 @@
 // How a field is cut into chunks. It is viewed as three axes, and a chunk is a box in that view.
 
 import { lengthOf } from "../base/arrays.ts";
-import { countOf } from "../tensors/shape.ts";
 import { ceilDiv } from "../base/integers.ts";
+import { countOf } from "../tensors/shape.ts";
 import type { FloatArray } from "../tensors/types.ts";
 
 type TypedArray = FloatArray | Uint16Array;
@@ -56,7 +56,10 @@ export class Chunking {
     };
   }
 
-  /** The chunk that holds position `at`, the place there, and how far both run on in step. */
+  /**
+   * The chunk that holds position `at`, the position within it, and how many values from there on
+   * are consecutive in both the view and the chunk.
+   */
   locate(at: number): { chunk: number; inBox: number; run: number } {
     const { view, chunk, counts } = this;
     const place = [

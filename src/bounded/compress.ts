@@ -1,33 +1,21 @@
 // Compresses a field under an error bound.
 
-import { bytesOf } from "../base/arrays.ts";
-import { type Bytes, slice } from "../gpu/memory.ts";
-import type { ProgressOptions } from "../base/progress.ts";
-import { arrayOf } from "../tensors/dense.ts";
+import type { OptionNames } from "../base/options.ts";
+import type { ProgressOptions, Task } from "../base/progress.ts";
 import type { AnyTensor } from "../tensors/gpu_tensor.ts";
-import { operandOf } from "../tensors/operand.ts";
-import type { DeviceOptions } from "../tensors/placement.ts";
-import { countOf } from "../tensors/shape.ts";
-import type { FloatArray } from "../tensors/types.ts";
-import { type Batch, chunksOf, liesInPlace } from "./batches.ts";
-import type { BoundOptions } from "./bound.ts";
-import { type Codec, type Coding, CpuCodec } from "./codec.ts";
-import { fastChunking } from "./fast/on_cpu.ts";
-import { type BoundedField, type Field, meter, onHost, withField } from "./field.ts";
-import { typeOf } from "./floats.ts";
-import { GpuCodec } from "./gpu/codec.ts";
-import { pickOnGpu } from "./gpu/values.ts";
-import { canBeNanHole, firstHole, Grid } from "./grid.ts";
-import type { Chunking } from "./chunking.ts";
-import { toLimbs } from "./limbs.ts";
-import { fitPredictors } from "./small/fit.ts";
-import { CONTEXTS, TOKENS, toRoots } from "./small/model.ts";
-import { chooseWalk, type Plan } from "./small/walk.ts";
-import { chooseSample, spread } from "./small/sample.ts";
-import { MODES, MOST_AXES, StreamWriter } from "./stream.ts";
-
-/** `"small"` gives the fewest bytes; `"fast"` runs at the speed of memory. */
-export type CompressMode = "fast" | "small";
+import { CALL_OPTIONS, type DeviceOptions } from "../tensors/placement.ts";
+import { run } from "../tensors/run.ts";
+import type { FieldValues, PassMeter } from "./backend.ts";
+import { BOUND_OPTIONS, type BoundOptions, gridFor } from "./bound.ts";
+import type { Coder } from "./coder.ts";
+import { CpuValues } from "./cpu/values.ts";
+import { FastCoder } from "./fast/coder.ts";
+import { GpuValues } from "./gpu/values.ts";
+import { type CompressMode, MODE_NAMES, MOST_AXES } from "./header.ts";
+import { type BoundedInput, checkedInput } from "./input.ts";
+import { MODES } from "./modes.ts";
+import { withCommonNan } from "./nan_payload.ts";
+import { StreamWriter } from "./stream.ts";
 
 /** Options of {@link compress}. */
 export interface CompressOptions extends BoundOptions, DeviceOptions, ProgressOptions {
@@ -35,10 +23,7 @@ export interface CompressOptions extends BoundOptions, DeviceOptions, ProgressOp
   mode?: CompressMode;
 }
 
-/** The fewest values that can repay the tables of the "small" coder. */
-const FEWEST_TO_MODEL = 64;
-/** Enough values to meet any mask that is large enough to matter. */
-const NAN_POINTS = 1024;
+const OPTIONS: OptionNames<CompressOptions> = { ...BOUND_OPTIONS, ...CALL_OPTIONS, mode: true };
 
 /**
  * Compresses a field so that every finite value comes back within the bound, and NaN, the
@@ -63,128 +48,55 @@ export async function compress(
   tensor: AnyTensor,
   options: CompressOptions,
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const mode = options?.mode ?? "small";
-  if (!MODES.includes(mode)) {
+  const action = "compress";
+  const input = checkedInput(action, tensor, options, OPTIONS);
+  const mode = checkedMode(options.mode ?? "small");
+  if (input.shape.length > MOST_AXES) {
     throw new RangeError(
-      `Cannot compress: mode must be "fast" or "small", not ${JSON.stringify(mode)}`,
+      `Cannot compress: the field has ${input.shape.length} axes, past the limit of ${MOST_AXES}`,
     );
   }
-  const { length: axes } = operandOf("compress", tensor).shape;
-  if (axes > MOST_AXES) {
-    throw new RangeError(
-      `Cannot compress: the field has ${axes} axes, past the limit of ${MOST_AXES}`,
-    );
-  }
-  const operation = { action: "compress", rereads: mode === "small" };
-  return await withField(operation, tensor, options, async (field) => {
-    const grid = new Grid({ ...field.grid.spec, nanPayload: await commonNanPayload(field) });
-    return await toStream({ ...field, grid }, mode, options);
+  const passes = MODES[mode].surveys + 1;
+  return await run({
+    action,
+    operands: [input.operand],
+    options,
+    definition: (task) => toStream(input, mode, new CpuValues(input), task),
+    kernels: async (job) => toStream(input, mode, await GpuValues.open(job, input, passes), job),
   });
 }
 
-/** The payload that most NaNs have in a sample. R, CUDA and others mask with NaNs of their own. */
-async function commonNanPayload(field: BoundedField): Promise<number> {
-  const { type, count, grid } = field;
-  if (count === 0 || grid.lossless) return 0;
-  const positions = spread(Math.min(count, NAN_POINTS), count);
-  const patterns = type.patterns(await pick(field, positions));
-  const nans = Array.from(positions, (_, i) => patterns.get(i))
-    .filter((bits) => canBeNanHole(type, bits));
-  const byPayload = Map.groupBy(nans, (bits) => Number(bits % type.sign ^ type.quietNan));
-  const [commonest] = [...byPayload].sort(([, a], [, b]) => b.length - a.length);
-  return commonest?.[0] ?? 0;
+function checkedMode(mode: CompressMode): CompressMode {
+  if (MODE_NAMES.includes(mode)) return mode;
+  const names = MODE_NAMES.map((name) => `"${name}"`).join(" or ");
+  throw new RangeError(`Cannot compress: mode must be ${names}, not ${JSON.stringify(mode)}`);
 }
 
-type Advance = (values: number) => Promise<void>;
-
 async function toStream(
-  field: BoundedField,
+  input: BoundedInput,
   mode: CompressMode,
-  options: ProgressOptions,
+  values: FieldValues,
+  task: Task,
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const { grid, shape, asked, count, type } = field;
+  const { shape, count, type, asked } = input;
+  const grid = await withCommonNan(await gridFor(input, values), values, count);
 
-  async function encode(coding: Coding, advance: Advance): Promise<Uint8Array<ArrayBuffer>> {
-    const writer = new StreamWriter({ ...coding, shape, mode, asked, grid: grid.spec });
-    for await (const { codec, batch, values } of batchesOf(field, coding, advance)) {
-      await codec.encode(batch, values, writer);
-    }
+  async function encode(coder: Coder, advance: PassMeter): Promise<Uint8Array<ArrayBuffer>> {
+    const writer = new StreamWriter({ shape, mode, asked, grid: grid.spec, coder });
+    await values.encode(grid, coder, writer, advance);
     return writer.finish();
   }
 
-  const packed = { grid, chunking: fastChunking(count) };
-  const plan = mode === "small" && count >= FEWEST_TO_MODEL ? chooseWalk(shape) : undefined;
-  const advance = meter(options, 1 + (plan ? 2 * countOf(plan.chunking.view) : count));
-  let bytes = await encode(plan ? await fitModels(field, plan, advance) : packed, advance);
-  // On noise the tables are wasted, and a small field would grow by more than is promised.
-  if (plan && bytes.byteLength > 1.005 * count * type.bytes + 64) {
-    bytes = await encode(packed, () => advance(0));
+  // Progress counts the values of each pass, and one more for the end.
+  const total = (MODES[mode].surveys + 1) * count + 1;
+  const meter = task.meter(total);
+  const advance: PassMeter = (fraction) => meter(Math.floor(fraction * count));
+  const coder = await MODES[mode].coderFor(input, values, grid, advance);
+  let bytes = await encode(coder, advance);
+  // On noise a coder's tables are wasted, and a small field would grow by more than is promised.
+  if (!(coder instanceof FastCoder) && bytes.byteLength > 1.005 * count * type.bytes + 64) {
+    bytes = await encode(new FastCoder(count), () => meter(0));
   }
-  await advance(1);
+  await task.checkpoint(total, total);
   return bytes;
-}
-
-/** Fits predictors to a sample, then counts the tokens that they leave in all the field. */
-async function fitModels(
-  field: BoundedField,
-  { chunking, walk }: Plan,
-  advance: Advance,
-): Promise<Coding> {
-  const { grid, type } = field;
-  const { positions, inside } = chooseSample(chunking, walk);
-  const facts = { rank: walk.rank, hole: firstHole(type), total: countOf(chunking.view) };
-  const drafts = toLimbs(grid, await pick(field, positions)).map((indexes) => ({
-    predictors: fitPredictors(indexes, inside, facts),
-    roots: new Uint8Array(CONTEXTS * TOKENS),
-  }));
-
-  const counts = drafts.map(({ roots }) => new Float64Array(roots.length));
-  const draft = { grid, chunking, small: { walk, models: drafts } };
-  for await (const { codec, batch, values } of batchesOf(field, draft, advance)) {
-    const tallies = await codec.count(batch, values);
-    await codec.settle();
-    counts.forEach((sums, limb) =>
-      tallies[limb].forEach((count, i) => sums[i % sums.length] += count)
-    );
-  }
-  const models = drafts.map((model, limb) => ({ ...model, roots: toRoots(counts[limb]) }));
-  return { grid, chunking, small: { walk, models } };
-}
-
-/** The values at `positions`, and zeros where those lie past the end. */
-async function pick(field: Field, positions: Uint32Array): Promise<FloatArray> {
-  const { type, host, job } = field;
-  if (host) return type.gather(host, positions);
-  const picked = await pickOnGpu(job!, field, await job!.upload(positions));
-  return arrayOf(type.name, await job!.read(picked));
-}
-
-/** Each batch of the field with its values. When the loop ends, the codec's results are there. */
-async function* batchesOf(
-  field: Field,
-  coding: Coding,
-  advance: Advance,
-): AsyncGenerator<{ codec: Codec; batch: Batch; values: Bytes }> {
-  const { job, type, count } = field;
-  const codec = job ? await GpuCodec.open(job, coding) : new CpuCodec(coding);
-  const batches = codec.batches();
-  const host = liesInPlace(batches, type.bytes) ? undefined : await onHost(field);
-  const bytes = host ? bytesOf(host) : field.bytes;
-  for (const batch of batches) {
-    const { start, length } = batch;
-    const values = start === undefined
-      ? bytesOf(stack(coding.chunking, batch, host!))
-      : slice(bytes, start * type.bytes, Math.min(length, count - start) * type.bytes);
-    yield { codec, batch, values };
-    await advance(length);
-  }
-  await codec.settle();
-}
-
-function stack(chunking: Chunking, batch: Batch, field: FloatArray): FloatArray {
-  const stacked = new (typeOf(field).array)(batch.length);
-  for (const { box, start } of chunksOf(chunking, batch)) {
-    chunking.extract(box, field, stacked.subarray(start));
-  }
-  return stacked;
 }

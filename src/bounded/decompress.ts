@@ -1,23 +1,30 @@
 // Decodes a stream, or a region of it.
 
-import type { Job } from "../gpu/job.ts";
-import { runJob } from "../gpu/run_job.ts";
 import { bytesOf } from "../base/arrays.ts";
-import { type Bytes, slice } from "../gpu/memory.ts";
-import type { ProgressOptions } from "../base/progress.ts";
+import { checkOptions, type OptionNames } from "../base/options.ts";
+import type { ProgressOptions, Task } from "../base/progress.ts";
 import { withFill } from "../tensors/fill.ts";
-import type { GpuTensor } from "../tensors/gpu_tensor.ts";
-import { placeOf, residentDense } from "./placing.ts";
-import type { PlacementOptions } from "../tensors/placement.ts";
+import type { Downloaded, GpuTensor } from "../tensors/gpu_tensor.ts";
+import { PLACEMENT_OPTIONS, type PlacementOptions } from "../tensors/placement.ts";
+import { denseResult, TENSOR } from "../tensors/results.ts";
+import { run } from "../tensors/run.ts";
 import { countOf } from "../tensors/shape.ts";
-import type { FloatArray, Tensor } from "../tensors/types.ts";
-import { type Batch, type BatchedChunk, chunksOf, liesInPlace, stackedBatches } from "./batches.ts";
-import { type Codec, CpuCodec } from "./codec.ts";
-import { deliver, meter } from "./field.ts";
-import { GpuCodec } from "./gpu/codec.ts";
-import { Grid } from "./grid.ts";
-import { type Region, Selection } from "./region.ts";
-import { openStream, type Stream } from "./stream.ts";
+import type { Tensor } from "../tensors/types.ts";
+import type { StreamDecoder } from "./backend.ts";
+import {
+  areRuns,
+  type Batch,
+  chunksOf,
+  liesInPlace,
+  stackedBatches,
+  valuesOf,
+  wholeBatches,
+} from "./batches.ts";
+import { CpuDecoder } from "./cpu/decoder.ts";
+import { GpuDecoder } from "./gpu/decoder.ts";
+import type { Header } from "./header.ts";
+import { type Region, type Selection, selectionOf } from "./region.ts";
+import { openStream } from "./stream.ts";
 
 /** Options of {@link decompress}. */
 export interface DecompressOptions extends PlacementOptions, ProgressOptions {
@@ -26,6 +33,8 @@ export interface DecompressOptions extends PlacementOptions, ProgressOptions {
    */
   region?: Region;
 }
+
+const OPTIONS: OptionNames<DecompressOptions> = { ...PLACEMENT_OPTIONS, region: true };
 
 /**
  * Decodes what `compress` made, with its shape and type. A damaged stream is an error, never wrong
@@ -59,100 +68,70 @@ export function decompress(
 export async function decompress(
   bytes: Uint8Array | ArrayBuffer,
   options: DecompressOptions = {},
-): Promise<Tensor | GpuTensor> {
-  const stream = openStream("decompress", bytes);
-  const { header } = stream;
-  const selection = options.region === undefined
-    ? undefined
-    : new Selection(header.shape, options.region);
-  const { backend, resident } = await placeOf("decompress", [], options);
-  const coding = { ...header, grid: new Grid(header.grid) };
-  const { type, fillValue } = header.grid;
-  options.signal?.throwIfAborted();
-
-  async function decodeWith(codec: Codec, job?: Job): Promise<Tensor | GpuTensor> {
-    const shape = [...(selection ?? header).shape];
-    const batches = selection
-      ? stackedBatches(header.chunking, selection.chunksIn(header.chunking), codec.mostChunks)
-      : codec.batches();
-    const decoder = new Decoder(stream, codec, batches, options);
-    if (job && resident && !selection && liesInPlace(batches, type.bytes)) {
-      const memory = await job.allocate(countOf(shape) * type.bytes);
-      await decoder.inPlace(memory);
-      return withFill(residentDense(job, shape, type.name, memory), fillValue);
-    }
-    const data = new type.array(countOf(shape));
-    if (selection) await decoder.region(selection, data);
-    else if (batches[0]?.start !== undefined) await decoder.inPlace(bytesOf(data));
-    else await decoder.scattered(data);
-    return withFill(await deliver({ data, shape }, { job, resident }), fillValue);
-  }
-
-  if (backend === "cpu") return await decodeWith(new CpuCodec(coding));
-  return await runJob(
-    backend,
-    "decompress",
+): Promise<Downloaded | GpuTensor> {
+  const action = "decompress";
+  checkOptions(action, options, OPTIONS);
+  const stream = openStream(action, bytes);
+  const { header, header: { shape, coder: { chunking }, grid: { type, fillValue } } } = stream;
+  const { region } = options;
+  const selection = selectionOf(shape, region);
+  const field = await run<Downloaded, GpuTensor>({
+    action,
+    operands: [stream.source],
     options,
-    async (job) => await decodeWith(await GpuCodec.open(job, coding), job),
-  );
+    definition: (task) => decodeStacked(header, selection, new CpuDecoder(stream), task),
+    async kernels(job, output) {
+      const decoder = await GpuDecoder.open(job, stream);
+      if (region !== undefined) return await decodeStacked(header, selection, decoder, job);
+      const batches = wholeBatches(chunking, decoder.mostChunks);
+      if (!areRuns(batches)) return await decodeStacked(header, selection, decoder, job);
+
+      // Each batch is a run of the field, so the kernels write it straight to its place.
+      const size = countOf(shape) * type.bytes;
+      const values = liesInPlace(batches, type.bytes) ? await output(size) : new Uint8Array(size);
+      await eachBatch(
+        batches,
+        decoder,
+        job,
+        (batch) => decoder.decode(batch, valuesOf(batch, values, type.bytes)),
+      );
+      return denseResult(shape, type.name, values);
+    },
+  }, TENSOR);
+  return withFill(field, fillValue);
 }
 
-/** Takes batches through a codec, and puts their values where they belong. */
-class Decoder {
-  constructor(
-    private readonly stream: Stream,
-    private readonly codec: Codec,
-    private readonly batches: Batch[],
-    private readonly options: ProgressOptions,
-  ) {}
-
-  /** For batches that are runs of the field. */
-  inPlace(field: Bytes): Promise<void> {
-    const { shape, grid: { type } } = this.stream.header;
-    return this.#each((batch) => {
-      const length = Math.min(batch.length, countOf(shape) - batch.start!);
-      return this.codec.decode(
-        batch,
-        this.stream,
-        slice(field, batch.start! * type.bytes, length * type.bytes),
-      );
-    });
-  }
-
-  /** For stacked batches. */
-  scattered(field: FloatArray): Promise<void> {
-    return this.#eachStacked((values, chunks) => {
-      for (const { box, start } of chunks) {
-        this.stream.header.chunking.insert(box, values.subarray(start), field);
-      }
-    });
-  }
-
-  region(selection: Selection, region: FloatArray): Promise<void> {
-    return this.#eachStacked((values, chunks) => {
-      for (const { box, start } of chunks) {
-        selection.insert(this.stream.header.chunking, box, values.subarray(start), region);
-      }
-    });
-  }
-
-  #eachStacked(use: (values: FloatArray, chunks: BatchedChunk[]) => void): Promise<void> {
-    const { chunking, grid: { type } } = this.stream.header;
-    return this.#each(async (batch) => {
-      const values = new type.array(batch.length);
-      await this.codec.decode(batch, this.stream, bytesOf(values));
-      await this.codec.settle();
-      use(values, chunksOf(chunking, batch));
-    });
-  }
-
-  async #each(decode: (batch: Batch) => Promise<void>): Promise<void> {
-    const advance = meter(this.options, this.batches.length + 1);
-    for (const batch of this.batches) {
-      await decode(batch);
-      await advance(1);
+/** Decodes the chunks that `selection` touches, and copies what it has of each on the host. */
+async function decodeStacked(
+  { coder: { chunking }, grid: { type } }: Header,
+  selection: Selection,
+  decoder: StreamDecoder,
+  task: Task,
+): Promise<Tensor> {
+  const data = new type.array(countOf(selection.shape));
+  const batches = stackedBatches(chunking, selection.chunksIn(chunking), decoder.mostChunks);
+  await eachBatch(batches, decoder, task, async (batch) => {
+    const values = new type.array(batch.length);
+    await decoder.decode(batch, bytesOf(values));
+    await decoder.settle();
+    for (const { box, start } of chunksOf(chunking, batch)) {
+      selection.insert(chunking, box, values.subarray(start), data);
     }
-    await this.codec.settle();
+  });
+  return { data, shape: [...selection.shape] };
+}
+
+async function eachBatch(
+  batches: Batch[],
+  decoder: StreamDecoder,
+  task: Task,
+  decode: (batch: Batch) => Promise<void>,
+): Promise<void> {
+  const advance = task.meter(batches.length + 1);
+  for (const batch of batches) {
+    await decode(batch);
     await advance(1);
   }
+  await decoder.settle();
+  await advance(1);
 }

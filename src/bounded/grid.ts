@@ -6,7 +6,7 @@
 // floats, down to a single one. So no value is ever too large, too small or too precise for the
 // grid.
 
-import { bitLength, F64, type FloatType } from "./floats.ts";
+import { F64, type FloatType } from "../tensors/float_types.ts";
 
 /** All that decides a grid. */
 export interface GridSpec {
@@ -31,7 +31,7 @@ export interface Segment {
 /** A pattern that stands for missing data. */
 export interface Hole {
   bits: bigint;
-  /** An unused index, for the value whose own index the hole has taken. */
+  /** The index that any other value gets if its own is that of this hole. */
   vacated: bigint;
 }
 
@@ -48,7 +48,7 @@ export function firstHole(type: FloatType): number {
   return type.bytes === 2 ? -(2 ** 15) : -(2 ** 31);
 }
 
-/** Whether a bit pattern is a NaN that can be a hole of kind 1 or 2. The first may be kind 0. */
+/** Whether a bit pattern is a NaN other than the lowest, which is kind 0 where there is no fill. */
 export function canBeNanHole({ sign, infinity }: FloatType, bits: bigint): boolean {
   return bits % sign > infinity + 1n;
 }
@@ -90,7 +90,7 @@ export class Grid {
 
     const lossless = this.lossless = this.step === 0n && this.segments.length === 1;
     // The high limb of a lossy f64 field stays zero, holes or not.
-    const highLimb = lossless && this.type.limbs === 2 ? 1n << 63n : 0n;
+    const highLimb = lossless && this.type === F64 ? 1n << 63n : 0n;
     this.holeIndex = BigInt(firstHole(this.type)) + highLimb;
     const nan = this.type.quietNan ^ BigInt(lossless ? 0 : spec.nanPayload ?? 0);
     const patterns = [this.#fill ?? infinity + 1n, nan, sign | nan, infinity, sign | infinity];
@@ -128,7 +128,8 @@ export class Grid {
       ? this.#centre(index)
       : this.type.sign | this.#centre(this.step > 0n ? -index : ~index);
     if (!this.#isFill(bits)) return bits;
-    // The fill's cell is open at its far end, which leaves room to move one float towards zero.
+    // No valid value may come back as the fill. The cell lacks its edge away from zero, so the next
+    // float towards zero is still within the bound.
     return bits === 0n ? 1n : bits - 1n;
   }
 
@@ -210,7 +211,7 @@ export class Grid {
     this.#cut(infinity, 1n);
   }
 
-  /** Cells reach equally far both ways, but one float less upwards if the fill may be a centre. */
+  /** `reach` floats on each side of a centre, less the top one in the segment that has the fill. */
   #width(reach: bigint, start: bigint, end: bigint): bigint {
     const fill = this.#fill === undefined ? -1n : this.#fill & (this.type.sign - 1n);
     return 2n * reach + (start <= fill && fill < end ? 0n : 1n);
@@ -225,6 +226,11 @@ export class Grid {
 function countSubnormals({ smallestNormal }: FloatType, magnitude: bigint): bigint {
   const binade = magnitude < smallestNormal ? 0n : magnitude / smallestNormal - 1n;
   return (magnitude - binade * smallestNormal) << binade;
+}
+
+/** How many bits `value` has, up to its highest one. */
+export function bitLength(value: bigint): number {
+  return value === 0n ? 0 : value.toString(2).length;
 }
 
 function least(a: bigint, b: bigint): bigint {

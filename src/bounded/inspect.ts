@@ -1,9 +1,9 @@
 // Reads what a stream says about itself.
 
+import type { FloatName } from "../tensors/float_types.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { BoundKind } from "./bound.ts";
-import type { CompressMode } from "./compress.ts";
-import type { FloatName } from "./floats.ts";
+import type { CompressMode } from "./header.ts";
 import { openStream, VERSION } from "./stream.ts";
 
 /** The header of a stream. */
@@ -45,7 +45,7 @@ export interface StreamInfo {
  * ```
  */
 export function inspect(bytes: Uint8Array | ArrayBuffer): StreamInfo {
-  const { shape, mode, asked, chunking, grid: { type, bound, floor, fillValue } } =
+  const { shape, mode, asked, coder, grid: { type, bound, floor, fillValue } } =
     openStream("inspect", bytes).header;
   return {
     version: VERSION,
@@ -55,7 +55,7 @@ export function inspect(bytes: Uint8Array | ArrayBuffer): StreamInfo {
     bound: { [asked.kind]: asked.value },
     ...floor === undefined && { abs: bound },
     ...fillValue !== undefined && { fillValue },
-    chunks: chunking.chunks,
+    chunks: coder.chunking.chunks,
     bytes: bytes.byteLength,
     ratio: countOf(shape) * type.bytes / bytes.byteLength,
   };

@@ -1,18 +1,21 @@
 // Takes arrays through a grid on the CPU. Indexes are held in limbs of 32 bits: one for f16 and
 // f32, and two for f64, where index = low + high·2³² with both signed. The coders see only limbs.
 
+import type { FloatType } from "../tensors/float_types.ts";
 import type { FloatArray } from "../tensors/types.ts";
 import { type Grid, HOLE_KINDS } from "./grid.ts";
-
-/** About how many values the CPU handles between two reports of progress. */
-export const CPU_RUN = 2 ** 18;
 
 /** Doubles do the arithmetic of the even cells exactly up to this many units, and far faster. */
 const QUICK_UNITS = 2 ** 30;
 
+/** How many limbs hold an index of a field of `type`. */
+export function limbCount(type: FloatType): number {
+  return Math.ceil(type.bytes / 4);
+}
+
 /** The indexes of `values`. */
 export function toLimbs(grid: Grid, values: FloatArray): Int32Array[] {
-  const limbs = Array.from({ length: grid.type.limbs }, () => new Int32Array(values.length));
+  const limbs = Array.from({ length: limbCount(grid.type) }, () => new Int32Array(values.length));
   const [low, high] = limbs;
   const patterns = grid.type.patterns(values);
   const { unit, step, end, fillValue } = quickZone(grid);
@@ -66,6 +69,7 @@ export function unzigzag(folded: number): number {
   return folded >>> 1 ^ -(folded & 1);
 }
 
+/** The magnitudes, up to `end`, that need no BigInt. */
 function quickZone(grid: Grid): { unit: number; step: number; end: number; fillValue?: number } {
   const { unit, type, evenEnd, spec: { fillValue } } = grid;
   const end = Math.min(type.valueOf(evenEnd), type.largest, QUICK_UNITS * unit);

@@ -1,21 +1,27 @@
 // The dry run: a field as it would come back.
 
 import { runs } from "../base/integers.ts";
-import { bytesOf } from "../base/arrays.ts";
-import type { Bytes } from "../gpu/memory.ts";
+import type { OptionNames } from "../base/options.ts";
 import type { ProgressOptions } from "../base/progress.ts";
 import { withFill } from "../tensors/fill.ts";
-import { residentDense } from "./placing.ts";
-import type { AnyTensor, GpuTensor } from "../tensors/gpu_tensor.ts";
-import type { Placed, PlacementOptions } from "../tensors/placement.ts";
+import type { AnyTensor, Downloaded, GpuTensor } from "../tensors/gpu_tensor.ts";
+import { type Placed, PLACEMENT_OPTIONS, type PlacementOptions } from "../tensors/placement.ts";
+import { denseResult, TENSOR } from "../tensors/results.ts";
+import { run } from "../tensors/run.ts";
+import { eachRun } from "../tensors/split.ts";
 import type { Tensor } from "../tensors/types.ts";
-import type { BoundOptions } from "./bound.ts";
-import { deliver, meter, withField } from "./field.ts";
-import { GpuGrid, windowsOf } from "./gpu/values.ts";
-import { CPU_RUN, fromLimbs, toLimbs } from "./limbs.ts";
+import { BOUND_OPTIONS, type BoundOptions, gridFor } from "./bound.ts";
+import { CPU_RUN } from "./cpu/batches.ts";
+import { CpuValues } from "./cpu/values.ts";
+import { GpuGrid } from "./gpu/grid.ts";
+import { GpuValues } from "./gpu/values.ts";
+import { checkedInput } from "./input.ts";
+import { fromLimbs, toLimbs } from "./limbs.ts";
 
 /** Options of {@link prequantize}. */
 export interface PrequantizeOptions extends BoundOptions, PlacementOptions, ProgressOptions {}
+
+const OPTIONS: OptionNames<PrequantizeOptions> = { ...BOUND_OPTIONS, ...PLACEMENT_OPTIONS };
 
 /**
  * Moves each value to the grid of a bound. The result is exactly what `decompress` and
@@ -34,36 +40,40 @@ export function prequantize<Input extends AnyTensor, const Options extends Prequ
   tensor: Input,
   options: Options,
 ): Promise<Placed<Tensor, Input, Options>>;
-export function prequantize(
+export async function prequantize(
   tensor: AnyTensor,
   options: PrequantizeOptions,
-): Promise<Tensor | GpuTensor> {
-  return withField({ action: "prequantize" }, tensor, options, async (field) => {
-    const { job, grid, type, count, host } = field;
-    const shape = [...field.shape];
-    const advance = meter(options, count);
-    const memory = field.resident ? await job?.allocate(count * type.bytes) : undefined;
-    const data = new type.array(memory ? 0 : count);
-    if (job) {
-      const gpuGrid = await GpuGrid.upload(job, grid);
-      const results: Bytes = memory ?? bytesOf(data);
-      for (const { length, of } of windowsOf(job, type, count)) {
-        await gpuGrid.snap(of(field.bytes), of(results), length);
-        await advance(length);
-      }
-    } else {
+): Promise<Downloaded | GpuTensor> {
+  const action = "prequantize";
+  const input = checkedInput(action, tensor, options, OPTIONS);
+  const { shape, count, type } = input;
+  const field = await run<Downloaded, GpuTensor>({
+    action,
+    operands: [input.operand],
+    options,
+    async definition(task) {
+      const values = new CpuValues(input);
+      const grid = await gridFor(input, values);
+      const data = new type.array(count);
       for (const [start, length] of runs(count, CPU_RUN)) {
-        fromLimbs(
-          grid,
-          toLimbs(grid, host!.subarray(start, start + length)),
-          data.subarray(start, start + length),
-        );
-        await advance(length);
+        const end = start + length;
+        fromLimbs(grid, toLimbs(grid, values.data.subarray(start, end)), data.subarray(start, end));
+        await task.checkpoint(end, count);
       }
-    }
-    const result = memory
-      ? residentDense(job!, shape, type.name, memory)
-      : await deliver({ data, shape }, field);
-    return withFill(result, grid.spec.fillValue);
-  });
+      return { data, shape: [...shape] };
+    },
+    async kernels(job, output) {
+      const values = await GpuValues.open(job, input);
+      const grid = await GpuGrid.upload(job, await gridFor(input, values));
+      const results = await output(count * type.bytes);
+      await eachRun(
+        job,
+        count,
+        { values: [values.bytes, type.bytes], results: [results, type.bytes] },
+        ({ buffers, length }) => grid.snap(buffers.values, buffers.results, length),
+      );
+      return denseResult(shape, type.name, results);
+    },
+  }, TENSOR);
+  return withFill(field, input.fillValue);
 }

@@ -1,6 +1,6 @@
 // Warns where a fill value that nobody declared stretches the range, and with it the bound.
 
-import type { FloatType } from "./floats.ts";
+import type { FloatType } from "../tensors/float_types.ts";
 
 /** What NetCDF, GRIB, Ferret and weather archives write for missing data, without the sign. */
 const USUAL_FILLS = [9.969209968386869e36, 3.4028234663852886e38, 9.999e20, 9.99e33, 9.99e8];

@@ -813,20 +813,20 @@ fn zigzag(value: u32) -> u32 { return (value << 1u) ^ u32(i32(value) >> 31u); }
 fn unzigzag(folded: u32) -> u32 { return (folded >> 1u) ^ (0u - (folded & 1u)); }
 `,
 
-"bounded/pick": `// Copies the values at \`positions\`, where those lie in the window that \`values\` covers.
+"bounded/pick": `// Copies the values at \`positions\`, where those lie in the run that \`values\` covers.
 
 // include bounded/load
 // include bounded/store
 // include bounded/flat
 
-struct Params { firstWorkgroup: u32, count: u32, windowStart: u32, windowLength: u32 }
+struct Params { firstWorkgroup: u32, count: u32, runStart: u32, runLength: u32 }
 
 @group(0) @binding(0) var<uniform> params: Params;
 @group(0) @binding(1) var<storage, read> positions: array<u32>;
 
 fn visit(i: u32) {
-  let at = positions[i] - params.windowStart;
-  if (at < params.windowLength) { storeValue(i, loadValue(at)); }
+  let at = positions[i] - params.runStart;
+  if (at < params.runLength) { storeValue(i, loadValue(at)); }
 }
 `,
 

@@ -3,7 +3,7 @@
 import { type Device, deviceOf } from "../gpu/backend.ts";
 import type { Field } from "../io/types.ts";
 import { fetchValues } from "../tensors/download.ts";
-import { fillAsStored } from "../tensors/fill.ts";
+import { fillOf } from "../tensors/fill.ts";
 import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";
 import { backendOf, type DeviceOptions } from "../tensors/placement.ts";
@@ -12,11 +12,11 @@ import { backendOf, type DeviceOptions } from "../tensors/placement.ts";
 export async function onHost(
   action: string,
   tensor: AnyTensor,
-  fillValue: number | undefined = (tensor as Field)?.fillValue,
+  fillValue?: number,
 ): Promise<Field> {
   const operand = operandOf(action, tensor);
   const data = await fetchValues(tensor, operand);
-  return { data, shape: operand.shape, fillValue: fillValue && fillAsStored(operand, fillValue) };
+  return { data, shape: operand.shape, fillValue: fillOf(action, tensor, operand, fillValue) };
 }
 
 /** Whether a value of a field is data: finite, and not the fill value. */

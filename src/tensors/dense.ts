@@ -7,6 +7,7 @@ import type { Job } from "../gpu/job.ts";
 import { kernel } from "../gpu/kernel.ts";
 import { lengthOf } from "../base/arrays.ts";
 import type { Bytes } from "../gpu/memory.ts";
+import { F16, F32, F64, FLOAT_TYPES, type FloatName } from "./float_types.ts";
 import { eachRun } from "./split.ts";
 import type { FloatArray, QuantizedTensor, Tensor } from "./types.ts";
 
@@ -14,7 +15,7 @@ import type { FloatArray, QuantizedTensor, Tensor } from "./types.ts";
 export type OutputType = "f32" | "f16" | "bf16";
 
 /** The float types that values can have. */
-export type DenseType = OutputType | "f64";
+export type DenseType = FloatName | "bf16";
 
 /** Values of one float type, without gaps. */
 export interface Dense {
@@ -24,19 +25,21 @@ export interface Dense {
 }
 
 /** The size of one value. */
-export const TYPE_BYTES: Readonly<Record<DenseType, number>> = { f16: 2, bf16: 2, f32: 4, f64: 8 };
-
-const ARRAYS = { f16: Float16Array, f32: Float32Array, f64: Float64Array } as const;
-
-/** The type of a float array, or nothing for anything else. */
-export function typeOfArray(array: unknown): keyof typeof ARRAYS | undefined {
-  return (["f32", "f16", "f64"] as const).find((type) => array instanceof ARRAYS[type]);
-}
+export const TYPE_BYTES: Readonly<Record<DenseType, number>> = {
+  f16: F16.bytes,
+  bf16: 2,
+  f32: F32.bytes,
+  f64: F64.bytes,
+};
 
 /** A view of aligned host bytes as floats. */
-export function arrayOf(type: keyof typeof ARRAYS, bytes: Uint8Array): FloatArray {
-  const buffer = bytes.buffer as ArrayBuffer;
-  return new ARRAYS[type](buffer, bytes.byteOffset, bytes.byteLength / TYPE_BYTES[type]);
+export function arrayOf(name: FloatName, bytes: Uint8Array): FloatArray {
+  const type = FLOAT_TYPES[name];
+  return new type.array(
+    bytes.buffer as ArrayBuffer,
+    bytes.byteOffset,
+    bytes.byteLength / type.bytes,
+  );
 }
 
 /** The host tensor around `bytes`. JavaScript has no array for bf16, so that stays a format. */

@@ -5,7 +5,8 @@ import { type Stored, storedOf } from "../formats/stored.ts";
 import { traitsOf } from "../formats/table.ts";
 import { kindOf } from "../base/errors.ts";
 import { bytesOf, lengthOf } from "../base/arrays.ts";
-import { type Dense, typeOfArray } from "./dense.ts";
+import type { Dense } from "./dense.ts";
+import { typeOf } from "./float_types.ts";
 import { type AnyTensor, GpuTensor, TensorOnGpu } from "./gpu_tensor.ts";
 import { heldBy } from "./resident.ts";
 import { checkedShape, countOf, matrixOf, show } from "./shape.ts";
@@ -21,7 +22,7 @@ export interface Operand extends Source {
 }
 
 function denseOperand(action: string, { data, shape: given }: Tensor): Operand {
-  const type = typeOfArray(data);
+  const type = typeOf(data as unknown)?.name;
   if (!type) {
     throw new TypeError(
       `Cannot ${action}: a tensor's data is a Float16Array, Float32Array or Float64Array, not ` +

@@ -3,7 +3,8 @@
 import { runs } from "../base/integers.ts";
 import { type Job, TRANSFER_BYTES } from "../gpu/job.ts";
 import { type Bytes, type Memory, sizeOf, slice, type Span } from "../gpu/memory.ts";
-import { denseTensor, type DenseType, typeOfArray } from "./dense.ts";
+import { denseTensor, type DenseType } from "./dense.ts";
+import { typeOf } from "./float_types.ts";
 import { type Downloaded, GpuTensor, TensorOnGpu } from "./gpu_tensor.ts";
 import { type Operand, operandOf } from "./operand.ts";
 import type { ResultKind } from "./run.ts";
@@ -21,7 +22,7 @@ export const TENSOR: ResultKind<Downloaded, GpuTensor> = {
 };
 
 function formatOf(host: Downloaded): GpuTensor["format"] {
-  return "format" in host ? host.format : { name: typeOfArray(host.data)! };
+  return "format" in host ? host.format : { name: typeOf(host.data).name };
 }
 
 /** The tensor of plain floats that kernels wrote into `bytes`: host bytes, or one whole memory. */

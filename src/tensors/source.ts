@@ -10,12 +10,14 @@ export interface Source {
   /** The work behind it that is not yet known to be sound. */
   readonly verdicts: readonly Verdict[];
   /** The caller's own arrays, which are read in place for as long as the call is pending. */
-  readonly borrowed?: readonly ArrayBufferView[];
+  readonly borrowed?: readonly (ArrayBufferView | ArrayBuffer)[];
 }
 
 /** The source for arrays on the host. */
-export function borrow(action: string, ...arrays: ArrayBufferView[]): Source {
-  if (arrays.some(({ buffer }) => (buffer as ArrayBuffer).detached)) {
+export function borrow(action: string, ...arrays: (ArrayBufferView | ArrayBuffer)[]): Source {
+  if (
+    arrays.some((array) => (("buffer" in array ? array.buffer : array) as ArrayBuffer).detached)
+  ) {
     throw new TypeError(`Cannot ${action}: an array's buffer is detached, as after a transfer`);
   }
   return { verdicts: [], borrowed: arrays };

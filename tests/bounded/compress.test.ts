@@ -5,13 +5,15 @@ import {
   decompress,
   dequantize,
   download,
+  dualDequantize,
+  dualQuantize,
   GpuTensor,
   inspect,
   prequantize,
   quantize,
   upload,
 } from "../../mod.ts";
-import { typeOf } from "../../src/bounded/floats.ts";
+import { typeOf } from "../../src/tensors/float_types.ts";
 import { positionOf } from "../../src/tensors/shape.ts";
 import { cramped, gpu, plainDevice, testOnBoth, testOnGpu } from "../support/backends.ts";
 import { gaussian } from "../support/inputs.ts";
@@ -22,6 +24,7 @@ import {
   MODES,
   rawBits,
   TYPES,
+  warningsOf,
   withLand,
 } from "./support.ts";
 
@@ -174,7 +177,7 @@ testOnGpu("fast: a field larger than a binding is split, on the host and residen
     using resident = await upload(field, { device: cramped });
     assertSameBytes(await compress(resident, options), bytes);
     using back = await decompress(bytes, { device: cramped, resident: true });
-    using dry = await prequantize(resident, options);
+    using dry = await prequantize(resident, { rel: options.rel });
     assertSameBytes((await download(back)).data, (await download(dry)).data);
   }
 });
@@ -303,10 +306,29 @@ testOnBoth("inputs may be views into larger buffers, and are left as they were",
   assertSameBytes(data, copy);
 });
 
+Deno.test("a misspelt option warns, and names the right one", async () => {
+  const field = hills([4, 5]);
+  const options = { abs: 1, device: "cpu" };
+  const [bytes, coded] = [await compress(field, options), await dualQuantize(field, options)];
+  const calls = [
+    [() => compress(field, { ...options, fill_value: 3 }), "fillValue"],
+    [() => prequantize(field, { ...options, fill_value: 3 }), "fillValue"],
+    [() => dualQuantize(field, { ...options, blocksize: 4 }), "blockSize"],
+    [() => decompress(bytes, { device: "cpu", regions: [[0, 1]] }), "region"],
+    [() => dualDequantize(coded, { device: "cpu", Resident: true }), "resident"],
+  ];
+  for (const [call, name] of calls) {
+    const [warning, ...others] = await warningsOf(call);
+    assert.match(warning, new RegExp(`Did you mean "${name}"`));
+    assert.deepEqual(others, []);
+  }
+});
+
 Deno.test("bad arguments are refused with their cause", async () => {
   const field = hills([4, 5]);
   const refusals = [
     [undefined, TypeError, /no bound was given. Give exactly one of abs, rel/],
+    [1e-3, TypeError, /the options must be an object/],
     [{ abs: 1, rel: 1 }, TypeError, /abs and rel were given/],
     [{ abs: "1" }, TypeError, /abs must be a number/],
     [{ rel: -1 }, RangeError, /rel must be a finite number, 0 or more/],

@@ -9,7 +9,15 @@ import {
 } from "../../mod.ts";
 import { positionOf } from "../../src/tensors/shape.ts";
 import { cramped, testOnBoth, testOnGpu } from "../support/backends.ts";
-import { assertKeepsBound, assertSameBytes, hills, rawBits, TYPES, withLand } from "./support.ts";
+import {
+  assertKeepsBound,
+  assertSameBytes,
+  dryRun,
+  hills,
+  rawBits,
+  TYPES,
+  withLand,
+} from "./support.ts";
 
 /**
  * Codes a field on `device`, and checks the codes against the CPU's and the values against the dry
@@ -25,7 +33,7 @@ async function assertDual(field, options, device) {
     abs: options.pointwiseRel ? undefined : coded.bound,
     ...options,
   });
-  assertSameBytes(back.data, (await prequantize(field, onCpu)).data);
+  assertSameBytes(back.data, await dryRun(field, options));
   return coded;
 }
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { compare, compress, decompress, inspect, prequantize } from "../../mod.ts";
-import { typeOf } from "../../src/bounded/floats.ts";
+import { typeOf } from "../../src/tensors/float_types.ts";
 import { Grid } from "../../src/bounded/grid.ts";
 import { testOnBoth } from "../support/backends.ts";
 import { uniformStream } from "../support/inputs.ts";

@@ -1,14 +1,19 @@
 import assert from "node:assert/strict";
 import { compress, decompress, inspect } from "../../mod.ts";
 import { BitReader, BitWriter } from "../../src/bounded/bits.ts";
-import { fastChunking } from "../../src/bounded/fast/on_cpu.ts";
+import { FastCoder } from "../../src/bounded/fast/coder.ts";
 import { openStream, StreamWriter } from "../../src/bounded/stream.ts";
 import { testOnBoth } from "../support/backends.ts";
 import { sha256 } from "../support/vectors.ts";
 import { CASES, HASHES, pathOf } from "./streams/cases.ts";
 import { assertKeepsBound, hills, MODES, withLand } from "./support.ts";
 
-const DAMAGED = /^Error: Cannot decompress: .*(corrupt|truncated)/;
+const VERSION_BYTE = 3;
+const DAMAGED = {
+  name: "Error",
+  code: "DAMAGED_FILE",
+  message: /^Cannot decompress: .*(corrupt|truncated)/,
+};
 
 testOnBoth("the committed streams decode to the values that they always did", async (device) => {
   const hashes = JSON.parse(Deno.readTextFileSync(HASHES));
@@ -40,14 +45,18 @@ for (const mode of MODES) {
     // Every bit on the CPU. A GPU takes 11 ms to answer, so it gets a spread of them.
     for (let bit = 0; bit < 8 * bytes.length; bit += device === "cpu" ? 1 : 97) {
       const flipped = bytes.with(bit >> 3, bytes[bit >> 3] ^ 1 << bit % 8);
-      await assert.rejects(decompress(flipped, { device, resident: bit % 2 === 0 }), DAMAGED);
+      const expected = bit >> 3 === VERSION_BYTE ? { code: "UNSUPPORTED_FILE" } : DAMAGED;
+      await assert.rejects(decompress(flipped, { device, resident: bit % 2 === 0 }), expected);
     }
   });
 
   Deno.test(`${mode}: every truncation is an error, and so are bytes at the end`, async () => {
     const bytes = await make();
     for (let length = 0; length < bytes.length; length++) {
-      await assert.rejects(decompress(bytes.subarray(0, length)), /the stream is truncated/);
+      await assert.rejects(decompress(bytes.subarray(0, length)), {
+        ...DAMAGED,
+        message: /the stream is truncated/,
+      });
     }
     await assert.rejects(decompress(Uint8Array.of(...bytes, 0)), DAMAGED);
   });
@@ -56,10 +65,14 @@ for (const mode of MODES) {
 Deno.test("other files and later versions are told apart from damage", async () => {
   assert.throws(
     () => inspect(new TextEncoder().encode("\x93NUMPY and so on")),
-    /no fewbits stream/,
+    { code: "DAMAGED_FILE", message: /no fewbits stream/ },
   );
   const bytes = await compress(new Float32Array(4), { abs: 1, device: "cpu" });
-  assert.throws(() => inspect(bytes.with(3, 2)), /has version 2.*needs a newer fewbits/);
+  assert.throws(() => inspect(bytes.with(VERSION_BYTE, 2)), {
+    name: "Error",
+    code: "UNSUPPORTED_FILE",
+    message: /has version 2.*needs a newer fewbits/,
+  });
 });
 
 Deno.test("a header with a sound checksum that claims an impossible size is refused", async () => {
@@ -68,11 +81,11 @@ Deno.test("a header with a sound checksum that claims an impossible size is refu
   const [fast, small] = [await headerOf("fast"), await headerOf("small")];
   const forgeries = [
     [{ ...fast, shape: [2 ** 40, 2 ** 40] }, /an impossible size/],
-    [{ ...fast, shape: [2 ** 31], chunking: fastChunking(1) }, /which its chunks cannot hold/],
+    [{ ...fast, shape: [2 ** 31], coder: new FastCoder(1) }, /which its chunks cannot hold/],
     [{ ...small, shape: [2 ** 31] }, /its chunks do not fit the shape/],
   ];
   for (const [header, message] of forgeries) {
-    await assert.rejects(decompress(new StreamWriter(header).finish()), message);
+    await assert.rejects(decompress(new StreamWriter(header).finish()), { ...DAMAGED, message });
   }
 });
 

@@ -67,6 +67,12 @@ export function assertKeepsBound(given, back, { abs, pointwiseRel, fillValue }) 
   );
 }
 
+/** What `prequantize` gives on the CPU, under the bound among the options of any call. */
+export async function dryRun(field, { abs, rel, psnr, pointwiseRel, fillValue }) {
+  const bound = { abs, rel, psnr, pointwiseRel, fillValue };
+  return (await prequantize(field, { ...bound, device: "cpu" })).data;
+}
+
 /**
  * Compresses and decompresses on `device`, and checks all that is promised: the bound, the size,
  * the dry run, and that a GPU writes the CPU's bytes. Returns the stream.
@@ -78,7 +84,7 @@ export async function assertRoundTrip(field, options, device) {
   assert(bytes.length <= 1.01 * field.data.byteLength + 256, `${bytes.length} bytes`);
   assertKeepsBound(field.data, back.data, { ...options, abs: options.abs ?? inspect(bytes).abs });
   const onCpu = { ...options, device: "cpu" };
-  assertSameBytes(back.data, (await prequantize(field, onCpu)).data, "the dry run");
+  assertSameBytes(back.data, await dryRun(field, options), "the dry run");
   if (device !== "cpu") assertSameBytes(bytes, await compress(field, onCpu), "the CPU's stream");
   return bytes;
 }

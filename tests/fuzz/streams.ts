@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { compress, decompress, inspect } from "../../mod.ts";
-import { fastChunking } from "../../src/bounded/fast/on_cpu.ts";
+import { FastCoder } from "../../src/bounded/fast/coder.ts";
 import { Chunking } from "../../src/bounded/chunking.ts";
 import { checksum, openStream, StreamWriter } from "../../src/bounded/stream.ts";
 import { countOf } from "../../src/tensors/shape.ts";
@@ -73,8 +73,9 @@ function resealed(bytes) {
 /** A header's numbers vary in length, so they are changed before they are written. */
 function forged(mutator, bytes) {
   const { header, offsets, words } = openStream("forge", bytes);
-  const { asked, grid, small } = header;
-  const [shape, view, chunk] = [header.shape, header.chunking.view, header.chunking.chunk]
+  const { asked, grid, coder } = header;
+  const small = coder instanceof FastCoder ? undefined : coder;
+  const [shape, view, chunk] = [header.shape, coder.chunking.view, coder.chunking.chunk]
     .map((lengths) => [...lengths]);
   const vary = (holder, keys = Object.keys(holder)) => () => {
     const key = mutator.pick(keys);
@@ -96,9 +97,9 @@ function forged(mutator, bytes) {
     ],
   );
 
-  const { chunks } = small ? new Chunking(view, chunk) : fastChunking(countOf(shape));
-  const chunking = { view, chunk, chunks: chunks >= 0 && chunks <= MOST_CHUNKS ? chunks : 1 };
-  const writer = new StreamWriter({ ...header, shape, chunking });
+  const { chunks } = small ? new Chunking(view, chunk) : new FastCoder(countOf(shape)).chunking;
+  coder.chunking = { view, chunk, chunks: chunks >= 0 && chunks <= MOST_CHUNKS ? chunks : 1 };
+  const writer = new StreamWriter({ ...header, shape });
   for (const n of writer.lengths.keys()) {
     const from = n % (offsets.length - 1);
     const packet = words.subarray(offsets[from], offsets[from + 1])

@@ -1,26 +1,66 @@
 // Dual quantization of a field that is too large to handle at once. Blocks are independent, so each
 // chunk of whole blocks is treated as a field of its own.
 
+import { bytesOf, lengthOf } from "../../base/arrays.ts";
 import { roundDown } from "../../base/integers.ts";
-import { lengthOf } from "../../base/arrays.ts";
+import type { Task } from "../../base/progress.ts";
+import type { Job } from "../../gpu/job.ts";
+import type { FloatType } from "../../tensors/float_types.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 import { Chunking } from "../chunking.ts";
-import { type Coded, type DualRules, zerosIn } from "./blocks.ts";
+import { CPU_RUN } from "../cpu/batches.ts";
+import type { DualRules } from "./blocks.ts";
+import { dequantizeOnCpu, quantizeOnCpu, zerosIn } from "./on_cpu.ts";
+import {
+  bytesOfCoded,
+  dequantizeOnGpu,
+  mostDualValues,
+  quantizeOnGpu,
+  readCoded,
+} from "./on_gpu.ts";
+import type { Coded } from "./types.ts";
 
-/** How tiles are cut, and what to call after each. */
-export interface Tiling {
-  mostValues: number;
-  advance(values: number): Promise<void>;
+/** Dual quantization of one chunk on one back end, from host arrays to host arrays. */
+export interface ChunkQuantizer {
+  /** The most values in a chunk. */
+  readonly mostValues: number;
+  quantize(values: FloatArray, rules: DualRules): Coded | Promise<Coded>;
+  dequantize(coded: Coded, rules: DualRules, values: FloatArray): void | Promise<void>;
 }
 
-/** Codes a field by giving each chunk to `quantize`. */
+/** The definition. */
+export const CPU_QUANTIZER: ChunkQuantizer = {
+  mostValues: CPU_RUN,
+  quantize: quantizeOnCpu,
+  dequantize: dequantizeOnCpu,
+};
+
+/** The kernels, for a field of `type`. */
+export function gpuQuantizer(job: Job, type: FloatType): ChunkQuantizer {
+  return {
+    mostValues: mostDualValues(job, type),
+    async quantize(values, rules) {
+      const coded = await quantizeOnGpu(job, bytesOf(values), rules);
+      const host = await readCoded(job, coded, type);
+      for (const memory of Object.values(coded)) job.free(memory);
+      return host;
+    },
+    async dequantize(coded, rules, values) {
+      await dequantizeOnGpu(job, bytesOfCoded(coded), rules, bytesOf(values));
+      await job.settle();
+    },
+  };
+}
+
+/** Codes a field. */
 export async function quantizeInChunks(
   values: FloatArray,
   rules: DualRules,
-  { mostValues, advance }: Tiling,
-  quantize: (values: FloatArray, rules: DualRules) => Coded | Promise<Coded>,
+  { mostValues, quantize }: ChunkQuantizer,
+  task: Task,
 ): Promise<Coded> {
+  const advance = task.meter(lengthOf(values));
   const { type } = rules.grid;
   const chunking = chunkingOf(rules, mostValues);
   const codes = new Uint16Array(lengthOf(values));
@@ -34,29 +74,31 @@ export async function quantizeInChunks(
     found.push(coded.outliers.values);
     await advance(own.length);
   }
-  // A chunk's outliers keep their order in the field, so its list only has to be dealt out.
+  // Each chunk lists its outliers in the field's order, so the lists merge without sorting.
   const indices = zerosIn(codes);
   const merged = new type.array(lengthOf(indices));
   const [lists, into] = [found.map((list) => type.patterns(list)), type.patterns(merged)];
-  const dealt = new Uint32Array(chunking.chunks);
+  const taken = new Uint32Array(chunking.chunks);
   indices.forEach((at, i) => {
     const { chunk } = chunking.locate(at);
-    into.set(i, lists[chunk].get(dealt[chunk]++));
+    into.set(i, lists[chunk].get(taken[chunk]++));
   });
   return { codes, outliers: { indices, values: merged } };
 }
 
-/** Fills `values` by giving each chunk to `dequantize`. */
+/** The values that codes and outliers stand for. */
 export async function dequantizeInChunks(
   { codes, outliers }: Coded,
   rules: DualRules,
-  values: FloatArray,
-  { mostValues, advance }: Tiling,
-  dequantize: (coded: Coded, rules: DualRules, values: FloatArray) => void | Promise<void>,
-): Promise<void> {
-  const chunking = chunkingOf(rules, mostValues);
-  // The outliers wait at their places in the result, for each chunk to collect its own.
+  { mostValues, dequantize }: ChunkQuantizer,
+  task: Task,
+): Promise<FloatArray> {
   const { type } = rules.grid;
+  const count = countOf(rules.blocks.view);
+  const values = new type.array(count);
+  const advance = task.meter(count);
+  const chunking = chunkingOf(rules, mostValues);
+  // With the outliers at their places in the result, extracting a chunk finds its own.
   type.scatter(outliers.values, values, outliers.indices);
   for (let chunk = 0; chunk < chunking.chunks; chunk++) {
     const box = chunking.box(chunk);
@@ -70,6 +112,7 @@ export async function dequantizeInChunks(
     chunking.insert(box, own, values);
     await advance(own.length);
   }
+  return values;
 }
 
 /** Chunks that are as wide as they can be, then as high, then as deep. */

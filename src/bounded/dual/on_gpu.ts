@@ -1,22 +1,19 @@
 // Dual quantization on the GPU, for a field that fits one buffer.
 
+import { bytesOf, lengthOf } from "../../base/arrays.ts";
 import { ceilDiv } from "../../base/integers.ts";
 import type { Job } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
-import { bytesOf, lengthOf } from "../../base/arrays.ts";
 import { type Bytes, type Memory, sizeOf, type Span } from "../../gpu/memory.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
+import type { FloatType } from "../../tensors/float_types.ts";
 import { countOf } from "../../tensors/shape.ts";
-import type { Coded, DualRules } from "./blocks.ts";
-import type { FloatType } from "../floats.ts";
-import {
-  flatWorkgroups,
-  GpuGrid,
-  kernelFor,
-  largestBuffer,
-  pickOnGpu,
-  startsOf,
-} from "../gpu/values.ts";
+import { GpuGrid } from "../gpu/grid.ts";
+import { flatWorkgroups, kernelFor, largestBuffer, startsOf } from "../gpu/kernels.ts";
+import { pickOnGpu } from "../gpu/pick.ts";
+import { limbCount } from "../limbs.ts";
+import type { DualRules } from "./blocks.ts";
+import type { Coded } from "./types.ts";
 
 /** The values whose marks one workgroup of shaders/bounded/dual/list.wgsl reads. */
 const MARKED_VALUES = 32768;
@@ -30,7 +27,7 @@ export interface GpuCoded {
 
 /** The most values that these functions take at once. */
 export function mostDualValues(job: Job, type: FloatType): number {
-  return largestBuffer(job) / (4 * type.limbs);
+  return largestBuffer(job) / (4 * limbCount(type));
 }
 
 function launchOf({ blocks: { view, block }, radius }: DualRules): {
@@ -53,8 +50,8 @@ export async function quantizeOnGpu(job: Job, bytes: Bytes, rules: DualRules): P
   const grid = await GpuGrid.upload(job, rules.grid);
   const uploaded = bytes instanceof Uint8Array ? await job.upload(bytes) : undefined;
   const field = { type, count, bytes: uploaded ?? bytes };
-  const listers = ceilDiv(count, MARKED_VALUES);
-  const marks = await job.zeros(listers * MARKED_VALUES / 8);
+  const listGroups = ceilDiv(count, MARKED_VALUES);
+  const marks = await job.zeros(listGroups * MARKED_VALUES / 8);
   const codes = await job.allocate(2 * count);
   const { constants, params, blocks } = launchOf(rules);
   const workgroups = ceilDiv(blocks, Math.floor(256 / (block[1] * ceilDiv(block[2], 4))));
@@ -63,7 +60,7 @@ export async function quantizeOnGpu(job: Job, bytes: Bytes, rules: DualRules): P
   const quantizer = kernelFor(`dual/codes#${fit} dual/quantize`, type, constants);
   await grid.dispatch(quantizer, { buffers, params, workgroups });
 
-  const indices = await listMarks(job, marks, listers);
+  const indices = await listMarks(job, marks, listGroups);
   const originals = await pickOnGpu(job, field, indices);
   const values = await job.allocate(originals.size);
   await grid.snap(originals, values, indices.size / 4);
@@ -98,7 +95,7 @@ export async function dequantizeOnGpu(
   results: Bytes,
 ): Promise<void> {
   const grid = await GpuGrid.upload(job, rules.grid);
-  const indexes = await job.allocate(4 * grid.type.limbs * countOf(rules.blocks.view));
+  const indexes = await job.allocate(4 * limbCount(grid.type) * countOf(rules.blocks.view));
   const count = sizeOf(indices) / 4;
   await grid.dispatch(kernelFor("dual/place", grid.type), {
     buffers: { values, positions: indices, indexes },

@@ -1,20 +1,21 @@
 // Dual quantization: to the grid first, then Lorenzo prediction on the indexes.
 
-import type { Job } from "../../gpu/job.ts";
-import { bytesOf } from "../../base/arrays.ts";
+import type { OptionNames } from "../../base/options.ts";
 import type { ProgressOptions } from "../../base/progress.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
-import { operandOf } from "../../tensors/operand.ts";
-import type { PlacementOptions } from "../../tensors/placement.ts";
-import { Resident } from "../../tensors/resident.ts";
-import type { FloatArray } from "../../tensors/types.ts";
-import type { BoundOptions } from "../bound.ts";
-import { meter, onHost, withField } from "../field.ts";
-import { mostDualValues, quantizeOnGpu, readCoded } from "./on_gpu.ts";
-import { CPU_RUN } from "../limbs.ts";
-import { blocksOf, checkedSizes, type Coded, type DualRules, quantizeOnCpu } from "./blocks.ts";
-import { quantizeInChunks } from "./chunks.ts";
-import { type DualQuantized, residentDual } from "./types.ts";
+import { PLACEMENT_OPTIONS, type PlacementOptions } from "../../tensors/placement.ts";
+import type { Resident } from "../../tensors/resident.ts";
+import { run } from "../../tensors/run.ts";
+import { BOUND_OPTIONS, type BoundOptions, gridFor } from "../bound.ts";
+import { CpuValues } from "../cpu/values.ts";
+import { GpuValues } from "../gpu/values.ts";
+import type { Grid } from "../grid.ts";
+import { checkedInput } from "../input.ts";
+import { blocksOf, checkedSizes } from "./blocks.ts";
+import { CPU_QUANTIZER, gpuQuantizer, quantizeInChunks } from "./chunks.ts";
+import { quantizeOnGpu } from "./on_gpu.ts";
+import { DUAL, DualOnGpu } from "./resident.ts";
+import type { DualParameters, DualQuantized } from "./types.ts";
 
 /** Options of {@link dualQuantize}. */
 export interface DualQuantizeOptions extends BoundOptions, PlacementOptions, ProgressOptions {
@@ -26,6 +27,13 @@ export interface DualQuantizeOptions extends BoundOptions, PlacementOptions, Pro
    */
   blockSize?: number;
 }
+
+const OPTIONS: OptionNames<DualQuantizeOptions> = {
+  ...BOUND_OPTIONS,
+  ...PLACEMENT_OPTIONS,
+  radius: true,
+  blockSize: true,
+};
 
 /** {@link DualQuantized} or its resident form, as the tensor and the `resident` option decide. */
 export type PlacedDual<Input, Options> = Options extends { resident: true }
@@ -60,50 +68,40 @@ export async function dualQuantize(
   options: DualQuantizeOptions,
 ): Promise<DualQuantized | Resident<DualQuantized>> {
   const action = "dual-quantize";
-  const { shape } = operandOf(action, tensor);
-  const { radius, blockSize } = checkedSizes(action, shape, options ?? {});
-  return await withField({ action }, tensor, options, async (field) => {
-    const { job, grid, type, count, resident } = field;
-    const { bound, floor, fillValue } = grid.spec;
-    const parameters = {
-      shape: [...shape],
-      radius,
-      blockSize,
-      bound,
-      step: grid.spacing,
-      ...floor !== undefined && { floor },
-      ...fillValue !== undefined && { fillValue },
-    };
-    const rules = { grid, radius, blocks: blocksOf(shape, blockSize) };
-    const advance = meter(options, count);
-    const mostValues = job ? mostDualValues(job, type) : CPU_RUN;
-
-    if (job && count <= mostValues) {
-      const coded = await quantizeOnGpu(job, field.bytes, rules);
-      await advance(count);
-      if (resident) return residentDual(job, coded, type, parameters);
-      return { ...await readCoded(job, coded, type), ...parameters };
-    }
-    const quantizeChunk = job ? throughGpu.bind(null, job) : quantizeOnCpu;
-    const { codes, outliers } = await quantizeInChunks(await onHost(field), rules, {
-      mostValues,
-      advance,
-    }, quantizeChunk);
-    const host = { codes, outliers, ...parameters };
-    if (!resident) return host;
-    if (!job) return new Resident({ backend: "cpu", host });
-    const uploaded = {
-      codes: await job.upload(codes),
-      indices: await job.upload(outliers.indices),
-      values: await job.upload(outliers.values),
-    };
-    return residentDual(job, uploaded, type, parameters);
+  const input = checkedInput(action, tensor, options, OPTIONS);
+  const { shape, count, type } = input;
+  const { radius, blockSize } = checkedSizes(action, shape, options);
+  const blocks = blocksOf(shape, blockSize);
+  const parametersOf = ({ spec: { bound, floor, fillValue }, spacing }: Grid): DualParameters => ({
+    shape: [...shape],
+    radius,
+    blockSize,
+    bound,
+    step: spacing,
+    ...floor !== undefined && { floor },
+    ...fillValue !== undefined && { fillValue },
   });
-}
-
-async function throughGpu(job: Job, values: FloatArray, rules: DualRules): Promise<Coded> {
-  const coded = await quantizeOnGpu(job, bytesOf(values), rules);
-  const host = await readCoded(job, coded, rules.grid.type);
-  for (const memory of Object.values(coded)) job.free(memory);
-  return host;
+  return await run({
+    action,
+    operands: [input.operand],
+    options,
+    async definition(task) {
+      const values = new CpuValues(input);
+      const rules = { grid: await gridFor(input, values), blocks, radius };
+      const coded = await quantizeInChunks(values.data, rules, CPU_QUANTIZER, task);
+      return { ...coded, ...parametersOf(rules.grid) };
+    },
+    async kernels(job) {
+      const values = await GpuValues.open(job, input);
+      const rules = { grid: await gridFor(input, values), blocks, radius };
+      const quantizer = gpuQuantizer(job, type);
+      if (count > quantizer.mostValues) {
+        const coded = await quantizeInChunks(await values.onHost(), rules, quantizer, job);
+        return { ...coded, ...parametersOf(rules.grid) };
+      }
+      const coded = await quantizeOnGpu(job, values.bytes, rules);
+      await job.checkpoint(count, count);
+      return new DualOnGpu(coded, type, parametersOf(rules.grid));
+    },
+  }, DUAL);
 }

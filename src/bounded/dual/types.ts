@@ -1,11 +1,6 @@
-// The result of dual quantization, on the host and on a device.
+// The result of dual quantization, as plain data.
 
-import type { Job } from "../../gpu/job.ts";
-import type { Memory } from "../../gpu/memory.ts";
-import { OnGpu, Resident } from "../../tensors/resident.ts";
 import type { FloatArray } from "../../tensors/types.ts";
-import type { FloatType } from "../floats.ts";
-import { type GpuCoded, readCoded } from "./on_gpu.ts";
 
 /** All that a dual-quantized field has besides its arrays. */
 export interface DualParameters {
@@ -18,7 +13,7 @@ export interface DualParameters {
   /** The bound in force: absolute, or a fraction of each value if there is a `floor`. */
   bound: number;
   /**
-   * The width of the grid's cells, about twice the bound. It is 0 if they are uneven from zero on.
+   * The width of the grid's cells, about twice the bound. It is 0 if the grid has no even cells.
    */
   step: number;
   /** Under a pointwise bound, the smallest magnitude in the field other than zero. */
@@ -38,30 +33,5 @@ export interface DualQuantized extends DualParameters {
   outliers: { indices: Uint32Array; values: FloatArray };
 }
 
-/** A dual-quantized field in GPU memory. */
-export class DualOnGpu extends OnGpu<DualQuantized> {
-  readonly memories: readonly Memory[];
-
-  constructor(
-    readonly coded: GpuCoded,
-    readonly type: FloatType,
-    readonly parameters: DualParameters,
-  ) {
-    super();
-    this.memories = Object.values(coded);
-  }
-
-  async toHost(job: Job): Promise<DualQuantized> {
-    return { ...await readCoded(job, this.coded, this.type), ...structuredClone(this.parameters) };
-  }
-}
-
-/** The resident form of the codes that `job` wrote. */
-export function residentDual(
-  job: Job,
-  coded: GpuCoded,
-  type: FloatType,
-  parameters: DualParameters,
-): Resident<DualQuantized> {
-  return new Resident(new DualOnGpu(coded, type, parameters).keep(job));
-}
+/** The arrays of a dual-quantized field. */
+export type Coded = Pick<DualQuantized, "codes" | "outliers">;

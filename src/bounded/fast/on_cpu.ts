@@ -1,25 +1,18 @@
-// The "fast" coder: differences between neighbours in memory, bit-packed in groups of 16.
-//
-// A packet is the chunk's first index, one byte that describes each group, then the groups.
+// The "fast" coder on the CPU. A packet is the chunk's first index, one byte that describes each
+// group, then the groups.
 
 import { ceilDiv, runs } from "../../base/integers.ts";
 import { BitReader, BitWriter } from "../bits.ts";
-import { Chunking } from "../chunking.ts";
 import { holeKind, unzigzag, zigzag } from "../limbs.ts";
 
 /** The values in a chunk, which one workgroup packs. */
 export const FAST_CHUNK = 2048;
 /** The values in a group, which one thread packs at one width. */
 const GROUP = 16;
-/** A group's byte: 16 bits mark its holes, whose places hold their kinds. */
+/** In a group's byte: a 16-bit mask of its holes comes first, and a hole's code is its kind. */
 const SOME_HOLES = 64;
-/** A group's byte: it is all one kind of hole, which stands in place of the width. */
+/** In a group's byte: it has only holes of one kind, which the byte gives instead of a width. */
 const ALL_HOLES = 128;
-
-/** The chunks of a field of `count` values. */
-export function fastChunking(count: number): Chunking {
-  return new Chunking([1, 1, count], [1, 1, FAST_CHUNK]);
-}
 
 /** Packs one limb of a chunk. `hole` is the index of the first kind of hole. */
 export function packFast(indexes: Int32Array, hole: number): Uint32Array {

@@ -3,11 +3,14 @@
 
 import { kernel } from "../../gpu/kernel.ts";
 import type { Bytes, Memory, Span } from "../../gpu/memory.ts";
+import { F32 } from "../../tensors/float_types.ts";
 import type { Batch } from "../batches.ts";
+import type { Gather, GpuCoder } from "../coder.ts";
+import type { GpuGrid } from "../gpu/grid.ts";
+import { kernelFor, limbParams } from "../gpu/kernels.ts";
+import type { GpuPackets } from "../gpu/packets.ts";
+import { limbCount } from "../limbs.ts";
 import { FAST_CHUNK } from "./on_cpu.ts";
-import { F32 } from "../floats.ts";
-import type { GpuCoder, Packets } from "../gpu/codec.ts";
-import { type GpuGrid, kernelFor, limbParams } from "../gpu/values.ts";
 
 /** Packs and unpacks batches. */
 export class GpuFastCoder implements GpuCoder {
@@ -15,12 +18,7 @@ export class GpuFastCoder implements GpuCoder {
 
   constructor(private readonly grid: GpuGrid) {}
 
-  async encode(
-    batch: Batch,
-    values: Span,
-    limb: number,
-    lengths: Memory,
-  ): Promise<(to: Packets) => Promise<void>> {
+  async encode(batch: Batch, values: Span, limb: number, lengths: Memory): Promise<Gather> {
     const { grid, grid: { job, type } } = this;
     const launch = {
       params: { count: batch.length, ...limbParams(type, limb) },
@@ -42,7 +40,7 @@ export class GpuFastCoder implements GpuCoder {
     };
   }
 
-  async decode({ length, chunks }: Batch, packets: Packets, values: Bytes): Promise<void> {
+  async decode({ length, chunks }: Batch, packets: GpuPackets, values: Bytes): Promise<void> {
     const { grid, grid: { job, type } } = this;
     const unpack = (into: Bytes, limb: number): Promise<void> =>
       grid.dispatch(kernelFor("fast/unpack", F32, { FUSED: type === F32 }), {
@@ -52,7 +50,7 @@ export class GpuFastCoder implements GpuCoder {
       });
     if (type === F32) return await unpack(values, 0);
     const limbs = [];
-    for (let limb = 0; limb < type.limbs; limb++) {
+    for (let limb = 0; limb < limbCount(type); limb++) {
       limbs.push(await job.allocate(4 * length));
       await unpack(limbs[limb], limb);
     }

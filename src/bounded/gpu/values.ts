@@ -1,209 +1,133 @@
-// The kernels that treat values one by one, and the grid as they see it.
+// The passes over a field on the GPU.
 
-import { ceilDiv, runs } from "../../base/integers.ts";
-import type { Job, Launch } from "../../gpu/job.ts";
-import { type Kernel, kernel } from "../../gpu/kernel.ts";
 import { bytesOf } from "../../base/arrays.ts";
-import { type Bytes, type Memory, sizeOf, slice, type Span } from "../../gpu/memory.ts";
-import type { Params } from "../../gpu/queue.ts";
-import type { Constants } from "../../gpu/wgsl.ts";
-import { type Range, rangeOf } from "../bound.ts";
-import { bitLength, F32, type FloatType } from "../floats.ts";
-import { firstHole, type Grid, WIDTH_BITS } from "../grid.ts";
+import type { Job } from "../../gpu/job.ts";
+import type { Bytes, Span } from "../../gpu/memory.ts";
+import { arrayOf } from "../../tensors/dense.ts";
+import { F32, type FloatType } from "../../tensors/float_types.ts";
+import type { FloatArray } from "../../tensors/types.ts";
+import { float32Of } from "../../tensors/values.ts";
+import type { FieldValues, PassMeter } from "../backend.ts";
+import { type Batch, liesInPlace, stack, valuesOf, wholeBatches } from "../batches.ts";
+import { needsRange, type Range } from "../bound.ts";
+import type { Chunking } from "../chunking.ts";
+import type { Coder, Gather, Survey } from "../coder.ts";
+import type { Grid } from "../grid.ts";
+import type { BoundedInput } from "../input.ts";
+import { limbCount } from "../limbs.ts";
+import type { StreamWriter } from "../stream.ts";
+import { GpuGrid } from "./grid.ts";
+import { largestBuffer, mostChunksOnGpu, type TypedBytes } from "./kernels.ts";
+import { allocatePackets, freePackets, startChecksums } from "./packets.ts";
+import { pickOnGpu } from "./pick.ts";
+import { rangeOnGpu } from "./range.ts";
 
-/** The values that one workgroup of shaders/bounded/flat.wgsl visits. */
-const FLAT_VALUES = 1024;
-/** The values that one workgroup scans for their range. */
-const RANGE_VALUES = 2 ** 15;
-const SEGMENT_SLOTS = 8;
-
-/** Values on either side of the bus. */
-export interface Values {
-  readonly type: FloatType;
-  readonly count: number;
-  readonly bytes: Bytes;
-}
-
-/** The largest buffer that these operations ask for. They hold up to four of them at once. */
-export function largestBuffer({ gpu }: Job): number {
-  return Math.min(gpu.limits.bindingBytes, 2 ** 30);
-}
-
-/** The kernel made of the files in shaders/bounded/ that `names` lists, for fields of `type`. */
-export function kernelFor(names: string, type: FloatType, constants: Constants = {}): Kernel {
-  const files = [`word${32 * type.limbs}`, ...names.split(" ")];
-  return kernel(files.map((name) => `bounded/${name}`), {
-    VALUE_BITS: 8 * type.bytes,
-    MANTISSA_BITS: type.mantissaBits,
-    ...constants,
-  });
-}
-
-/**
- * The struct `Limb` of shaders/bounded/packets.wgsl. With it, one coder's pipeline serves all types.
- */
-export function limbParams(type: FloatType, limb: number): Params {
-  return {
-    limb,
-    limbs: type.limbs,
-    firstHole: firstHole(type),
-    paired: Number(type.bytes === 2),
-  };
-}
-
-/** How many workgroups a kernel with the flat entry point needs for `count` positions. */
-export function flatWorkgroups(count: number): number {
-  return ceilDiv(count, FLAT_VALUES);
-}
-
-/** Cuts `count` values of `type` into windows that each fit a buffer. */
-export function* windowsOf(job: Job, type: FloatType, count: number): Generator<Window> {
-  for (const [start, length] of runs(count, largestBuffer(job) / type.bytes)) {
-    yield { start, length, of: (bytes) => slice(bytes, start * type.bytes, length * type.bytes) };
-  }
-}
-
-/** A run of values. */
-export interface Window {
-  start: number;
-  length: number;
-  /** Its bytes, among those of all the values. */
-  of(bytes: Bytes): Bytes;
-}
-
-function halves(value: bigint): [low: number, high: number] {
-  return [Number(BigInt.asUintN(32, value)), Number(BigInt.asUintN(32, value >> 32n))];
-}
-
-/** Where f32 arithmetic may stand in for the exact: no product overflows, none is subnormal. */
-function shortCutOf({ type, spacing, step, evenEnd }: Grid): Params {
-  if (type !== F32 || spacing < 2 ** -90 || spacing > 2 ** 90) {
-    return { quickEnd: 0, quickCells: 0, spacing: 1, inverseSpacing: 1 };
-  }
-  const quickCells = Math.floor(2 ** 24 / Number(step));
-  return { quickEnd: Number(evenEnd), quickCells, spacing, inverseSpacing: 1 / spacing };
-}
-
-/** A grid that a job has uploaded. */
-export class GpuGrid {
+/** The values of a field as a job reads them. */
+export class GpuValues implements FieldValues, TypedBytes {
   private constructor(
-    readonly job: Job,
+    private readonly job: Job,
     readonly type: FloatType,
-    private readonly table: Memory,
-    private readonly params: Params,
+    readonly count: number,
+    /** Where a kernel best reads the values. */
+    readonly bytes: Bytes,
+    /** The values, if the host has them. */
+    private readonly host?: FloatArray,
   ) {}
 
-  static async upload(job: Job, grid: Grid): Promise<GpuGrid> {
-    const { type, segments, holes } = grid;
-    const slots = Array.from({ length: SEGMENT_SLOTS }, (_, slot) => {
-      const { start, index, width } = segments[slot] ?? segments.at(-1);
-      const last = (segments[slot + 1]?.start ?? type.sign) - 1n;
-      const shift = Math.max(bitLength(width) - WIDTH_BITS, 0);
-      return [...[start, last, index].flatMap(halves), Number(width >> BigInt(shift)), shift];
-    });
-    const words = [grid.holeIndex, ...holes.flatMap(({ bits, vacated }) => [bits, vacated])];
-    const table = await job.upload(Uint32Array.from([...words.flatMap(halves), ...slots.flat()]));
-    const [evenCellsLow, evenCellsHigh] = halves(segments[0].index);
-    const [fillLow, fillHigh] = halves(holes[0].bits);
-    const [fillMaskLow, fillMaskHigh] = halves(grid.fillMask);
-    return new GpuGrid(job, type, table, {
-      step: Number(grid.step),
-      unitShift: Number(grid.unitShift),
-      evenExponents: Number(grid.evenEnd / type.smallestNormal),
-      ...{ evenCellsLow, evenCellsHigh, fillLow, fillHigh, fillMaskLow, fillMaskHigh },
-      ...shortCutOf(grid),
-    });
+  /**
+   * The values for an operation that makes so many `passes`, besides any for the range. Host values
+   * that are read more than once are uploaded here, if they fit one buffer.
+   */
+  static async open(job: Job, input: BoundedInput, passes = 1): Promise<GpuValues> {
+    const { operand, operand: { body }, type, count, asked } = input;
+    const bytes = type !== F32 && body.kind === "dense"
+      ? body.bytes
+      : await float32Of(job, operand);
+    if (!(bytes instanceof Uint8Array)) return new GpuValues(job, type, count, bytes);
+    const uploads = (passes > 1 || needsRange(asked)) && bytes.byteLength <= largestBuffer(job);
+    const host = arrayOf(type.name, bytes);
+    return new GpuValues(job, type, count, uploads ? await job.upload(bytes) : bytes, host);
   }
 
-  /** Launches a kernel that includes shaders/bounded/grid.wgsl. */
-  dispatch(kernel: Kernel, { buffers, params, workgroups }: Launch): Promise<void> {
-    return this.job.dispatch(kernel, {
-      buffers: { ...buffers, gridTable: this.table },
-      params: { ...params, ...this.params },
-      workgroups,
-    });
+  /** The values on the host, downloaded if need be. */
+  async onHost(): Promise<FloatArray> {
+    return this.host ?? arrayOf(this.type.name, await this.job.read(this.bytes as Span));
   }
 
-  /** Writes `count` values as they come back from the grid. */
-  snap(values: Bytes, results: Bytes, count: number): Promise<void> {
-    const launch = { buffers: { values, results }, params: { count } };
-    return this.dispatch(kernelFor("snap", this.type), {
-      ...launch,
-      workgroups: flatWorkgroups(count),
-    });
+  range(fillValue?: number): Promise<Range> {
+    return rangeOnGpu(this.job, this, fillValue);
   }
 
-  /** One limb of the indexes of `values`, padded to `count`. */
-  async toLimb(values: Span, limb: number, count: number): Promise<Memory> {
-    const indexes = await this.job.allocate(4 * count);
-    await this.dispatch(kernelFor("to_limb", this.type), {
-      buffers: { values, indexes },
-      params: { count, valid: values.size / this.type.bytes, limb },
-      workgroups: flatWorkgroups(count),
-    });
-    return indexes;
+  async pick(positions: Uint32Array): Promise<FloatArray> {
+    const { job, type, host } = this;
+    if (host) return type.gather(host, positions);
+    const picked = await pickOnGpu(job, this, await job.upload(positions));
+    return arrayOf(type.name, await job.read(picked));
   }
 
-  /** Fills `results` from the limbs of their indexes. */
-  fromLimbs([low, high = low]: Memory[], results: Bytes): Promise<void> {
-    const count = sizeOf(results) / this.type.bytes;
-    const launch = { buffers: { low, high, results }, params: { count } };
-    return this.dispatch(kernelFor("from_limbs", this.type), {
-      ...launch,
-      workgroups: flatWorkgroups(count),
-    });
-  }
-}
-
-/** The range of a field. The GPU leaves the host three values for each workgroup. */
-export async function rangeOnGpu(
-  job: Job,
-  { type, count, bytes }: Values,
-  fillValue?: number,
-): Promise<Range> {
-  const [fillLow, fillHigh] = halves(type.bitsOf(fillValue ?? Infinity));
-  const found = [];
-  for (const window of windowsOf(job, type, count)) {
-    const workgroups = ceilDiv(window.length, RANGE_VALUES);
-    found.push(new type.array(3 * workgroups));
-    await job.dispatch(kernelFor("range", type, { RANGE_VALUES }), {
-      buffers: { values: window.of(bytes), results: bytesOf(found.at(-1)!) },
-      params: { count: window.length, fillLow, fillHigh, fillIsZero: Number(fillValue === 0) },
-      workgroups,
-    });
-  }
-  await job.settle();
-  const all = Float64Array.from(found.flatMap((each) => [...each]));
-  const { min, max } = rangeOf(all.filter((_, i) => i % 3 < 2));
-  return { min, max, floor: rangeOf(all.filter((_, i) => i % 3 === 2)).floor };
-}
-
-/** The values of a field at `positions`, and zeros where those lie past its end. */
-export async function pickOnGpu(
-  job: Job,
-  { type, count, bytes }: Values,
-  positions: Span,
-): Promise<Memory> {
-  const results = await job.zeros(positions.size / 4 * type.bytes);
-  for (const [first, picked] of runs(positions.size / 4, largestBuffer(job) / 8)) {
-    const buffers = {
-      positions: slice(positions, 4 * first, 4 * picked),
-      results: slice<Span>(results, first * type.bytes, picked * type.bytes),
-    };
-    for (const { start, length, of } of windowsOf(job, type, count)) {
-      await job.dispatch(kernelFor("pick", type), {
-        buffers: { ...buffers, values: of(bytes) },
-        params: { count: picked, windowStart: start, windowLength: length },
-        workgroups: flatWorkgroups(picked),
-      });
+  async survey(grid: Grid, survey: Survey, advance: PassMeter): Promise<void> {
+    const { scratchBytes, visit } = survey.onGpu(await GpuGrid.upload(this.job, grid));
+    for await (const [batch, values] of this.#batches(survey.chunking, scratchBytes, advance)) {
+      await this.#withUploaded(values, (span) => visit(batch, span));
     }
   }
-  return results;
-}
 
-/** Where each of some runs starts if they lie end to end, and where the last one ends. */
-export function startsOf(lengths: Uint32Array): Uint32Array {
-  const starts = new Uint32Array(lengths.length + 1);
-  for (let i = 0; i < lengths.length; i++) starts[i + 1] = starts[i] + lengths[i];
-  return starts;
+  /**
+   * A coder first leaves its packets in scratch memory and reports their lengths. The host adds
+   * those up, and a second kernel moves each packet to its place.
+   */
+  async encode(grid: Grid, coder: Coder, writer: StreamWriter, advance: PassMeter): Promise<void> {
+    const { job } = this;
+    const limbs = limbCount(this.type);
+    const kernels = coder.onGpu(await GpuGrid.upload(job, grid));
+    const batches = this.#batches(coder.chunking, kernels.scratchBytes, advance);
+    for await (const [batch, values] of batches) {
+      const first = batch.chunks[0] * limbs;
+      const end = first + batch.chunks.length * limbs;
+      const lengths = await job.allocate(4 * (end - first));
+      const gathers: Gather[] = [];
+      await this.#withUploaded(values, async (span) => {
+        for (let limb = 0; limb < limbs; limb++) {
+          gathers.push(await kernels.encode(batch, span, limb, lengths));
+        }
+      });
+      await job.startRead(lengths, writer.lengths.subarray(first, end));
+      await job.settle();
+      job.free(lengths);
+
+      const packets = await allocatePackets(job, writer.lengths.subarray(first, end));
+      for (const gather of gathers) await gather(packets);
+      await startChecksums(job, packets, writer.checksums.subarray(first, end));
+      await job.startRead(packets.payload, writer.reserve(packets.payload.size / 4));
+      freePackets(job, packets);
+    }
+    await job.settle();
+  }
+
+  /** Each batch with its values, which may lack the batch's padding. */
+  async *#batches(
+    chunking: Chunking,
+    scratchBytes: number,
+    advance: PassMeter,
+  ): AsyncGenerator<[Batch, Bytes]> {
+    const { job, type } = this;
+    const batches = wholeBatches(chunking, mostChunksOnGpu(job, type, chunking, scratchBytes));
+    const host = liesInPlace(batches, type.bytes) ? undefined : await this.onHost();
+    const bytes = host ? bytesOf(host) : this.bytes;
+    for (const batch of batches) {
+      const values = batch.start === undefined
+        ? bytesOf(stack(chunking, batch, host!))
+        : valuesOf(batch, bytes, type.bytes);
+      yield [batch, values];
+      await advance(batch.chunks.length / chunking.chunks);
+    }
+  }
+
+  /** Uploads host values for as long as `work` needs them. */
+  async #withUploaded(values: Bytes, work: (span: Span) => Promise<void>): Promise<void> {
+    if (!(values instanceof Uint8Array)) return await work(values);
+    const memory = await this.job.upload(values);
+    await work(memory);
+    this.job.free(memory);
+  }
 }

@@ -4,9 +4,9 @@
 import { ROW } from "./sample.ts";
 import { listTaps, TAPS } from "./stencil.ts";
 
-/** How often the points are weighed anew. Tuned. */
+/** The rounds of iteratively reweighted least squares. Tuned. */
 const ROUNDS = 3;
-/** The rounds before the last only find the weighing, and need fewer points. */
+/** The rounds before the last only decide the importance of each point, and need fewer points. */
 const DRAFT_POINTS = 4096;
 /** The variance that rounding to the grid adds to every index. */
 const GRID_NOISE = 1 / 12;

@@ -1,27 +1,30 @@
 // What the "small" coder knows about one limb of a field, and how a header stores it.
 
 import { type BitReader, type BitWriter, Malformed } from "../bits.ts";
-import { MOST_PREDICTORS, type Predictor, WEIGHT_BITS } from "./fit.ts";
+import { MOST_PREDICTORS, type Predictor, WEIGHT_BITS } from "./predictors.ts";
 import { listTaps, TAPS } from "./stencil.ts";
 
 /** The symbols that a context can code. */
 export const TOKENS = 64;
 /** Contexts below this code residuals; the rest say whether a value is a hole. */
 export const RESIDUAL_CONTEXTS = 94;
+/** How many contexts there are. */
 export const CONTEXTS = RESIDUAL_CONTEXTS + 48;
 /** The frequencies of a context add up to two to this power. */
 export const FREQUENCY_BITS = 15;
 
 /** The predictors of a limb, and how often each token follows each context. */
-export interface Model {
+export interface LimbModel {
   predictors: Predictor[];
-  /** By context, then token, the cube root of a count: about as precise as a count deserves. */
+  /**
+   * By context, then token, the cube root of its count. That fits a byte, and is precise enough.
+   */
   roots: Uint8Array;
 }
 
 const HIGHEST_ROOT = 255;
 
-/** The roots for the counts of all tokens. Contexts of holes go empty if there are no holes. */
+/** The roots for the counts of all tokens. If no value is a hole, the hole contexts get none. */
 export function toRoots(counts: Float64Array): Uint8Array {
   const roots = new Uint8Array(CONTEXTS * TOKENS);
   const holes = counts.subarray(RESIDUAL_CONTEXTS * TOKENS).some((count, i) => count && i % TOKENS);
@@ -36,14 +39,12 @@ export function toRoots(counts: Float64Array): Uint8Array {
 }
 
 /** Whether each value starts with a token that says if it is a hole. */
-export function hasHoles({ roots }: Model): boolean {
+export function hasHoles({ roots }: LimbModel): boolean {
   return roots.subarray(RESIDUAL_CONTEXTS * TOKENS).some((root) => root > 0);
 }
 
-/**
- * By context, then token, the sum of the frequencies before it, with its own in the top 16 bits.
- */
-export function intervalsOf({ roots }: Model): Uint32Array {
+/** By context, then token, its interval: the start in the low 16 bits, and the size in the high. */
+export function intervalsOf({ roots }: LimbModel): Uint32Array {
   const intervals = new Uint32Array(CONTEXTS * TOKENS);
   for (let context = 0; context < CONTEXTS; context++) {
     const weights = Array.from(rowOf(roots, context), (root) => root * root * root);
@@ -61,10 +62,11 @@ export function intervalsOf({ roots }: Model): Uint32Array {
   return intervals;
 }
 
+/** The order of the code for a weight. */
 const WEIGHT_ORDER = 10;
 
 /** Appends a model to a header. */
-export function writeModel(writer: BitWriter, { predictors, roots }: Model): void {
+export function writeModel(writer: BitWriter, { predictors, roots }: LimbModel): void {
   writer.natural(predictors.length);
   for (const { taps, weights } of predictors) {
     writer.bits(taps, TAPS);
@@ -82,7 +84,7 @@ export function writeModel(writer: BitWriter, { predictors, roots }: Model): voi
 }
 
 /** Reads what {@link writeModel} wrote. */
-export function readModel(reader: BitReader): Model {
+export function readModel(reader: BitReader): LimbModel {
   const length = reader.within("the number of predictors", 0, MOST_PREDICTORS);
   const predictors = Array.from({ length }, (): Predictor => {
     const taps = reader.bits(TAPS);

@@ -3,50 +3,42 @@
 
 import { ceilDiv } from "../../base/integers.ts";
 import type { Triple } from "../chunking.ts";
-import type { Predictor } from "./fit.ts";
-import { hasHoles, intervalsOf, type Model } from "./model.ts";
-import { laneValues, type Walk } from "./walk.ts";
+import type { CpuCoder } from "../coder.ts";
+import { hasHoles, intervalsOf, type LimbModel } from "./model.ts";
 import { CountingLane, DecodingLane, EncodingLane } from "./range_coder.ts";
-import { along } from "./stencil.ts";
+import { type ChunkedWalk, laneCapacity } from "./walk.ts";
 import { walkChunk, type WalkRules } from "./walk_chunk.ts";
-
-/** The most words that a lane may write, for chunks of these extents. A GPU reserves that much. */
-export function laneCapacity(chunk: Triple, { axes, lanes }: Walk): number {
-  const values = laneValues(along(axes, chunk), lanes);
-  return values + (values >> 3) + 2;
-}
 
 /** Adds the tokens of one limb of a chunk to `counts`. */
 export function countTokens(
   indexes: Int32Array,
   extents: Triple,
-  rules: { walk: Walk; predictors: Predictor[]; hole: number },
+  rules: Omit<WalkRules, "holes">,
   counts: Float64Array,
 ): void {
   const lanes = new Array(rules.walk.lanes).fill(new CountingLane(counts));
   walkChunk(indexes, extents, { ...rules, holes: true }, lanes);
 }
 
-/** Encodes and decodes the chunks of one limb. */
-export class SmallCoder {
-  readonly #rules: WalkRules;
-  readonly #intervals: Uint32Array;
+/** Encodes and decodes chunks. */
+export class CpuSmallCoder implements CpuCoder {
+  readonly #limbs: { rules: WalkRules; intervals: Uint32Array }[];
+  readonly #capacity: number;
 
-  constructor(
-    private readonly walk: Walk,
-    model: Model,
-    hole: number,
-    private readonly capacity: number,
-  ) {
-    this.#rules = { walk, predictors: model.predictors, hole, holes: hasHoles(model) };
-    this.#intervals = intervalsOf(model);
+  constructor({ chunking, walk }: ChunkedWalk, models: LimbModel[], hole: number) {
+    this.#capacity = laneCapacity({ chunking, walk });
+    this.#limbs = models.map((model) => ({
+      rules: { walk, predictors: model.predictors, hole, holes: hasHoles(model) },
+      intervals: intervalsOf(model),
+    }));
   }
 
-  /** The packet for a chunk, unless a lane outgrows its room. It is empty if all codes are. */
-  encode(indexes: Int32Array, extents: Triple): Uint32Array | undefined {
-    const lanes = Array.from({ length: this.walk.lanes }, () => new EncodingLane(this.#intervals));
-    walkChunk(indexes, extents, this.#rules, lanes);
-    const codes = lanes.map((lane) => lane.finish(this.capacity));
+  /** The packet for a chunk, unless a lane fails. It is empty if all the lanes' codes are. */
+  encode(indexes: Int32Array, limb: number, extents: Triple): Uint32Array | undefined {
+    const { rules, intervals } = this.#limbs[limb];
+    const lanes = Array.from({ length: rules.walk.lanes }, () => new EncodingLane(intervals));
+    walkChunk(indexes, extents, rules, lanes);
+    const codes = lanes.map((lane) => lane.finish(this.#capacity));
     if (!codes.every((code) => code !== undefined)) return undefined;
     const words = codes.reduce((sum, { length }) => sum + length, 0);
     if (words === 0) return new Uint32Array(0);
@@ -57,13 +49,13 @@ export class SmallCoder {
     return packet;
   }
 
-  /** Fills `indexes` from a packet. */
-  decode(packet: Uint32Array, extents: Triple, indexes: Int32Array): void {
-    let at = ceilDiv(this.walk.lanes, 2);
-    const lanes = Array.from({ length: this.walk.lanes }, (_, lane) => {
+  decode(packet: Uint32Array, indexes: Int32Array, limb: number, extents: Triple): void {
+    const { rules, intervals } = this.#limbs[limb];
+    let at = ceilDiv(rules.walk.lanes, 2);
+    const lanes = Array.from({ length: rules.walk.lanes }, (_, lane) => {
       const length = (packet[lane >> 1] ?? 0) >>> 16 * (lane & 1) & 0xffff;
-      return new DecodingLane(this.#intervals, packet.subarray(at, at += length));
+      return new DecodingLane(intervals, packet.subarray(at, at += length));
     });
-    walkChunk(indexes, extents, this.#rules, lanes);
+    walkChunk(indexes, extents, rules, lanes);
   }
 }

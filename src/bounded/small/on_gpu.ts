@@ -1,45 +1,49 @@
 // The "small" coder on the GPU: the tables and the scratch memory of
 // shaders/bounded/small/walk_chunk.wgsl.
 
+import { bytesOf } from "../../base/arrays.ts";
 import { ceilDiv, ceilPowerOfTwo } from "../../base/integers.ts";
 import type { Launch } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
-import { bytesOf } from "../../base/arrays.ts";
 import type { Bytes, Memory, Span } from "../../gpu/memory.ts";
 import { type Batch, chunksOf } from "../batches.ts";
 import type { Chunking, Triple } from "../chunking.ts";
-import { laneCapacity } from "./on_cpu.ts";
-import { MOST_PREDICTORS } from "./fit.ts";
-import { CONTEXTS, hasHoles, intervalsOf, type Model, TOKENS } from "./model.ts";
-import { laneValues, skewOf, type Walk } from "./walk.ts";
+import type { Gather, GpuCoder } from "../coder.ts";
+import type { GpuGrid } from "../gpu/grid.ts";
+import { limbParams } from "../gpu/kernels.ts";
+import type { GpuPackets } from "../gpu/packets.ts";
+import { CONTEXTS, hasHoles, intervalsOf, type LimbModel, TOKENS } from "./model.ts";
+import { MOST_PREDICTORS } from "./predictors.ts";
 import { along, stencilOf, TAPS, tapsWhere } from "./stencil.ts";
-import type { GpuCoder, Packets } from "../gpu/codec.ts";
-import { type GpuGrid, limbParams } from "../gpu/values.ts";
+import { type ChunkedWalk, laneCapacity, laneValues, skewOf, type Walk } from "./walk.ts";
 
 /** No tap reaches as far as this along any axis. */
 const REACH = 32;
-/** Enough that chunks seldom count in the same word at once. */
+/** Chunks are spread over this many tallies at most, so that their atomics seldom contend. */
 const MOST_TALLIES = 64;
 
 /** Counts, encodes and decodes batches. */
 export class GpuSmallCoder implements GpuCoder {
   readonly scratchBytes: number;
+  readonly #chunking: Chunking;
   readonly #walk: Walk;
-  readonly #models: Model[];
+  readonly #models: LimbModel[];
   readonly #params: Record<string, number>;
   readonly #historyBytes: number;
   readonly #codeBytes: number;
 
   constructor(
+    { chunking, walk }: ChunkedWalk,
+    models: LimbModel[],
     private readonly grid: GpuGrid,
-    private readonly chunking: Chunking,
-    small: { walk: Walk; models: Model[] },
   ) {
-    const { axes: [axisZ, axisY, axisX], lanes, rank } = this.#walk = small.walk;
-    this.#models = small.models;
+    const { axes: [axisZ, axisY, axisX], lanes, rank } = walk;
+    this.#chunking = chunking;
+    this.#walk = walk;
+    this.#models = models;
     const stepSlots = ceilPowerOfTwo(lanes);
-    const ringSlots = stepSlots * ceilPowerOfTwo(stepsRemembered(chunking.chunk, small.walk));
-    const capacity = laneCapacity(chunking.chunk, small.walk);
+    const ringSlots = stepSlots * ceilPowerOfTwo(stepsRemembered(chunking.chunk, walk));
+    const capacity = laneCapacity({ chunking, walk });
     this.#params = {
       axisZ,
       axisY,
@@ -55,8 +59,8 @@ export class GpuSmallCoder implements GpuCoder {
     this.scratchBytes = Math.max(this.#historyBytes, this.#codeBytes);
   }
 
-  /** For each limb, tallies of how often each token follows each context, once the job settles. */
-  async count(batch: Batch, values: Span): Promise<Uint32Array[]> {
+  /** Adds to each limb's `counts` how often each token follows each context. It waits once. */
+  async countTokens(batch: Batch, values: Span, counts: Float64Array[]): Promise<void> {
     const { job } = this.grid;
     const length = Math.min(batch.chunks.length, MOST_TALLIES) * CONTEXTS * TOKENS;
     const all = this.#models.map(() => new Uint32Array(length));
@@ -68,15 +72,11 @@ export class GpuSmallCoder implements GpuCoder {
       job.free(tallies);
       job.free(indexes);
     }
-    return all;
+    await job.settle();
+    counts.forEach((sums, limb) => all[limb].forEach((count, i) => sums[i % sums.length] += count));
   }
 
-  async encode(
-    batch: Batch,
-    values: Span,
-    limb: number,
-    lengths: Memory,
-  ): Promise<(to: Packets) => Promise<void>> {
+  async encode(batch: Batch, values: Span, limb: number, lengths: Memory): Promise<Gather> {
     const { job } = this.grid;
     const indexes = await this.grid.toLimb(values, limb, batch.length);
     const codes = await job.allocate(this.#codeBytes * batch.chunks.length);
@@ -88,7 +88,7 @@ export class GpuSmallCoder implements GpuCoder {
     };
   }
 
-  async decode(batch: Batch, packets: Packets, values: Bytes): Promise<void> {
+  async decode(batch: Batch, packets: GpuPackets, values: Bytes): Promise<void> {
     const { job } = this.grid;
     const limbs = [];
     for (const limb of this.#models.keys()) {
@@ -113,7 +113,7 @@ export class GpuSmallCoder implements GpuCoder {
   }
 
   #dispatch(name: string, batch: Batch, limb: number, buffers: Launch["buffers"]): Promise<void> {
-    const boxes = chunksOf(this.chunking, batch)
+    const boxes = chunksOf(this.#chunking, batch)
       .flatMap(({ box, start, strides }) => [...box.extents, start, ...strides, 0]);
     const holes = name === "small/count" || hasHoles(this.#models[limb]);
     return this.grid.job.dispatch(
@@ -130,7 +130,7 @@ export class GpuSmallCoder implements GpuCoder {
   }
 }
 
-/** More steps of the wavefront than lie between any value and its furthest tap. */
+/** An upper bound on the steps of the wavefront between a value and its furthest tap. */
 function stepsRemembered(chunk: Triple, { axes, rank, lanes }: Walk): number {
   const extents = along(axes, chunk);
   const rowsBack = Math.max(...stencilOf(rank).map(([z, y]) => -z * extents[1] - y));
@@ -140,7 +140,7 @@ function stepsRemembered(chunk: Triple, { axes, rank, lanes }: Walk): number {
 }
 
 /**
- * FOLLOWS of shaders/bounded/small/walk_chunk.wgsl: for each tap, the one to its right, or how else to get it.
+ * FOLLOWS of shaders/bounded/small/walk_chunk.wgsl: where each tap gets its next value. That is the tap to its right, if the stencil has one.
  */
 function followsOf(stencil: readonly Triple[]): string {
   const follows = stencil.map(([z, y, x]) => {
@@ -151,7 +151,7 @@ function followsOf(stencil: readonly Triple[]): string {
 }
 
 /** The struct `Model` of shaders/bounded/small/walk_chunk.wgsl. */
-function modelWords(model: Model, stencil: readonly Triple[]): Int32Array {
+function modelWords(model: LimbModel, stencil: readonly Triple[]): Int32Array {
   const slots = Array.from({ length: MOST_PREDICTORS + 1 }, (_, i) => model.predictors.at(i));
   const within = (direction: number): number[] =>
     Array.from(

@@ -6,10 +6,10 @@
 import { FREQUENCY_BITS, TOKENS } from "./model.ts";
 
 /**
- * Each method returns the number that the lane has at this place; a decoder ignores the one given.
+ * Where a walk sends its symbols. A decoder returns the symbol that it reads, and ignores the one given. The others return the one given.
  */
 export interface Lane {
-  /** A token, at the price that `context` sets. */
+  /** A token, with the odds of `context`. */
   token(context: number, token: number): number;
   /** A number of `count` bits, at most 16, all equally likely. */
   bits(count: number, value: number): number;

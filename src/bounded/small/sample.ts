@@ -2,6 +2,7 @@
 
 import { countOf } from "../../tensors/shape.ts";
 import { type Chunking, stridesOf, triple } from "../chunking.ts";
+import { spread } from "../spread.ts";
 import type { Walk } from "./walk.ts";
 import { along, stencilOf, tapOffsets, TAPS, tapsInside } from "./stencil.ts";
 
@@ -17,14 +18,6 @@ export interface Sample {
   positions: Uint32Array;
   /** For each point, the taps inside its chunk. */
   inside: Int32Array;
-}
-
-/** Even positions below `total`, with a jitter that keeps them off any period of the data. */
-export function spread(points: number, total: number): Uint32Array {
-  return Uint32Array.from({ length: points }, (_, point) => {
-    const jitter = (Math.imul(point, 0x9e3779b9) >>> 0) / 2 ** 32;
-    return Math.floor((point + jitter) * total / points);
-  });
 }
 
 /** Points from all over the view. */

@@ -19,7 +19,7 @@ export interface Walk {
 }
 
 /** How a field is cut and walked. */
-export interface Plan {
+export interface ChunkedWalk {
   chunking: Chunking;
   walk: Walk;
 }
@@ -47,12 +47,19 @@ export function laneValues([depth, height, width]: Triple, lanes: number): numbe
   return ceilDiv(depth * height, lanes) * width;
 }
 
-/** The plan for a field of `shape`. */
-export function chooseWalk(shape: readonly number[]): Plan {
+/** The most words that a lane may write. A GPU reserves that much. */
+export function laneCapacity({ chunking, walk: { axes, lanes } }: ChunkedWalk): number {
+  const values = laneValues(along(axes, chunking.chunk), lanes);
+  return values + (values >> 3) + 2;
+}
+
+/** The chunks and the walk for a field of `shape`. */
+export function chooseWalk(shape: readonly number[]): ChunkedWalk {
   const lengths = shape.filter((length) => length > 1);
   const { view, axes, rank } = lengths.length < 3 ? flatView(lengths) : deepView(lengths);
   const [depth, height, width] = along(axes, view);
-  // Near cubes have the fewest values at a face, but rows stay long enough for a full wavefront.
+  // Values at a face are predicted worst, so chunks are near cubes. But rows must stay long enough
+  // to keep every lane busy.
   const wanted = Math.min([MOST_LANES, 512, 1024][rank - 1], depth * height);
   const x = evenCut(width, LANE_VALUES * Math.min(MOST_LANES / wanted, 1));
   const mostLanes = Math.max(Math.min(Math.floor(x / skewOf(rank)), MOST_LANES), 1);

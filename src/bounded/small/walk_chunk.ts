@@ -3,7 +3,7 @@
 
 import { stridesOf, type Triple } from "../chunking.ts";
 import { holeKind, unzigzag, zigzag } from "../limbs.ts";
-import { type Predictor, WEIGHT_BITS } from "./fit.ts";
+import { type Predictor, WEIGHT_BITS } from "./predictors.ts";
 import { RESIDUAL_CONTEXTS } from "./model.ts";
 import type { Walk } from "./walk.ts";
 import type { Lane } from "./range_coder.ts";
@@ -86,7 +86,7 @@ export function walkChunk(
       predicted = left;
     }
 
-    // The residual is mirrored so that the prediction leans towards −1, the second token.
+    // Mirroring makes −1, which has the second token, the likelier of the residuals ±1.
     const mirror = fraction > 0 ? -1 : 1;
     const folded = zigzag(mirror * (indexes[at] - predicted));
     const residual = unzigzag(passNumber(lanes[lane], context, folded));
@@ -115,7 +115,7 @@ function holeContext(inside: number, usable: number): number {
   return RESIDUAL_CONTEXTS + (inside & 16 ? (inside ^ usable) & 31 : 32 + ((inside ^ usable) & 15));
 }
 
-/** Two scales to an octave of roughness. The fine ones have four contexts each, by `lean`. */
+/** Each half octave of roughness is a scale. Fine scales have four contexts each, by `lean`. */
 function residualContext(expected: number, lean: number): number {
   const octave = 30 - Math.clz32(expected + 2);
   const scale = 2 * octave + (expected + 2 >> octave & 1);
@@ -123,12 +123,17 @@ function residualContext(expected: number, lean: number): number {
   return 4 * scale + Math.min(lean >> WEIGHT_BITS - 3, 3);
 }
 
-/** One scale to two octaves of roughness, by whether the predictor saw the plateau too. */
+/**
+ * Two contexts for every two octaves of roughness, by whether the predictor gave the plateau too.
+ */
 function plateauContext(expected: number, agreed: boolean): number {
   return FIRST_PLATEAU + 2 * Math.min(26 - Math.clz32(expected) >> 1, 5) + Number(agreed);
 }
 
-/** Numbers below 16 are tokens. Larger ones have two tokens to an octave, from 2²⁴ on one. */
+/**
+ * A number below 16 is its own token. A larger one has a token for its half octave, or from 2²⁴ on
+ * for its octave, and then its remaining bits.
+ */
 function passNumber(lane: Lane, context: number, number: number): number {
   const octave = 31 - Math.clz32(number);
   const large = octave < 24 ? 8 + 2 * octave + (number >>> octave - 1 & 1) : 32 + octave;

@@ -4,7 +4,7 @@ import { checkOptions, type OptionNames } from "../../base/options.ts";
 import type { ProgressOptions } from "../../base/progress.ts";
 import type { Job } from "../../gpu/job.ts";
 import { fetchValues } from "../../tensors/download.ts";
-import { fillAsStored, typeNameOf } from "../../tensors/fill.ts";
+import { fillOf, typeNameOf } from "../../tensors/fill.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { operandOf } from "../../tensors/operand.ts";
 import { CALL_OPTIONS, type DeviceOptions } from "../../tensors/placement.ts";
@@ -48,8 +48,7 @@ export async function compare(
   const y = operandOf("compare", approximation);
   checkShapes(x.shape, y.shape, [reference, approximation].some(ArrayBuffer.isView));
   const count = countOf(x.shape);
-  const ownFill = "fillValue" in reference ? reference.fillValue : undefined;
-  const fillValue = fillAsStored(x, checkedFill(options.fillValue ?? ownFill ?? NaN));
+  const fillValue = fillOf("compare", reference, x, options.fillValue) ?? NaN;
 
   const summarizeF32 = async (job: Job): Promise<Summary> =>
     summarizeOnGpu(job, await float32Of(job, x), await float32Of(job, y), count, fillValue);
@@ -76,9 +75,4 @@ function checkShapes(x: readonly number[], y: readonly number[], eitherIsBare: b
   throw new RangeError(
     `Cannot compare: the reference has shape ${show(x)}, but the approximation ${show(y)}`,
   );
-}
-
-function checkedFill(fillValue: unknown): number {
-  if (typeof fillValue === "number") return fillValue;
-  throw new TypeError(`Cannot compare: fillValue must be a number, not a ${typeof fillValue}`);
 }

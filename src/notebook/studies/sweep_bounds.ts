@@ -1,9 +1,10 @@
 // The study of size against error for a field.
 
 import { BOUND_KINDS, type BoundKind, type BoundOptions } from "../../bounded/bound.ts";
-import { compress, type CompressMode } from "../../bounded/compress.ts";
+import { compress } from "../../bounded/compress.ts";
 import { decompress } from "../../bounded/decompress.ts";
 import { dualQuantize } from "../../bounded/dual/quantize.ts";
+import type { CompressMode } from "../../bounded/header.ts";
 import { inspect } from "../../bounded/inspect.ts";
 import { lengthOf } from "../../base/arrays.ts";
 import type { Field } from "../../io/types.ts";

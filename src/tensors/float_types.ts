@@ -1,15 +1,13 @@
-// The three IEEE 754 types that a field can have, and their bit patterns.
+// The three IEEE 754 types that have a typed array, and their bit patterns.
 
-import type { FloatArray } from "../tensors/types.ts";
+import type { FloatArray } from "./types.ts";
 
-/** The name of a field's type. */
+/** The name of a float type that has a typed array. */
 export type FloatName = "f16" | "f32" | "f64";
 
 /** The facts of one floating-point type. */
 export class FloatType {
   readonly bytes: number;
-  /** How many 32-bit limbs hold an index of this type. */
-  readonly limbs: number;
   /** The bit pattern of −0. */
   readonly sign: bigint;
   /** The bit pattern of +∞. */
@@ -28,7 +26,6 @@ export class FloatType {
     readonly mantissaBits: number,
   ) {
     this.bytes = array.BYTES_PER_ELEMENT;
-    this.limbs = Math.ceil(this.bytes / 4);
     this.sign = 1n << BigInt(8 * this.bytes - 1);
     this.smallestNormal = 1n << BigInt(mantissaBits);
     this.infinity = this.sign - this.smallestNormal;
@@ -73,9 +70,9 @@ export class FloatType {
     return gathered;
   }
 
-  /** Puts exact copies of `values` at `positions` of `field`. */
-  scatter(values: FloatArray, field: FloatArray, positions: Uint32Array): void {
-    const [from, to] = [halvesOf(values), halvesOf(field)];
+  /** Puts exact copies of `values` at `positions` of `into`. */
+  scatter(values: FloatArray, into: FloatArray, positions: Uint32Array): void {
+    const [from, to] = [halvesOf(values), halvesOf(into)];
     const each = this.bytes / 2;
     for (let i = 0; i < positions.length; i++) {
       for (let half = 0; half < each; half++) {
@@ -107,19 +104,19 @@ export interface Patterns {
   set(i: number, bits: bigint): void;
 }
 
+/** IEEE 754's binary16. */
 export const F16: FloatType = new FloatType("f16", Float16Array, 10);
+/** IEEE 754's binary32. */
 export const F32: FloatType = new FloatType("f32", Float32Array, 23);
+/** IEEE 754's binary64. */
 export const F64: FloatType = new FloatType("f64", Float64Array, 52);
 
-/** The types, in the order that numbers them in a stream. */
-export const FLOAT_TYPES: readonly FloatType[] = [F16, F32, F64];
+/** The types by name. */
+export const FLOAT_TYPES: Readonly<Record<FloatName, FloatType>> = { f16: F16, f32: F32, f64: F64 };
 
-/** The type of `values`. */
-export function typeOf(values: FloatArray): FloatType {
-  return FLOAT_TYPES.find(({ bytes }) => bytes === values.BYTES_PER_ELEMENT)!;
-}
-
-/** How many bits `value` has, up to its highest one. */
-export function bitLength(value: bigint): number {
-  return value === 0n ? 0 : value.toString(2).length;
+/** The type of a float array, or nothing for anything else. */
+export function typeOf(array: FloatArray): FloatType;
+export function typeOf(array: unknown): FloatType | undefined;
+export function typeOf(array: unknown): FloatType | undefined {
+  return [F32, F16, F64].find((type) => array instanceof type.array);
 }

@@ -42,7 +42,7 @@ export function fitPredictors(
   if (common === 0) return [];
 
   const complete = points.filter(({ usable }) => (usable & common) === common);
-  // Any weights predict a plateau, so it says nothing about them.
+  // Rows of equal indexes are left out, since any weights predict them exactly.
   const rows = complete.map(({ row }) => row).filter((row) =>
     row.some((index) => index !== row[0])
   );
@@ -59,7 +59,7 @@ export function fitPredictors(
   return choose([...candidates].map((taps) => solve(moments, taps)), demand).map(toIntegers);
 }
 
-/** The taps within one or two steps along each choice of axes, which serve at faces and coasts. */
+/** Small sets of taps for values near a face or a hole: one or two steps along any set of axes. */
 function smallBoxes(stencil: readonly Triple[]): number[] {
   return [[1, 0], [1, 1], [2, 0], [2, 2]].flatMap(([behind, ahead]) =>
     Array.from({ length: 8 }, (_, axes) => {
@@ -70,7 +70,7 @@ function smallBoxes(stencil: readonly Triple[]): number[] {
   );
 }
 
-/** As many taps, nearest first, as a fair share of the points have all of. */
+/** The largest set of taps, nearest first, that is usable at a fifth of the points or more. */
 function commonTaps(usable: number[]): number {
   let common = 0;
   let complete = usable;

@@ -1,0 +1,36 @@
+// One limb of one chunk to a packet and back, on the CPU: coded if that is shorter, else plain.
+
+import type { FloatType } from "../../tensors/float_types.ts";
+import type { Triple } from "../chunking.ts";
+import type { Coder, CpuCoder } from "../coder.ts";
+import { plainWords } from "../stream.ts";
+
+/** Encodes and decodes the packets of a field of `type`. */
+export class CpuPackets {
+  readonly #coder: CpuCoder;
+
+  constructor(private readonly type: FloatType, coder: Coder) {
+    this.#coder = coder.onCpu(type);
+  }
+
+  encode(indexes: Int32Array, limb: number, extents: Triple): Uint32Array {
+    const coded = this.#coder.encode(indexes, limb, extents);
+    const length = plainWords(this.type, indexes.length);
+    if (coded && coded.length < length) return coded;
+    const plain = new Uint32Array(length);
+    this.#plainIndexes(plain).set(indexes);
+    return plain;
+  }
+
+  decode(packet: Uint32Array, indexes: Int32Array, limb: number, extents: Triple): void {
+    if (packet.length === plainWords(this.type, indexes.length)) {
+      indexes.set(this.#plainIndexes(packet).subarray(0, indexes.length));
+    } else this.#coder.decode(packet, indexes, limb, extents);
+  }
+
+  #plainIndexes({ buffer, byteOffset, length }: Uint32Array): Int16Array | Int32Array {
+    return this.type.bytes === 2
+      ? new Int16Array(buffer, byteOffset, 2 * length)
+      : new Int32Array(buffer, byteOffset, length);
+  }
+}
