@@ -1,8 +1,10 @@
 // fewbits compress
 
+import { printable } from "../base/text.ts";
 import { compress, inspect } from "../bounded/mod.ts";
-import { readTensor } from "../io/mod.ts";
-import { assertWritable, writeWhole } from "../io/output.ts";
+import { listContents } from "../io/contents.ts";
+import { assertNotInput, assertWritable, writeWhole } from "../io/output.ts";
+import { toTensorFile } from "../io/tensor_file.ts";
 import type { Command } from "./arguments.ts";
 import { DEVICE_FLAG, deviceOf, FORCE_FLAG, INPUT_FLAGS, openOptions } from "./shared_flags.ts";
 import { showProgress, sizeText } from "./terminal.ts";
@@ -40,14 +42,16 @@ export const compressCommand: Command = {
       fillValue: args.number("fill-value"),
       onProgress: showProgress("Compressing"),
     };
-    const reading = { ...openOptions(args), name: args.text("variable") };
+    const opening = openOptions(args);
     const overwrite = args.has("force");
     await assertWritable(output, { overwrite });
 
-    const field = await readTensor(input, reading);
+    const contents = await listContents(input, opening);
+    await assertNotInput(output, contents.sources);
+    const field = await toTensorFile(input, contents).read(args.text("variable"));
     const bytes = await compress(field, { ...options, device: await deviceOf(args) });
     await writeWhole(output, { overwrite }, (file) => file.write(bytes));
     const { ratio } = inspect(bytes);
-    return `Wrote ${output}: ${sizeText(bytes.byteLength)}, ratio ${ratio.toFixed(2)}`;
+    return `Wrote ${printable(output)}: ${sizeText(bytes.byteLength)}, ratio ${ratio.toFixed(2)}`;
   },
 };

@@ -1,6 +1,7 @@
 // fewbits decompress
 
 import { extname } from "node:path";
+import { printable } from "../base/text.ts";
 import { decompress } from "../bounded/mod.ts";
 import { bytesOf } from "../base/arrays.ts";
 import { elementTypeOf } from "../io/elements.ts";
@@ -18,6 +19,7 @@ export const decompressCommand: Command = {
   name: "decompress",
   summary: "Restore a field as .npy, .safetensors or raw values",
   operands: ["IN", "OUT"],
+  pipedExtension: ".npy",
   flags: { ...DEVICE_FLAG, ...FORCE_FLAG },
   examples: ["decompress sst.fwb sst.npy", "decompress wind.fwb wind.raw"],
   async run(args) {
@@ -37,8 +39,8 @@ export const decompressCommand: Command = {
     if (WITH_HEADER.includes(extension)) await saveTensors(output, field, { overwrite });
     else await writeWhole(output, { overwrite }, (file) => file.write(bytesOf(field.data)));
     const values = `${shapeText(field.shape)} values of ${elementTypeOf(field.data)}`;
-    // None of these files can declare a fill.
+    // The output has no place for a fill value, so the report names it.
     const fill = field.fillValue === undefined ? "" : `, with ${field.fillValue} for missing ones`;
-    return `Wrote ${output}: ${values}${fill}`;
+    return `Wrote ${printable(output)}: ${values}${fill}`;
   },
 };

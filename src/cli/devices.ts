@@ -1,7 +1,7 @@
 // fewbits devices
 
 import { ADAPTER_REMEDY, listAdapters } from "../gpu/adapters.ts";
-import { textTable } from "../notebook/text_table.ts";
+import { textTable } from "../base/text.ts";
 import type { Command } from "./arguments.ts";
 import { toJson } from "./records.ts";
 import { sizeText } from "./terminal.ts";

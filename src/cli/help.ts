@@ -4,7 +4,7 @@ import type { Command } from "./arguments.ts";
 
 const INPUTS =
   `An input is a safetensors, GGUF, .npy, .npz, NetCDF, HDF5 or raw file, a model's folder,
-or a Hugging Face model written hf:owner/name.`;
+or a Hugging Face model written hf:owner/name. A lone - is standard input or output.`;
 
 /** The help for the program as a whole. */
 export function overview(commands: readonly Command[]): string {
@@ -21,7 +21,9 @@ export function overview(commands: readonly Command[]): string {
 /** The help for one command. */
 export function commandHelp(command: Command): string {
   const flags = Object.entries(command.flags)
-    .map(([flag, { value = "", help }]) => [`--${flag} ${value}`, help]);
+    .map((
+      [flag, { value = "", help, repeats }],
+    ) => [`--${flag} ${value}`, repeats ? `${help}. May repeat` : help]);
   return [
     `Usage: fewbits ${synopsis(command)} [OPTIONS]`,
     `${command.summary}.`,

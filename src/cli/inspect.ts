@@ -3,7 +3,7 @@
 import { inspect } from "../bounded/mod.ts";
 import { openInput, readStart } from "../io/input.ts";
 import { openTensors, type TensorFile } from "../io/mod.ts";
-import { textTable } from "../notebook/text_table.ts";
+import { textTable } from "../base/text.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { Command } from "./arguments.ts";
 import { toJson } from "./records.ts";
@@ -41,7 +41,7 @@ export const inspectCommand: Command = {
 
 /** The bytes of a file that `compress` wrote. */
 async function readIfStream(path: string): Promise<Uint8Array | undefined> {
-  // Folders and model names are no files, and openTensors explains any other failure.
+  // A folder or an hf: name fails here. So does a missing file, which openTensors then reports.
   const input = await openInput(path).catch(() => undefined);
   if (!input || new TextDecoder().decode(await readStart(input, 3)) !== "FWB") return undefined;
   return await input.read(0, input.size);

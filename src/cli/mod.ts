@@ -6,19 +6,10 @@
  */
 
 import { run, warn } from "./run.ts";
-
-const SIGNALS = {
-  SIGINT: 2,
-  ...Deno.build.os !== "windows" && { SIGTERM: 15 },
-  // Away from a terminal, listening for a hang-up would undo nohup.
-  ...Deno.build.os !== "windows" && Deno.stderr.isTerminal() && { SIGHUP: 1 },
-};
+import { exitOnSignals } from "./signals.ts";
 
 if (import.meta.main) {
-  // Exiting, where the signal would kill, lets a half-written file be removed.
-  for (const [signal, number] of Object.entries(SIGNALS)) {
-    Deno.addSignalListener(signal as Deno.Signal, () => Deno.exit(128 + number));
-  }
+  exitOnSignals();
   console.warn = warn;
   Deno.exit(await run(Deno.args));
 }

@@ -3,7 +3,7 @@
 import type { Format } from "../formats/types.ts";
 import { messageOf } from "../io/errors.ts";
 import { type ModelPlan, type ModelReport, openTensors, quantizeModel } from "../io/mod.ts";
-import { printable, textTable } from "../notebook/text_table.ts";
+import { printable, textTable } from "../base/text.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { Arguments, Command } from "./arguments.ts";
 import {
@@ -22,6 +22,7 @@ export const quantizeCommand: Command = {
   name: "quantize",
   summary: "Quantize a model into a .gguf or .safetensors file",
   operands: ["IN", "OUT"],
+  pipedExtension: ".gguf",
   flags: {
     format: { value: "FORMAT", help: "The format of every weight matrix" },
     plan: { value: "FILE", help: "Instead, a JSON object that maps tensor names to formats" },

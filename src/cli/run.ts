@@ -1,7 +1,7 @@
 // Finds the command, runs it, and turns what goes wrong into one line and an exit code.
 
 import { messageOf } from "../io/errors.ts";
-import { printable } from "../notebook/text_table.ts";
+import { printable } from "../base/text.ts";
 import { type Command, parseArguments, UsageError } from "./arguments.ts";
 import { compressCommand } from "./compress.ts";
 import { decompressCommand } from "./decompress.ts";
@@ -9,6 +9,7 @@ import { devicesCommand } from "./devices.ts";
 import { commandHelp, overview } from "./help.ts";
 import { inspectCommand } from "./inspect.ts";
 import { quantizeCommand } from "./quantize.ts";
+import { type Outcome, runWithStreams } from "./streams.ts";
 import { sweepCommand } from "./sweep.ts";
 import { clearProgress } from "./terminal.ts";
 
@@ -29,9 +30,11 @@ export async function run(args: readonly string[]): Promise<number> {
   const [name, ...rest] = args[0] === "help" ? [...args.slice(1), "--help"] : args;
   const command = COMMANDS.find((each) => each.name === name);
   try {
-    const output = command ? await runCommand(command, rest) : answerWithoutCommand(name);
+    const { report, isPiped } = command
+      ? await runCommand(command, rest)
+      : { report: answerWithoutCommand(name) };
     clearProgress();
-    console.log("%s", output);
+    console[isPiped ? "error" : "log"]("%s", printableLines(report));
     return 0;
   } catch (error) {
     clearProgress();
@@ -45,7 +48,7 @@ export async function run(args: readonly string[]): Promise<number> {
 /** Prints a warning of the library, clear of the progress bar. */
 export function warn(message: string): void {
   clearProgress();
-  console.error("%s", inFlags(message));
+  console.error("%s", printable(inFlags(message)));
 }
 
 /** Rewords a remedy that names the library's options. */
@@ -56,9 +59,14 @@ function inFlags(message: string, command?: Command): string {
     .replace(/\{ fillValue: (\S+) \}/, "--fill-value $1");
 }
 
-async function runCommand(command: Command, args: string[]): Promise<string> {
-  if (args.includes("--help") || args.includes("-h")) return commandHelp(command);
-  return await command.run(parseArguments(command, args));
+async function runCommand(command: Command, args: string[]): Promise<Outcome> {
+  if (args.includes("--help") || args.includes("-h")) return { report: commandHelp(command) };
+  return await runWithStreams(command, parseArguments(command, args));
+}
+
+/** Whatever names a command has put in its report, no escape sequence reaches the terminal. */
+function printableLines(report: string): string {
+  return report.split("\n").map(printable).join("\n");
 }
 
 function answerWithoutCommand(word: string | undefined): string {

@@ -19,7 +19,11 @@ export const INPUT_FLAGS: Flags = {
 };
 
 export const MODEL_FLAGS: Flags = {
-  transpose: { value: "REGEX", help: "Transpose these matrices. GPT-2: 'c_(attn|proj|fc)'" },
+  transpose: {
+    value: "REGEX",
+    help: "Transpose these matrices. GPT-2: 'c_(attn|proj|fc)'",
+    repeats: true,
+  },
   effort: { value: "best", help: "Search longer, for less error in the same bytes" },
 };
 
@@ -47,12 +51,16 @@ export function openOptions(args: Arguments): OpenOptions {
   };
 }
 
+/** A pattern that matches whatever any of a flag's values does. */
 function pattern(args: Arguments, flag: string): RegExp | undefined {
-  try {
-    return args.has(flag) ? new RegExp(args.text(flag)!) : undefined;
-  } catch {
-    throw args.mistake(`--${flag} takes a regular expression, not "${args.text(flag)}"`);
-  }
+  const sources = args.all(flag)?.map((text) => {
+    try {
+      return new RegExp(text).source;
+    } catch {
+      throw args.mistake(`--${flag} takes a regular expression, not "${text}"`);
+    }
+  });
+  return sources && new RegExp(sources.join("|"));
 }
 
 /** The effort that `--effort` names. */

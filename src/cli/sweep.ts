@@ -6,7 +6,7 @@ import { messageOf } from "../io/errors.ts";
 import { openTensors } from "../io/mod.ts";
 import { weightMatrices } from "../model/weight_matrices.ts";
 import { combineSweeps, sweep, type SweepRow } from "../metrics/sweep/sweep.ts";
-import { printable, textTable } from "../notebook/text_table.ts";
+import { printable, textTable } from "../base/text.ts";
 import type { Command } from "./arguments.ts";
 import { toCsv, toJson } from "./records.ts";
 import {
@@ -25,8 +25,12 @@ export const sweepCommand: Command = {
   summary: "Measure each format's accuracy against its bits",
   operands: ["FILE"],
   flags: {
-    tensor: { value: "NAME", help: "Measure this tensor. Default: all weight matrices" },
-    formats: { value: "F,F,…", help: "Measure these formats. Default: all" },
+    tensor: {
+      value: "NAME",
+      help: "Measure this tensor. Default: all weight matrices",
+      repeats: true,
+    },
+    formats: { value: "F,F,…", help: "Measure these formats. Default: all", repeats: true },
     csv: { help: "Print CSV, with a row per tensor and format" },
     json: { help: "Print the same rows as JSON" },
     ...MODEL_FLAGS,
@@ -41,12 +45,13 @@ export const sweepCommand: Command = {
   async run(args) {
     const [path] = args.operands;
     const style = args.oneOf(["csv", "json"]);
-    const formats = args.text("formats")?.split(",").map((text) => parseFormat(args, text));
+    const formats = args.all("formats")?.flatMap((list) => list.split(",")).map((text) =>
+      parseFormat(args, text)
+    );
     const effort = effortOf(args);
     const file = await openTensors(path, openOptions(args));
-    const names = args.has("tensor")
-      ? [args.text("tensor")!]
-      : weightMatrices(file.kind, file.tensors).map(({ name }) => name);
+    const names = args.all("tensor") ??
+      weightMatrices(file.kind, file.tensors).map(({ name }) => name);
     if (names.length === 0) {
       throw new RangeError(
         `Cannot sweep "${path}": it has no matrix. Choose a tensor with --tensor`,

@@ -23,7 +23,7 @@ export function shapeText(shape: readonly number[]): string {
   return shape.join("x") || "scalar";
 }
 
-/** An `onProgress` that draws a bar, if a person is watching. */
+/** An `onProgress` that draws a bar, if standard error is a terminal. */
 export function showProgress(label: string): (progress: Progress) => void {
   return ({ done, total }) => {
     const share = total === 0 ? 1 : Math.min(done / total, 1);

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import type { OptionNames } from "../base/options.ts";
 import { unsupported } from "./errors.ts";
 import { type DownloadModelOptions, HUB_OPTIONS } from "./hub/options.ts";
-import { type Input, openInput } from "./input.ts";
+import { type InputFile, openInput } from "./input.ts";
 import { locate } from "./model_folder.ts";
 import { listNpy } from "./numpy/npy.ts";
 import { listRaw, type RawOptions } from "./raw/read.ts";
@@ -31,8 +31,13 @@ export const OPEN_OPTIONS: OptionNames<OpenOptions> = {
   transpose: true,
 };
 
+/** The contents of a source, and the files that they are read from. */
+export interface Listing extends Contents {
+  sources: readonly string[];
+}
+
 /** A reader that needs a package loads it when it is first used. */
-const READERS: Record<Exclude<FileKind, "raw">, (input: Input) => Promise<Contents>> = {
+const READERS: Record<Exclude<FileKind, "raw">, (input: InputFile) => Promise<Contents>> = {
   npy: listNpy,
   safetensors: listSafetensors,
   gguf: async (input) => (await import("./gguf/read.ts")).listGguf(input),
@@ -47,8 +52,9 @@ export function pathOf(source: string | URL): string {
 }
 
 /** Lists a file, a model's folder or an `hf:` name. */
-export async function listContents(source: string, options: OpenOptions): Promise<Contents> {
-  const contents = await listFile(await openInput(await locate(source, options)), options);
+export async function listContents(source: string, options: OpenOptions): Promise<Listing> {
+  const input = await openInput(await locate(source, options));
+  const contents = { ...await listFile(input, options), sources: input.sources };
   const { transpose } = options;
   if (!transpose) return contents;
   const isChosen = ({ name, shape }: Entry) =>
@@ -61,7 +67,7 @@ export async function listContents(source: string, options: OpenOptions): Promis
   return { ...contents, entries };
 }
 
-async function listFile(input: Input, options: RawOptions): Promise<Contents> {
+async function listFile(input: InputFile, options: RawOptions): Promise<Contents> {
   const kind = await identify(input);
   if (options.shape || options.type) {
     try {

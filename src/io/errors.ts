@@ -1,15 +1,18 @@
 // The errors that every reader shares.
 
+import { withCode } from "../base/errors.ts";
 import type { TensorInfo } from "./types.ts";
 
 /** The error for a file that breaks its own format. */
 export function damaged(path: string, cause: string, original?: unknown): Error {
-  return new Deno.errors.InvalidData(`Cannot read "${path}": ${cause}`, { cause: original });
+  const error = new Deno.errors.InvalidData(`Cannot read "${path}": ${cause}`, { cause: original });
+  return withCode(error, "DAMAGED_FILE");
 }
 
-/** The error for a valid file, or a part of one, that fewbits has no reader for. */
+/** The error for a valid file, or a tensor in one, that fewbits has no reader for. */
 export function unsupported(path: string, cause: string): Error {
-  return new Deno.errors.NotSupported(`Cannot read "${path}": ${cause}`);
+  const error = new Deno.errors.NotSupported(`Cannot read "${path}": ${cause}`);
+  return withCode(error, "UNSUPPORTED_FILE");
 }
 
 /** The error for a tensor that is listed but has a type that cannot be read. */
@@ -17,7 +20,7 @@ export function unsupportedType(path: string, name: string, type: string): Error
   return unsupported(path, `tensor "${name}" has the unsupported type ${type}`);
 }
 
-/** The entry for such a tensor. */
+/** The entry for a tensor of an unsupported type: it is listed, and reading it fails. */
 export function unreadable(
   path: string,
   { name, shape, type }: TensorInfo,
@@ -25,12 +28,12 @@ export function unreadable(
   return { name, shape, type, read: () => Promise.reject(unsupportedType(path, name, type)) };
 }
 
-/** Throws unless a file of `size` bytes reaches `end`, where its header says that `part` ends. */
-export function assertWithin(path: string, part: string, end: number, size: number): void {
+/** Throws unless a file of `size` bytes reaches `end`, where its header says that `what` ends. */
+export function assertWithin(path: string, what: string, end: number, size: number): void {
   if (end <= size) return;
   throw damaged(
     path,
-    `${part} needs ${end} bytes but the file has ${size}, so it is truncated or its header is ` +
+    `${what} needs ${end} bytes but the file has ${size}, so it is truncated or its header is ` +
       "damaged. Download or copy it again",
   );
 }

@@ -1,6 +1,7 @@
 // Writes a file whole or not at all: under a temporary name beside it, then moved into place.
 
-import { dirname, join } from "node:path";
+import { dirname, isAbsolute, join } from "node:path";
+import type { OptionNames } from "../base/options.ts";
 import { explainSystemError } from "./errors.ts";
 import { exists, MAX_TRANSFER } from "./input.ts";
 
@@ -12,6 +13,9 @@ export interface WriteOptions {
   signal?: AbortSignal;
 }
 
+/** The names of the {@link WriteOptions}. */
+export const WRITE_OPTIONS: OptionNames<WriteOptions> = { overwrite: true, signal: true };
+
 /** A file being written. */
 export interface Output {
   /** Where the file will appear. */
@@ -22,13 +26,31 @@ export interface Output {
 
 /** Throws unless {@link writeWhole} may write `path`, so that long work can fail before it starts. */
 export async function assertWritable(path: string, { overwrite }: WriteOptions): Promise<void> {
-  const existing = await Deno.stat(path).catch(() => undefined);
+  const existing = await Deno.stat(path).catch((error) => {
+    if (error instanceof Deno.errors.NotFound) return undefined;
+    throw explainSystemError(`write "${path}"`, error);
+  });
   if (existing && !existing.isFile) {
     throw new TypeError(`Cannot write "${path}": it is not a regular file`);
   }
   if (existing && !overwrite) throw alreadyExists(path);
-  if (!await exists(dirname(path))) {
+  if (!await exists(dirname(await followLinks(path)))) {
     throw new Deno.errors.NotFound(`Cannot write "${path}": its folder does not exist`);
+  }
+}
+
+/**
+ * Throws if writing `path` would replace one of the files that the call reads. Files are told apart
+ * by their inodes, so no link or other spelling of a name gets past.
+ */
+export async function assertNotInput(path: string, inputs: readonly string[]): Promise<void> {
+  const output = await identityOf(path);
+  if (output === undefined) return;
+  for (const input of inputs) {
+    if (await identityOf(input) !== output) continue;
+    throw new TypeError(
+      `Cannot write "${path}": it is the same file as the input "${input}". Choose another name`,
+    );
   }
 }
 
@@ -42,9 +64,10 @@ export async function writeWhole(
   const explain = (error: unknown): never => {
     throw explainSystemError(`write "${path}"`, error);
   };
-  const target = await Deno.realPath(path).catch(() => path);
+  const target = await followLinks(path);
   const mode = await Deno.stat(target).then(({ mode }) => mode ?? undefined, () => undefined);
-  using temporary = temporaryPathIn(dirname(target));
+  const folder = await Deno.realPath(dirname(target)).catch(explain);
+  using temporary = removedAfterUse(join(folder, `.fewbits-${crypto.randomUUID()}.partial`));
   {
     using file = await Deno.open(temporary.path, { write: true, createNew: true, mode })
       .catch(explain);
@@ -69,13 +92,25 @@ export async function writeWhole(
   await Deno.rename(temporary.path, target).catch(explain);
 }
 
-/** A fresh name whose file is removed on disposal, or when the process exits first. */
-function temporaryPathIn(folder: string): { path: string } & Disposable {
-  const path = join(folder, `.fewbits-${crypto.randomUUID()}.partial`);
+/** The same for every name of one file, and undefined if there is no such file. */
+async function identityOf(path: string): Promise<string | undefined> {
+  const info = await Deno.stat(path).catch(() => undefined);
+  return info && (info.ino ? `${info.dev}:${info.ino}` : await Deno.realPath(path));
+}
+
+/** Where a chain of symbolic links ends. Unlike `realPath`, it needs no file to be there yet. */
+async function followLinks(path: string): Promise<string> {
+  const next = await Deno.readLink(path).catch(() => undefined);
+  if (next === undefined) return path;
+  return await followLinks(isAbsolute(next) ? next : `${dirname(path)}/${next}`);
+}
+
+/** Removes the file or folder at `path` on disposal, or when the process exits first. */
+export function removedAfterUse(path: string): { path: string } & Disposable {
   const remove = () => {
     removeEventListener("unload", remove);
     try {
-      Deno.removeSync(path);
+      Deno.removeSync(path, { recursive: true });
     } catch {
       // It was moved into place, or never made.
     }

@@ -11,7 +11,7 @@ import { elementTypeOf, floatTypeOf, isElementType } from "../io/elements.ts";
 import { assertUnmasked } from "../io/cf/conventions.ts";
 import { STORAGE_KEYS } from "../io/gguf/pairs.ts";
 import type { ModelPlan, Step } from "./plan.ts";
-import { assertWritable, type WriteOptions } from "../io/output.ts";
+import { assertNotInput, assertWritable, type WriteOptions } from "../io/output.ts";
 import { quantizeInSlabs } from "./quantize_in_slabs.ts";
 import type { Contents, PendingTensor, TensorInfo } from "../io/types.ts";
 import { outputKind, writeTensors } from "../io/writers.ts";
@@ -79,6 +79,7 @@ export async function quantizeModel(
   const toGguf = outputKind(to, ["gguf", "safetensors"]) === "gguf";
   await assertWritable(to, options);
   const contents = await listContents(from, options);
+  await assertNotInput(to, contents.sources);
   // Planning needs the GGUF package, which only loads when it is used.
   const { assertTensorNames, planSteps } = await import("./plan.ts");
   const steps = planSteps(from, contents, plan, toGguf);

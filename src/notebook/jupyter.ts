@@ -1,5 +1,7 @@
 // What Deno's Jupyter kernel expects of things that show themselves.
 
+import { printable } from "../base/text.ts";
+
 /** The method that the kernel calls on a cell's result. */
 export const DISPLAY: unique symbol = Symbol.for("Jupyter.display");
 
@@ -18,7 +20,7 @@ export function inJupyter(): boolean {
   }
 }
 
-/** Text that HTML, and plotly's subset of it, show as it is. */
+/** Text that HTML, and plotly's subset of it, show as it is, with control characters spelt out. */
 export function escapeHtml(text: string): string {
-  return text.replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`);
+  return printable(text).replace(/[&<>"]/g, (char) => `&#${char.charCodeAt(0)};`);
 }

@@ -6,11 +6,12 @@
 
 export { type AccuracyOptions, plotAccuracy } from "./charts/accuracy.ts";
 export { plotBandwidth } from "./charts/bandwidth.ts";
-export { Chart, type ChartOptions, type Figure } from "./charts/chart.ts";
+export { Chart, type ChartOptions } from "./charts/chart.ts";
 export { plotCodebooks } from "./charts/codebooks.ts";
 export type { Rows } from "./charts/columns.ts";
 export { type ErrorsOptions, plotErrors } from "./charts/errors.ts";
 export { type FieldOptions, plotField } from "./charts/field.ts";
+export type { Figure } from "./charts/figure.ts";
 export { type LayersOptions, plotLayers } from "./charts/layers.ts";
 export { type LinesOptions, plotLines, plotOutliers, plotRateDistortion } from "./charts/lines.ts";
 export { type StudyOptions, withProgress } from "./progress.ts";

@@ -1,5 +1,6 @@
 // A study's progress: a live bar in a notebook, which ends as a line that names the adapter.
 
+import { checkOptions } from "../base/options.ts";
 import { defaultDevice, type Device } from "../gpu/backend.ts";
 import type { Progress, ProgressOptions } from "../base/progress.ts";
 import type { DeviceOptions } from "../tensors/placement.ts";
@@ -29,8 +30,10 @@ const REDRAW_MS = 200;
 export async function withProgress<Result>(
   title: string,
   work: (report: (progress: Progress) => void) => Promise<Result>,
-  { device, onProgress }: Pick<StudyOptions, "device" | "onProgress"> = {},
+  options: Pick<StudyOptions, "device" | "onProgress"> = {},
 ): Promise<Result> {
+  checkOptions("show progress", options, { device: true, onProgress: true });
+  const { device, onProgress } = options;
   if (!inJupyter()) return await work((progress) => onProgress?.(progress));
 
   const adapter = await adapterName(device ?? await defaultDevice());

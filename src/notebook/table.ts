@@ -2,7 +2,7 @@
 
 import { ColumnTable, from } from "npm:arquero@8.0.3";
 import { DISPLAY, escapeHtml, type MimeBundle, NO_MATH } from "./jupyter.ts";
-import { textTable } from "./text_table.ts";
+import { printable, textTable } from "../base/text.ts";
 
 const ROWS_SHOWN = 60;
 
@@ -22,9 +22,17 @@ const ROWS_SHOWN = 60;
 export class Table extends ColumnTable {
   /** The first rows as aligned text. */
   override toString(): string {
-    const { columns, rows, note } = layOut(this);
+    const { columns, rows, note } = cellsOf(this);
     const headings = columns.map(({ name, numeric }) => numeric ? `>${name}` : name);
     return [textTable(headings, rows), ...note].join("\n");
+  }
+
+  /** The rows as CSV, with the control characters in any text spelt out. */
+  override toCSV(options?: Parameters<ColumnTable["toCSV"]>[0]): string {
+    const safe = (value: unknown): unknown => typeof value === "string" ? printable(value) : value;
+    const names = this.columnNames();
+    const columns = names.map((name) => [printable(name), Array.from(this.array(name), safe)]);
+    return new ColumnTable(Object.fromEntries(columns), names.map(printable)).toCSV(options);
   }
 
   /** @internal */
@@ -34,7 +42,7 @@ export class Table extends ColumnTable {
 
   /** @internal */
   [DISPLAY](): MimeBundle {
-    const { columns, rows, note } = layOut(this);
+    const { columns, rows, note } = cellsOf(this);
     const line = (tag: string, cells: string[]): string =>
       `<tr>${
         cells.map((cell, index) =>
@@ -70,14 +78,15 @@ export function tableOf(rows: Iterable<object>): Table {
   return new Table(from(objects, names).data(), names);
 }
 
-interface Layout {
+/** The cells of a table as they are shown. */
+interface Cells {
   columns: { name: string; numeric: boolean }[];
   rows: string[][];
   /** A line on the rows left out, if there are any. */
   note: string[];
 }
 
-function layOut(table: Table): Layout {
+function cellsOf(table: Table): Cells {
   const shown = table.objects({ limit: ROWS_SHOWN }) as Record<string, unknown>[];
   const columns = table.columnNames().map((name) => {
     const numbers = shown.map((row) => row[name]).filter((value) => typeof value === "number");

@@ -8,7 +8,7 @@ import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";
 import { backendOf, type DeviceOptions } from "../tensors/placement.ts";
 
-/** A tensor's values on the host, with its fill value as its type holds it. They may be its own. */
+/** A tensor's values on the host, not always a copy, and its fill value rounded to their type. */
 export async function onHost(
   action: string,
   tensor: AnyTensor,

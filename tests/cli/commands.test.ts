@@ -131,7 +131,7 @@ Deno.test("a tensor's name stays text in CSV and on a terminal", async () => {
   const csv = await fewbits("sweep", dir.folder, "--formats", "q8_0", "--csv", ...CPU);
   assert(
     csv.out.startsWith(
-      `tensor,format,bitsPerWeight,sqnr,maxAbs\n"'=SUM(A1,""%s"")\n\x1b[2J","q8_0",8.5,`,
+      `tensor,format,bitsPerWeight,sqnr,maxAbs\n"'=SUM(A1,""%s"")\\x0a\\x1b[2J","q8_0",8.5,`,
     ),
   );
   assert((await fewbits("inspect", dir.folder)).out.includes('=SUM(A1,"%s")\\x0a\\x1b[2J'));

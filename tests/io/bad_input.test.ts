@@ -57,3 +57,29 @@ Deno.test("a file that shrinks after it is opened gives an error, not zeros", as
   Deno.truncateSync(path, 200);
   await assert.rejects(file.read(), /truncated/);
 });
+
+for (const name of [...FILES, "groups.h5"]) {
+  Deno.test(`${name} is not read once it has been replaced or written to`, async () => {
+    using dir = scratch();
+    const changes = [
+      (path) => Deno.renameSync(dir.copy(name, "twin"), path),
+      (path) => Deno.writeFileSync(path, Deno.readFileSync(path).with(-1, 77)),
+    ];
+    for (const change of changes) {
+      const path = dir.copy(name);
+      Deno.utimeSync(path, 0, 0);
+      const file = await openTensors(path);
+      change(path);
+      await assert.rejects(file.read(file.tensors[0].name), {
+        code: "DAMAGED_FILE",
+        message: /^Cannot read "[^"]*": it was replaced, changed or truncated after it was opened/,
+      });
+    }
+  });
+}
+
+Deno.test("a damaged file and an unsupported one have different codes", async () => {
+  using dir = scratch();
+  await assert.rejects(openTensors(dir.write("empty", "")), { code: "DAMAGED_FILE" });
+  await assert.rejects(openTensors(fixture("lone_cdf5.nc")), { code: "UNSUPPORTED_FILE" });
+});

@@ -3,6 +3,7 @@ import { decode as decodePng } from "fast-png";
 import { quantize } from "../../mod.ts";
 import { placeLabels } from "../../src/notebook/charts/labels.ts";
 import {
+  Chart,
   plotAccuracy,
   plotBandwidth,
   plotCodebooks,
@@ -192,4 +193,12 @@ Deno.test("a chart says what its table lacks", () => {
   assert.throws(() => plotAccuracy(FORMATS, { y: "outputSqnr" }), /no column outputSqnr, only/);
   assert.throws(() => plotAccuracy([]), /has no rows/);
   assert.throws(() => plotAccuracy(Promise.resolve(FORMATS)), /once awaited/);
+});
+
+Deno.test("no character that XML forbids reaches an SVG", async () => {
+  const charts = [
+    plotLayers([{ tensor: "a\x1b\uffff\ud800b", sqnr: 1 }]),
+    new Chart({ data: [{ type: "bar", x: ["a\x1b\uffff\ud800b"], y: [1] }], layout: {} }),
+  ];
+  for (const chart of charts) assert.match(await chart.toSVG(), /a\\x1b\\uffff\\ud800b/);
 });

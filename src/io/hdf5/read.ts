@@ -5,7 +5,7 @@ import { checkedShape, countOf } from "../../tensors/shape.ts";
 import { decodeVariable, isNamedAsCoordinate, type Variable } from "../cf/conventions.ts";
 import { elementSize, type ElementType, isElementType } from "../elements.ts";
 import { damaged, messageOf, unsupported, unsupportedType } from "../errors.ts";
-import type { Input } from "../input.ts";
+import type { InputFile } from "../input.ts";
 import type { Contents, Entry } from "../types.ts";
 
 const library = await h5wasm.ready;
@@ -25,12 +25,12 @@ const LAST_BUILT_IN_FILTER = 6;
 const SLAB_BYTES = 2 ** 26;
 
 /** Lists the datasets of an HDF5 file, in every group. */
-export async function listHdf5(input: Input): Promise<Contents> {
-  const location = await Deno.realPath(input.path);
+export async function listHdf5(input: InputFile): Promise<Contents> {
+  await input.assertUnchanged();
   const withFile = <Result>(use: (file: File) => Result): Result => {
     let file: File | undefined;
     try {
-      file = new h5wasm.File(location, "r");
+      file = new h5wasm.File(input.location, "r");
       return use(file);
     } catch (error) {
       throw explain(input.path, error);
@@ -53,9 +53,9 @@ export async function listHdf5(input: Input): Promise<Contents> {
       type,
       isCoordinate: attributes.CLASS?.value === "DIMENSION_SCALE" ||
         isNamedAsCoordinate(name, variables),
-      // deno-lint-ignore require-await -- the library is synchronous, but errors must reject
       async read() {
         if (!isElementType(type)) throw unsupportedType(input.path, name, type);
+        await input.assertUnchanged();
         const bytes = withFile((file) =>
           readDataset(input.path, file.get(variable.name) as Dataset, type)
         );

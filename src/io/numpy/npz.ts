@@ -1,6 +1,7 @@
 // NumPy's .npz files: a zip archive of .npy files, each inflated only when it is read.
 
 import { type FileEntry, Reader, ZipReader } from "npm:@zip.js/zip.js@2.25.1";
+import { hasErrorCode } from "../../base/errors.ts";
 import { damaged, messageOf, unsupported } from "../errors.ts";
 import type { Input } from "../input.ts";
 import { npyEntry } from "./npy.ts";
@@ -45,6 +46,7 @@ function memberInput(archive: Input, member: FileEntry): Input {
   return {
     path,
     size,
+    sources: archive.sources,
     async read(offset, length) {
       const bytes = new Uint8Array(length);
       const end = offset + length;
@@ -63,9 +65,9 @@ function memberInput(archive: Input, member: FileEntry): Input {
         },
       });
       await member.getData(sink, { signal: enough.signal }).catch((error) => {
-        if (!enough.signal.aborted) {
-          throw damaged(path, `it is damaged (${messageOf(error)})`, error);
-        }
+        if (enough.signal.aborted) return;
+        if (hasErrorCode(error, "DAMAGED_FILE")) throw error;
+        throw damaged(path, `it is damaged (${messageOf(error)})`, error);
       });
       return bytes;
     },

@@ -1,7 +1,8 @@
 // The chart of accuracy against bits.
 
+import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { escapeHtml } from "../jupyter.ts";
-import { Chart, type ChartOptions } from "./chart.ts";
+import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
 import { hoverOf, numbersOf, type Row, type Rows, rowsOf, titleOf } from "./columns.ts";
 import { LABEL_SIZE, placeLabels } from "./labels.ts";
 import { axis, INK, MARGIN, markOf, WIDTH } from "./style.ts";
@@ -11,6 +12,8 @@ export interface AccuracyOptions extends ChartOptions {
   /** The accuracy of the weights, or of the layer's output. Default: `"sqnr"`. */
   y?: "sqnr" | "outputSqnr";
 }
+
+const OPTIONS: OptionNames<AccuracyOptions> = { ...CHART_OPTIONS, y: true };
 
 type Range = [low: number, high: number];
 
@@ -35,6 +38,7 @@ const DECIBELS_PER_BIT = 20 * Math.log10(2);
  * ```
  */
 export function plotAccuracy(table: Rows, options: AccuracyOptions = {}): Chart {
+  checkOptions(ACTION, options, OPTIONS);
   const { y = "sqnr", title = "Accuracy against bits" } = options;
   const x = "bitsPerWeight";
   const rows = rowsOf(ACTION, table, ["format", "family", x, y])
@@ -84,7 +88,7 @@ function padded(values: number[], least: number): Range {
   return [low - room / 2, high + room];
 }
 
-/** It is found anew, since the table may have been filtered, or `y` may not be `sqnr`. */
+/** Ignores the `pareto` column: the table may have been filtered, and `y` may not be `sqnr`. */
 function paretoFront(rows: readonly Row[], x: string, y: string): Row[] {
   const sorted = rows.toSorted((a, b) =>
     Number(a[x]) - Number(b[x]) || Number(b[y]) - Number(a[y])

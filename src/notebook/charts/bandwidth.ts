@@ -1,7 +1,8 @@
 // The chart of each format's speed against the memory's.
 
+import { checkOptions } from "../../base/options.ts";
 import { escapeHtml } from "../jupyter.ts";
-import { Chart, type ChartOptions } from "./chart.ts";
+import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
 import { hoverOf, numbersOf, type Rows, rowsOf, titleOf } from "./columns.ts";
 import { axis, INK, markOf, shortNumber } from "./style.ts";
 
@@ -18,12 +19,12 @@ import { axis, INK, markOf, shortNumber } from "./style.ts";
  * assert.match(await plotBandwidth([row]).toSVG(), /ceiling, 400 GB/);
  * ```
  */
-export function plotBandwidth(
-  table: Rows,
-  { title = "Bandwidth against the ceiling" }: ChartOptions = {},
-): Chart {
+export function plotBandwidth(table: Rows, options: ChartOptions = {}): Chart {
+  const action = "plot bandwidth";
+  checkOptions(action, options, CHART_OPTIONS);
+  const { title = "Bandwidth against the ceiling" } = options;
   const y = "gigabytesPerSecond";
-  const rows = rowsOf("plot bandwidth", table, ["format", "family", y, "ceiling"]);
+  const rows = rowsOf(action, table, ["format", "family", y, "ceiling"]);
   const formats = rows.map((row) => escapeHtml(String(row.format)));
   const bars = [...Map.groupBy(rows, (row) => String(row.family))].map(([family, members]) => ({
     type: "bar",

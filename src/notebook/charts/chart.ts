@@ -1,27 +1,22 @@
 // A plotly figure that a notebook displays and a script saves.
 
 import { extname } from "node:path";
+import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { pathOf } from "../../io/contents.ts";
-import { type WriteOptions, writeWhole } from "../../io/output.ts";
+import { WRITE_OPTIONS, type WriteOptions, writeWhole } from "../../io/output.ts";
 import { DISPLAY, escapeHtml, type MimeBundle } from "../jupyter.ts";
+import type { Figure } from "./figure.ts";
 import { liveChart, page } from "./page.ts";
 import { CONFIG, HEIGHT, TEMPLATE, WIDTH } from "./style.ts";
-
-/** A figure as plotly.js takes it. Its cartesian traces are available. */
-export interface Figure {
-  /** The traces. */
-  data: Record<string, unknown>[];
-  /** The axes, the title and the size. */
-  layout: Record<string, unknown>;
-  /** How the live chart behaves. */
-  config?: Record<string, unknown>;
-}
 
 /** The options of every chart. */
 export interface ChartOptions {
   /** The heading, as plain text. */
   title?: string;
 }
+
+/** The names of the {@link ChartOptions}. */
+export const CHART_OPTIONS: OptionNames<ChartOptions> = { title: true };
 
 /**
  * A chart in fewbits' style. In a notebook it is interactive, and needs no network.
@@ -42,7 +37,9 @@ export class Chart {
   readonly #title: string;
 
   /** Typed arrays in the figure become plain ones, and NaN becomes a gap. */
-  constructor({ data, layout, config }: Figure, { title }: ChartOptions = {}) {
+  constructor({ data, layout, config }: Figure, options: ChartOptions = {}) {
+    checkOptions("make a chart", options, CHART_OPTIONS);
+    const { title } = options;
     this.#title = title ?? "Chart";
     const heading = title && { title: { text: escapeHtml(title) } };
     const figure = {
@@ -67,6 +64,7 @@ export class Chart {
 
   /** Writes a `.svg` or `.html` file. */
   async save(path: string | URL, options: WriteOptions = {}): Promise<void> {
+    checkOptions("save a chart", options, WRITE_OPTIONS);
     const target = pathOf(path);
     const extension = extname(target).toLowerCase();
     if (extension !== ".svg" && extension !== ".html") {

@@ -1,5 +1,6 @@
 // The chart of codebooks' levels beneath the weights that they stand for.
 
+import { checkOptions } from "../../base/options.ts";
 import { peakOf } from "../../formats/scale_math.ts";
 import { traitsOf } from "../../formats/table.ts";
 import type { Format } from "../../formats/types.ts";
@@ -7,7 +8,7 @@ import { labelOf } from "../../metrics/sweep/sweep.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { escapeHtml } from "../jupyter.ts";
 import { isValid, onHost } from "../tensors.ts";
-import { Chart, type ChartOptions } from "./chart.ts";
+import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
 import { histogram } from "./histogram.ts";
 import { axis, markOf } from "./style.ts";
 
@@ -28,9 +29,11 @@ import { axis, markOf } from "./style.ts";
 export async function plotCodebooks(
   weights: AnyTensor,
   codebooks: Readonly<Record<string, Format>>,
-  { title = "Levels and weights" }: ChartOptions = {},
+  options: ChartOptions = {},
 ): Promise<Chart> {
   const action = "plot codebooks";
+  checkOptions(action, options, CHART_OPTIONS);
+  const { title = "Levels and weights" } = options;
   const books = Object.entries(codebooks).map(([name, format]) => (
     { name: escapeHtml(name), ...levelsOf(action, format) }
   ));

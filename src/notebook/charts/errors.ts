@@ -1,11 +1,12 @@
 // The chart of how the errors of approximations are distributed.
 
+import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { compare } from "../../metrics/compare/compare.ts";
 import { describeFormat } from "../../tensors/describe.ts";
 import { type AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
 import { escapeHtml } from "../jupyter.ts";
 import { isValid, onHost } from "../tensors.ts";
-import { Chart, type ChartOptions } from "./chart.ts";
+import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
 import { histogram } from "./histogram.ts";
 import { axis, lineStyles } from "./style.ts";
 
@@ -17,7 +18,9 @@ export interface ErrorsOptions extends ChartOptions {
   fillValue?: number;
 }
 
-/** How many times the largest RMSE the histogram of errors reaches, at most. */
+const OPTIONS: OptionNames<ErrorsOptions> = { ...CHART_OPTIONS, unit: true, fillValue: true };
+
+/** The furthest that the error axis reaches, as a multiple of the largest RMSE. */
 const WIDEST = 5;
 
 /**
@@ -38,9 +41,11 @@ const WIDEST = 5;
 export async function plotErrors(
   reference: AnyTensor,
   approximations: Readonly<Record<string, AnyTensor>>,
-  { title = "The distribution of the error", unit, fillValue }: ErrorsOptions = {},
+  options: ErrorsOptions = {},
 ): Promise<Chart> {
   const action = "plot errors";
+  checkOptions(action, options, OPTIONS);
+  const { title = "The distribution of the error", unit, fillValue } = options;
   const named = Object.entries(approximations);
   if (named.length === 0 || "shape" in approximations || ArrayBuffer.isView(approximations)) {
     throw new TypeError(`Cannot ${action}: give the approximations by name, as { name: tensor }`);

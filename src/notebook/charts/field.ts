@@ -1,11 +1,13 @@
 // Maps of a slice of a field: the original, what was decoded, and the error.
 
+import { checkOptions, type OptionNames } from "../../base/options.ts";
 import type { Field } from "../../io/types.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { countOf, show } from "../../tensors/shape.ts";
 import { escapeHtml } from "../jupyter.ts";
 import { isValid, onHost } from "../tensors.ts";
-import { Chart, type ChartOptions, type Figure } from "./chart.ts";
+import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
+import type { Figure } from "./figure.ts";
 import { axis, DIVERGING_SCALE, MARGIN, WIDTH } from "./style.ts";
 
 /** Options of {@link plotField}. */
@@ -20,6 +22,14 @@ export interface FieldOptions extends ChartOptions {
   resolution?: number;
 }
 
+const OPTIONS: OptionNames<FieldOptions> = {
+  ...CHART_OPTIONS,
+  slice: true,
+  unit: true,
+  fillValue: true,
+  resolution: true,
+};
+
 /** The three maps, with a cell for every `steps` rows and columns of the slice. */
 interface Maps {
   shape: number[];
@@ -30,7 +40,7 @@ interface Maps {
 }
 
 const ACTION = "plot a field";
-const PANELS = [
+const MAPS = [
   { name: "Original", map: "original", domain: [0, 0.32] },
   { name: "Decoded", map: "decoded", domain: [0.34, 0.66] },
   { name: "Error", map: "error", domain: [0.68, 1] },
@@ -58,10 +68,11 @@ export async function plotField(
   decoded: AnyTensor,
   options: FieldOptions = {},
 ): Promise<Chart> {
+  checkOptions(ACTION, options, OPTIONS);
   const { title = "Original, decoded and error", unit } = options;
   const field = await onHost(ACTION, original, options.fillValue);
   const maps = mapsOf(field, await onHost(ACTION, decoded), options);
-  const data = PANELS.map(({ name, map }, index) => ({
+  const data = MAPS.map(({ name, map }, index) => ({
     type: "heatmap",
     name,
     z: packed(maps[map], maps.shape, field.data instanceof Float64Array),
@@ -76,13 +87,13 @@ export async function plotField(
   return new Chart({ data, layout: layoutOf(maps, field.shape.slice(-2), unit) }, { title });
 }
 
-/** Three panels side by side, the first two of which share a colour bar. */
+/** Three maps side by side, the first two of which share a colour bar. */
 function layoutOf(maps: Maps, [rows, cols]: number[], unit?: string): Figure["layout"] {
   const [low, high] = extremesOf(maps.original);
   const worst = Math.max(...extremesOf(maps.error).map(Math.abs)) || 1;
 
-  const panelWidth = (WIDTH - MARGIN.l - MARGIN.r) * PANELS[0].domain[1];
-  const panelHeight = Math.round(panelWidth * Math.min(Math.max(rows / cols, 0.6), 1.6));
+  const mapWidth = (WIDTH - MARGIN.l - MARGIN.r) * MAPS[0].domain[1];
+  const mapHeight = Math.round(mapWidth * Math.min(Math.max(rows / cols, 0.6), 1.6));
   const colorbar = (name: string, from: number, to: number): object => ({
     title: { text: escapeHtml(unit ? `${name} (${unit})` : name), side: "top" },
     orientation: "h",
@@ -92,12 +103,12 @@ function layoutOf(maps: Maps, [rows, cols]: number[], unit?: string): Figure["la
     x: from,
     xanchor: "left",
     len: to - from,
-    y: -48 / panelHeight,
+    y: -48 / mapHeight,
     yanchor: "top",
   });
-  const columnAxes = PANELS.map(({ domain }) => axis("Column", { domain, showgrid: false }));
+  const columnAxes = MAPS.map(({ domain }) => axis("Column", { domain, showgrid: false }));
   return {
-    height: 72 + panelHeight + FOOT,
+    height: 72 + mapHeight + FOOT,
     margin: { ...MARGIN, t: 72, b: FOOT },
     plot_bgcolor: "#d9d9d9",
     xaxis: columnAxes[0],
@@ -116,7 +127,7 @@ function layoutOf(maps: Maps, [rows, cols]: number[], unit?: string): Figure["la
       colorscale: DIVERGING_SCALE,
       colorbar: colorbar("Error", 0.68, 1),
     },
-    annotations: PANELS.map(({ name, domain }) => ({
+    annotations: MAPS.map(({ name, domain }) => ({
       text: name,
       showarrow: false,
       xref: "paper",

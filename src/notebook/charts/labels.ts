@@ -28,7 +28,7 @@ const CROWD = 30;
 const GAPS = [7, 20, 30, 42, 56, 72];
 /** In 24ths of a turn from the right, clockwise. Level labels read best, so they come first. */
 const DIRECTIONS = [0, 12, 1, 13, 23, 11, 2, 14, 3, 15, 22, 10, 4, 16, 21, 9, 6, 18]
-  .map((part) => part * Math.PI / 12);
+  .map((step) => step * Math.PI / 12);
 
 function overlap(a: Box, b: Box): boolean {
   return Math.abs(a.x - b.x) < (a.width + b.width) / 2 &&

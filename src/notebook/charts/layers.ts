@@ -1,7 +1,8 @@
 // The heat map of a figure over a model's tensors.
 
+import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { escapeHtml } from "../jupyter.ts";
-import { Chart, type ChartOptions } from "./chart.ts";
+import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
 import { hoverOf, type Row, type Rows, rowsOf, titleOf } from "./columns.ts";
 import { axis } from "./style.ts";
 
@@ -12,6 +13,8 @@ export interface LayersOptions extends ChartOptions {
   /** The colour bar's name and unit. Default: those of a study's column, or the column's name. */
   valueTitle?: string;
 }
+
+const OPTIONS: OptionNames<LayersOptions> = { ...CHART_OPTIONS, value: true, valueTitle: true };
 
 /** The first number that is a whole part of a tensor's name. */
 const LAYER = /(?<=^|\.)\d+(?=\.|$)/;
@@ -35,6 +38,7 @@ const OFF_SCALE = "#cc79a7";
  */
 export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
   const action = "plot layers";
+  checkOptions(action, options, OPTIONS);
   const { value = "sqnr", valueTitle = titleOf(value), title = "Layer by layer" } = options;
   const rows = rowsOf(action, table, ["tensor", value]);
   const byLayer = new Set(rows.map((row) => row.tensor)).size === rows.length;
@@ -50,7 +54,7 @@ export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
   const cells = [...lines.values()].map((line) =>
     xs.map((x) => line.find((row) => xOf(row) === x))
   );
-  const grid = {
+  const heatMap = {
     type: "heatmap",
     x: xs.map(escapeHtml),
     y: [...lines.keys()].map(escapeHtml),
@@ -61,7 +65,7 @@ export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
     ygap: 1,
   };
   const finite = {
-    ...grid,
+    ...heatMap,
     z: cells.map((line) => line.map((row) => row?.[value] ?? null)),
     colorscale: "Viridis",
     showscale: rows.some((row) => Number.isFinite(row[value])),
@@ -74,7 +78,7 @@ export function plotLayers(table: Rows, options: LayersOptions = {}): Chart {
   };
   // No colour on a scale stands for infinity, which is the SQNR of an exact tensor.
   const infinite = {
-    ...grid,
+    ...heatMap,
     name: /sqnr$/i.test(value) ? "exact" : "infinite",
     z: cells.map((line) => line.map((row) => row?.[value] === Infinity ? 1 : null)),
     colorscale: [[0, OFF_SCALE], [1, OFF_SCALE]],

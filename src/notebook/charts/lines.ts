@@ -1,8 +1,9 @@
 // Charts of one column against another, with a line per series.
 
+import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { escapeHtml } from "../jupyter.ts";
 import { OUTLIERS_AT } from "../studies/sweep_bounds.ts";
-import { Chart, type ChartOptions } from "./chart.ts";
+import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
 import { hoverOf, numbersOf, type Rows, rowsOf, titleOf } from "./columns.ts";
 import { axis, lineStyles } from "./style.ts";
 
@@ -22,6 +23,16 @@ export interface LinesOptions extends ChartOptions {
   log?: "x" | "y" | "xy";
 }
 
+const OPTIONS: OptionNames<LinesOptions> = {
+  ...CHART_OPTIONS,
+  x: true,
+  y: true,
+  series: true,
+  xTitle: true,
+  yTitle: true,
+  log: true,
+};
+
 /**
  * Draws any table as lines. A series whose rows share a `family` has that family's colour.
  *
@@ -36,6 +47,7 @@ export interface LinesOptions extends ChartOptions {
  * ```
  */
 export function plotLines(table: Rows, options: LinesOptions): Chart {
+  checkOptions("plot lines", options, OPTIONS);
   const { x, y, series, xTitle = titleOf(x), yTitle = titleOf(y), log = "" } = options;
   const rows = rowsOf("plot lines", table, series ? [x, y, series] : [x, y]);
   if (!numbersOf(rows, y).some(Number.isFinite)) {
@@ -60,7 +72,7 @@ export function plotLines(table: Rows, options: LinesOptions): Chart {
     yaxis: axis(yTitle, log.includes("y") ? logScale(numbersOf(rows, y)) : {}),
     showlegend: series !== undefined,
   };
-  return new Chart({ data, layout }, options);
+  return new Chart({ data, layout }, { title: options.title });
 }
 
 /** Ticks at the values themselves if they are a few whole numbers, as block sizes are. */
@@ -88,11 +100,11 @@ function logScale(values: number[]): object {
  * assert.equal(figure.data[0].name, "fast");
  * ```
  */
-export function plotRateDistortion(
-  table: Rows,
-  { title = "Rate and distortion" }: ChartOptions = {},
-): Chart {
-  const rows = rowsOf("plot rate and distortion", table, ["bitsPerValue", "psnr", "mode"]);
+export function plotRateDistortion(table: Rows, options: ChartOptions = {}): Chart {
+  const action = "plot rate and distortion";
+  checkOptions(action, options, CHART_OPTIONS);
+  const { title = "Rate and distortion" } = options;
+  const rows = rowsOf(action, table, ["bitsPerValue", "psnr", "mode"]);
   return plotLines(rows, { x: "bitsPerValue", y: "psnr", series: "mode", title });
 }
 
@@ -108,11 +120,11 @@ export function plotRateDistortion(
  * assert.deepEqual([figure.data[0].x, figure.data[0].y], [[8, 64], [50, 0]]);
  * ```
  */
-export function plotOutliers(
-  table: Rows,
-  { title = "Outliers against the radius" }: ChartOptions = {},
-): Chart {
-  const rows = rowsOf("plot outliers", table, ["kind", "bound"]);
+export function plotOutliers(table: Rows, options: ChartOptions = {}): Chart {
+  const action = "plot outliers";
+  checkOptions(action, options, CHART_OPTIONS);
+  const { title = "Outliers against the radius" } = options;
+  const rows = rowsOf(action, table, ["kind", "bound"]);
   const points = [...Map.groupBy(rows, (row) => `${row.kind} ${row.bound}`)].flatMap((
     [bound, [row]],
   ) =>

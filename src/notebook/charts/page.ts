@@ -1,7 +1,7 @@
 // A chart as HTML that needs no network: its picture, and a script that swaps in the live chart.
 
 import { escapeHtml, NO_MATH } from "../jupyter.ts";
-import type { Figure } from "./chart.ts";
+import type { Figure } from "./figure.ts";
 import { packedPlotlySource } from "./library.ts";
 
 /**

@@ -3,7 +3,8 @@
 
 import { encode as encodePng } from "npm:fast-png@8.0.0";
 import { type Element, Window } from "npm:happy-dom@21.0.4";
-import type { Figure } from "./chart.ts";
+import { printable } from "../../base/text.ts";
+import type { Figure } from "./figure.ts";
 import { plotlySource } from "./library.ts";
 import { textWidth } from "./style.ts";
 
@@ -33,7 +34,12 @@ let plotly: Promise<Plotly> | undefined;
 export async function drawSvg(figure: Figure): Promise<string> {
   const { width, height } = figure.layout;
   const options = { format: "svg", width, height, imageDataOnly: true };
-  return await (await (plotly ??= loadPlotly())).toImage(structuredClone(figure), options);
+  // A figure of the user's own may hold control characters, which XML does not allow.
+  const copy = JSON.parse(
+    JSON.stringify(figure),
+    (_, value) => typeof value === "string" ? printable(value) : value,
+  );
+  return await (await (plotly ??= loadPlotly())).toImage(copy, options);
 }
 
 async function loadPlotly(): Promise<Plotly> {

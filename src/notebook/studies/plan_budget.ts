@@ -113,7 +113,7 @@ export async function planBudget(model: Model, options: PlanBudgetOptions): Prom
             onProgress,
           }),
       ),
-    options,
+    { device: options.device, onProgress: options.onProgress },
   );
   return solve(scope, candidates, options);
 }

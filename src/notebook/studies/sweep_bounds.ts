@@ -1,5 +1,6 @@
 // The study of size against error for a field.
 
+import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { BOUND_KINDS, type BoundKind, type BoundOptions } from "../../bounded/bound.ts";
 import { compress } from "../../bounded/compress.ts";
 import { decompress } from "../../bounded/decompress.ts";
@@ -10,6 +11,7 @@ import { lengthOf } from "../../base/arrays.ts";
 import type { Field } from "../../io/types.ts";
 import { compare } from "../../metrics/compare/compare.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
+import { CALL_OPTIONS } from "../../tensors/placement.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { upload } from "../../tensors/upload.ts";
 import { type StudyOptions, withProgress } from "../progress.ts";
@@ -31,6 +33,17 @@ export interface SweepBoundsOptions
   /** The radii of dual quantization whose outliers are counted. Default: 8, 64 and 512. */
   radii?: readonly number[];
 }
+
+const OPTIONS: OptionNames<SweepBoundsOptions> = {
+  ...CALL_OPTIONS,
+  abs: true,
+  rel: true,
+  psnr: true,
+  pointwiseRel: true,
+  fillValue: true,
+  modes: true,
+  radii: true,
+};
 
 /** The start of the name of each column of outliers. The radius follows. */
 export const OUTLIERS_AT = "outliersAt";
@@ -58,7 +71,8 @@ export async function sweepBounds(
   field: AnyTensor,
   options: SweepBoundsOptions = {},
 ): Promise<Table> {
-  const { modes = ["small", "fast"], radii = [8, 64, 512], signal } = options;
+  checkOptions(ACTION, options, OPTIONS);
+  const { modes = ["small", "fast"], radii = [8, 64, 512], signal, onProgress } = options;
   assertList(ACTION, "modes", modes);
   const { kind, bounds } = boundsOf(options);
   const device = await deviceFor(ACTION, field, options);
@@ -82,7 +96,7 @@ export async function sweepBounds(
       }
     }
     return tableOf(rows);
-  }, { ...options, device });
+  }, { device, onProgress });
 }
 
 function boundsOf(options: SweepBoundsOptions): { kind: BoundKind; bounds: readonly number[] } {
@@ -92,7 +106,7 @@ function boundsOf(options: SweepBoundsOptions): { kind: BoundKind; bounds: reado
   return { kind, bounds: options[kind] ?? DEFAULT_BOUNDS };
 }
 
-/** Missing values are outliers at any radius, so the `masked` ones are taken off. */
+/** The share of outliers at each radius. The `masked` values, always outliers, do not count. */
 async function outlierShares(
   field: GpuTensor,
   asked: BoundOptions,

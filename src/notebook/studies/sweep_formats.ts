@@ -1,5 +1,6 @@
 // The study of accuracy against bits, for a tensor or a whole model.
 
+import { checkOptions, type OptionNames } from "../../base/options.ts";
 import type { Format } from "../../formats/types.ts";
 import { assertUnmasked } from "../../io/cf/conventions.ts";
 import type { Field } from "../../io/types.ts";
@@ -13,6 +14,7 @@ import {
 } from "../../metrics/sweep/sweep.ts";
 import type { QuantizeOptions } from "../../quantize/recipe.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
+import { CALL_OPTIONS } from "../../tensors/placement.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { upload } from "../../tensors/upload.ts";
 import { type StudyOptions, withProgress } from "../progress.ts";
@@ -38,6 +40,21 @@ export interface SweepModelOptions extends SweepFormatsOptions<ByName>, ModelOpt
   /** Gives a row per tensor and format. Default: false, which pools all values. */
   byTensor?: boolean;
 }
+
+const TENSOR_OPTIONS: OptionNames<SweepFormatsOptions> = {
+  ...CALL_OPTIONS,
+  effort: true,
+  formats: true,
+  importance: true,
+  activations: true,
+};
+
+const MODEL_OPTIONS: OptionNames<SweepModelOptions> = {
+  ...TENSOR_OPTIONS,
+  tensors: true,
+  transpose: true,
+  byTensor: true,
+};
 
 /** The rows for one tensor. With activations, `measured` is the squared error of the output. */
 interface Swept {
@@ -70,6 +87,7 @@ export async function sweepFormats(
   source: AnyTensor | Model,
   options: SweepFormatsOptions | SweepModelOptions = {},
 ): Promise<Table> {
+  checkOptions(ACTION, options, isModel(source) ? MODEL_OPTIONS : TENSOR_OPTIONS);
   assertList(ACTION, "formats", options.formats);
   if (isModel(source)) return await sweepModel(source, options as SweepModelOptions);
   const device = await deviceFor(ACTION, source, options);
@@ -77,7 +95,7 @@ export async function sweepFormats(
   const swept = await withProgress(
     "Sweeping formats",
     (onProgress) => sweepTensor(source, { ...options as SweepFormatsOptions, device, onProgress }),
-    { ...options, device },
+    { device, onProgress: options.onProgress },
   );
   return tableOf(recordsOf(swept));
 }
@@ -96,7 +114,7 @@ async function sweepModel(model: Model, options: SweepModelOptions): Promise<Tab
           activations: options.activations?.[name],
           onProgress,
         })),
-    options,
+    { device: options.device, onProgress: options.onProgress },
   );
   if (!options.byTensor) return tableOf(recordsOf(pooled(sweeps)));
   return tableOf(

@@ -1,10 +1,12 @@
 // The study of how fast each format multiplies.
 
+import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { bitsPerWeight, describeFormat } from "../../tensors/describe.ts";
 import { formatNames } from "../../formats/table.ts";
 import type { Format } from "../../formats/types.ts";
 import { measureProduct, measureReadCeiling } from "../../metrics/timing/speed.ts";
 import { labelOf } from "../../metrics/sweep/sweep.ts";
+import { CALL_OPTIONS } from "../../tensors/placement.ts";
 import { type StudyOptions, withProgress } from "../progress.ts";
 import { type Table, tableOf } from "../table.ts";
 import { assertList } from "./lists.ts";
@@ -20,6 +22,14 @@ export interface SweepSpeedOptions extends StudyOptions {
   /** The least length of each of the five timed passes. Default: 100. */
   passMs?: number;
 }
+
+const OPTIONS: OptionNames<SweepSpeedOptions> = {
+  ...CALL_OPTIONS,
+  formats: true,
+  shape: true,
+  warmUpMs: true,
+  passMs: true,
+};
 
 const ACTION = "sweep speed";
 
@@ -43,7 +53,8 @@ const ACTION = "sweep speed";
  * ```
  */
 export async function sweepSpeed(options: SweepSpeedOptions = {}): Promise<Table> {
-  const { formats = formatNames, shape = [4096, 4096], device, signal } = options;
+  checkOptions(ACTION, options, OPTIONS);
+  const { formats = formatNames, shape = [4096, 4096], device, signal, onProgress } = options;
   const schedule = { device, warmUpMs: options.warmUpMs, passMs: options.passMs };
   if (shape.length !== 2 || !shape.every((length) => Number.isInteger(length) && length > 0)) {
     throw new RangeError(`Cannot ${ACTION}: shape must be [rows, cols], not [${shape}]`);
@@ -73,5 +84,5 @@ export async function sweepSpeed(options: SweepSpeedOptions = {}): Promise<Table
       report({ done: records.length, total: described.length });
     }
     return tableOf(records);
-  }, options);
+  }, { device, onProgress });
 }

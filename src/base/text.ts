@@ -1,11 +1,14 @@
-// Tables as aligned text, for `console.log` and for the command line.
+// Text for people, in a terminal or a notebook: names made safe to print, and aligned tables.
+
+/** Control characters, and the others that XML forbids. */
+const UNPRINTABLE = /[\p{Cc}\p{Surrogate}\ufffe\uffff]/gu;
 
 /** Escapes control characters, so that a name from a file stays on its line and stays text. */
 export function printable(text: string): string {
-  return text.replace(
-    /\p{Cc}/gu,
-    (char) => `\\x${char.charCodeAt(0).toString(16).padStart(2, "0")}`,
-  );
+  return text.replace(UNPRINTABLE, (char) => {
+    const code = char.charCodeAt(0).toString(16).padStart(2, "0");
+    return code.length === 2 ? `\\x${code}` : `\\u${code}`;
+  });
 }
 
 /** Aligns rows under their headings. A heading that starts with `>` is set flush right. */
