@@ -40,6 +40,21 @@ Deno.test("the knapsack keeps to a budget of gigabytes to the byte", () => {
   assert.equal(total(cheapestChoice(groups, 4e9 - 1), "error"), 9);
 });
 
+Deno.test("among thousands of groups the knapsack is within 0.1% of the best choice", () => {
+  const draws = fc.sample(fc.integer({ min: 1, max: 1000 }), { seed: 1, numRuns: 5000 });
+  const group = (size, loudness) =>
+    [2, 3, 4, 8].map((bits) => ({ bytes: size * bits, error: size * loudness * 4 ** -bits }));
+  const groups = draws.map((draw, index) => group(index < 3 ? 5000 : 10 + index % 7, draw));
+  // Whatever has the least error at some price per byte is the best choice of its size.
+  const cost = ({ bytes, error }) => error + 5 * bytes;
+  const best = groups.map((options) => options.toSorted((a, b) => cost(a) - cost(b))[0]);
+  const least = groups.reduce((sum, options) => sum + leastBytes(options), 0);
+  const chosen = cheapestChoice(groups, total(best, "bytes") - least);
+  assert(chosen.every((option, index) => groups[index].includes(option)));
+  assert(total(chosen, "bytes") <= total(best, "bytes"));
+  assert(total(chosen, "error") <= 1.001 * total(best, "error"));
+});
+
 Deno.test("bits go to the tensor with more error, and quantizeModel follows the plan", async () => {
   using model = await savedModel(tensors, "gguf");
   const { plan, spent } = await planBudget(model.file, { bitsPerWeight: 7, formats, ...cpu });
