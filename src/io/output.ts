@@ -67,7 +67,7 @@ export async function writeWhole(
   const target = await followLinks(path);
   const mode = await Deno.stat(target).then(({ mode }) => mode ?? undefined, () => undefined);
   const folder = await Deno.realPath(dirname(target)).catch(explain);
-  using temporary = removedAfterUse(join(folder, `.fewbits-${crypto.randomUUID()}.partial`));
+  using temporary = partialFileBeside(target);
   {
     using file = await Deno.open(temporary.path, { write: true, createNew: true, mode })
       .catch(explain);
@@ -103,6 +103,11 @@ async function followLinks(path: string): Promise<string> {
   const next = await Deno.readLink(path).catch(() => undefined);
   if (next === undefined) return path;
   return await followLinks(isAbsolute(next) ? next : `${dirname(path)}/${next}`);
+}
+
+/** A fresh name in the folder of `path`, for a file that is removed after use. */
+export function partialFileBeside(path: string): { path: string } & Disposable {
+  return removedAfterUse(join(folder, `.fewbits-${crypto.randomUUID()}.partial`));
 }
 
 /** Removes the file or folder at `path` on disposal, or when the process exits first. */

@@ -6,10 +6,11 @@ import { type Input, readStart } from "./input.ts";
 import type { FileKind } from "./types.ts";
 
 type Signed = Exclude<FileKind, "raw">;
+type Signature = [kind: Signed, offset: number, text: string];
 
 const HDF5 = "\x89HDF\r\n\x1a\n";
 
-const SIGNATURES: [kind: Signed, offset: number, text: string][] = [
+const SIGNATURES: Signature[] = [
   ["npy", 0, "\x93NUMPY"],
   ["gguf", 0, "GGUF"],
   ["npz", 0, "PK\x03\x04"],
@@ -20,8 +21,8 @@ const SIGNATURES: [kind: Signed, offset: number, text: string][] = [
   ["hdf5", 512, HDF5],
   ["hdf5", 1024, HDF5],
   ["hdf5", 2048, HDF5],
-  // The top of a 64-bit length, then JSON.
-  ["safetensors", 5, "\0\0\0{"],
+  // The top of a 64-bit length, then JSON, which may start with white space.
+  ...[..."{ \t\r\n"].map((first): Signature => ["safetensors", 5, `\0\0\0${first}`]),
 ];
 
 /** The kind of a file, if it has a signature. Throws for what commonly takes a file's place. */

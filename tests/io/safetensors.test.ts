@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { dequantize, formatNames, quantize } from "../../mod.ts";
-import { openTensors, readTensor, saveTensors } from "../../src/io/mod.ts";
+import { openTensors, quantizeModel, readTensor, saveTensors } from "../../src/io/mod.ts";
+import { writeTensors } from "../../src/io/writers.ts";
 import { gaussian } from "../support/inputs.ts";
 import { fixture, RAMP, safetensorsBytes, scratch } from "./support.ts";
 
@@ -152,4 +153,78 @@ Deno.test("a header that contradicts itself or the file is refused on opening", 
   );
   const file = await open({ dtype: "F8_E4M3", shape: [8], data_offsets: [0, 8] });
   await assert.rejects(file.read(), /"w" has the unsupported type f8_e4m3/);
+});
+
+const f32At = (start, end) => ({
+  dtype: "F32",
+  shape: [(end - start) / 4],
+  data_offsets: [start, end],
+});
+
+Deno.test("tensors that overlap, or leave bytes over, are refused as by safetensors itself", async () => {
+  using dir = scratch();
+  const open = (header, length) =>
+    openTensors(dir.write("a.safetensors", safetensorsBytes(header, length)));
+  const overlap = { code: "DAMAGED_FILE", message: /tensors "a" and "b" overlap/ };
+  await assert.rejects(open({ a: f32At(0, 8), b: f32At(4, 12) }, 12), overlap);
+  await assert.rejects(open({ a: f32At(0, 8), b: f32At(0, 8) }, 8), overlap);
+  await assert.rejects(open({ a: f32At(0, 4), b: f32At(8, 12) }, 12), /4 bytes .* to no tensor/);
+  await assert.rejects(open({ a: f32At(0, 8) }, 9), /1 bytes .* to no tensor/);
+  const file = await open({ a: f32At(4, 8), b: f32At(0, 4), empty: f32At(4, 4) }, 8);
+  assert.equal(file.tensors.length, 3);
+});
+
+Deno.test("a header may start with white space", async () => {
+  using dir = scratch();
+  for (const space of [" ", "\r\n\t"]) {
+    const bytes = safetensorsBytes(space + JSON.stringify({ a: f32At(0, 8) }), 8);
+    assert.deepEqual((await readTensor(dir.write("a", bytes))).data, new Float32Array(2));
+  }
+});
+
+Deno.test("every type of safetensors is copied to the byte, though not all can be read", async () => {
+  using dir = scratch();
+  const bits = { F4: 4, F6_E2M3: 6, F8_E4M3FNUZ: 8, F8_E8M0: 8, C64: 64 };
+  const header = { "a.weight": { ...f32At(0, 256), shape: [2, 32] } };
+  let end = 256;
+  for (const [dtype, size] of Object.entries(bits)) {
+    header[dtype] = { dtype, shape: [4], data_offsets: [end, end += size / 2] };
+  }
+  const bytes = safetensorsBytes(header, end);
+  bytes.set(Array.from({ length: end - 256 }, (_, i) => i), bytes.length - end + 256);
+  const [source, copy] = [dir.write("a.safetensors", bytes), dir.path("b.safetensors")];
+  await quantizeModel(source, copy, "q8_0", cpu);
+  for (const name in bits) assert.deepEqual(rawArrays(copy)[name], rawArrays(source)[name]);
+  await assert.rejects(readTensor(copy, { name: "C64" }), { code: "UNSUPPORTED_FILE" });
+
+  dir.write(
+    "a.safetensors",
+    safetensorsBytes({ ...header, F4: { ...header.F4, dtype: "X4" } }, end),
+  );
+  await assert.rejects(
+    quantizeModel(source, dir.path("c.safetensors"), "q8_0", cpu),
+    /"F4" has the unsupported type x4/,
+  );
+});
+
+Deno.test("of two shards with the same name, the index says which counts", async () => {
+  using dir = scratch();
+  const [one, two] = [Float32Array.of(1), Float32Array.of(2)];
+  await saveTensors(dir.path("1.safetensors"), { a: one });
+  await saveTensors(dir.path("2.safetensors"), { a: two, b: two });
+  const index = { weight_map: { a: "1.safetensors", b: "2.safetensors" } };
+  dir.write("model.safetensors.index.json", JSON.stringify(index));
+  assert.deepEqual((await readTensor(dir.folder, { name: "a" })).data, one);
+});
+
+Deno.test("a tensor of ragged size is not held on to while later ones load", async () => {
+  using dir = scratch();
+  const shared = new Float32Array(3);
+  const tensors = [1, 2].map((value) => (
+    { name: `t${value}`, shape: [3], type: "f32", load: () => ({ data: shared.fill(value) }) }
+  ));
+  await writeTensors(dir.path("a.safetensors"), tensors, { metadata: {} }, {});
+  const { data } = await readTensor(dir.path("a.safetensors"), { name: "t1" });
+  assert.deepEqual(data, Float32Array.of(1, 1, 1));
+  assert.deepEqual(dir.list(), ["a.safetensors"]);
 });

@@ -29,9 +29,11 @@ export function scratch() {
   };
 }
 
-/** A safetensors file with any header, valid or not. */
+/** A safetensors file with any header, valid or not, as an object or as text. */
 export function safetensorsBytes(header, dataLength) {
-  const text = new TextEncoder().encode(JSON.stringify(header));
+  const text = new TextEncoder().encode(
+    typeof header === "string" ? header : JSON.stringify(header),
+  );
   const bytes = new Uint8Array(8 + text.length + dataLength);
   new DataView(bytes.buffer).setBigUint64(0, BigInt(text.length), true);
   bytes.set(text, 8);

@@ -34,14 +34,16 @@ interface State extends Pick<QuantizedTensor, "shape" | "nestedOffset"> {
 }
 
 /** Replaces the arrays that make up each quantized tensor with one entry. */
-export async function gatherQuantized(path: string, arrays: StoredArray[]): Promise<Entry[]> {
-  const byName = new Map(arrays.map((array) => [array.name, array]));
-  const entries = new Map<string, Entry>(byName);
-  for (const stateArray of arrays) {
+export async function gatherQuantized(
+  path: string,
+  arrays: ReadonlyMap<string, StoredArray>,
+): Promise<Entry[]> {
+  const entries = new Map<string, Entry>(arrays);
+  for (const stateArray of arrays.values()) {
     const [, name, owner] = STATE_NAME.exec(stateArray.name) ?? [];
     if (!owner) continue;
     const take = (part: string): StoredArray => {
-      const array = byName.get(part);
+      const array = arrays.get(part);
       if (!array) {
         throw damaged(
           path,

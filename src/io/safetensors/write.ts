@@ -4,10 +4,11 @@
 import { Buffer } from "node:buffer";
 import { bytesOf } from "../../base/arrays.ts";
 import type { QuantizedTensor } from "../../tensors/types.ts";
-import { elementSize, isElementType } from "../elements.ts";
 import type { Output } from "../output.ts";
+import { Spill } from "../spill.ts";
+import type { PendingTensor, TensorInfo } from "../types.ts";
+import { DTYPE_BITS, MAX_HEADER_BYTES } from "./dtypes.ts";
 import { type NamedArray, scatterQuantized } from "./quant_arrays.ts";
-import type { PendingTensor } from "../types.ts";
 
 /** The most arrays that one quantized tensor becomes. */
 const MAX_ARRAYS = 6;
@@ -25,7 +26,7 @@ export async function writeSafetensors(
   const header = new Map<string, unknown>([["__metadata__", metadata]]);
   const room = headerRoom(tensors, metadata);
   let offset = 0;
-  const append = async ({ name, type, shape, bytes }: NamedArray) => {
+  const append = async ({ name, type, shape }: TensorInfo, bytes: Uint8Array) => {
     if (header.has(name)) {
       throw new RangeError(
         `Cannot write "${output.path}": the name "${name}" is taken. Rename that tensor`,
@@ -41,39 +42,41 @@ export async function writeSafetensors(
   };
 
   // The format allows no gaps, so arrays that would break the alignment go last, widest type first.
-  const ragged: NamedArray[] = [];
+  const ragged: (TensorInfo & { read(): Promise<Uint8Array> })[] = [];
+  using spill = new Spill(output.path);
   for (const tensor of tensors) {
-    for (const array of await arraysOf(tensor)) {
-      if (array.bytes.byteLength % ALIGNMENT === 0) await append(array);
-      else ragged.push(array);
+    for (const { bytes, ...info } of await arraysOf(tensor)) {
+      if (bytes.byteLength % ALIGNMENT === 0) await append(info, bytes);
+      else ragged.push({ ...info, read: await spill.keep(bytes) });
     }
   }
-  const width = ({ type }: NamedArray) => isElementType(type) ? elementSize(type) : 2;
-  for (const array of ragged.sort((a, b) => width(b) - width(a))) await append(array);
+  ragged.sort((a, b) => DTYPE_BITS.get(b.type)! - DTYPE_BITS.get(a.type)!);
+  for (const array of ragged) await append(array, await array.read());
 
-  const text = Buffer.alloc(room, " ");
-  text.set(Buffer.from(JSON.stringify(Object.fromEntries(header))));
+  const json = Buffer.from(JSON.stringify(Object.fromEntries(header)));
+  if (json.length > room) {
+    throw new RangeError(
+      `Cannot write "${output.path}": safetensors allows a header of 100 MB, and its names and ` +
+        "metadata take more. Write several files",
+    );
+  }
   await output.write(bytesOf(BigUint64Array.of(BigInt(room))), 0);
-  await output.write(text);
-}
-
-/** Whether safetensors has this type itself. */
-function isNative(type: string): boolean {
-  return isElementType(type) || /^(bf16|f8_.*)$/.test(type);
+  await output.write(json);
+  await output.write(Buffer.alloc(room - json.length, " "));
 }
 
 function headerRoom(tensors: readonly PendingTensor[], metadata: Record<string, string>): number {
   const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
   const room = tensors.reduce(
     (sum, { name, shape, type }) =>
-      sum + (isNative(type) ? 1 : MAX_ARRAYS) * (jsonBytes([name, shape]) + ROW_BYTES),
+      sum + (DTYPE_BITS.has(type) ? 1 : MAX_ARRAYS) * (jsonBytes([name, shape]) + ROW_BYTES),
     jsonBytes({ __metadata__: metadata }),
   );
-  return Math.ceil(room / ALIGNMENT) * ALIGNMENT;
+  return Math.min(Math.ceil(room / ALIGNMENT) * ALIGNMENT, MAX_HEADER_BYTES);
 }
 
 async function arraysOf({ name, shape, type, load }: PendingTensor): Promise<NamedArray[]> {
   const tensor = await load();
-  if (isNative(type)) return [{ name, shape, type, bytes: bytesOf(tensor.data) }];
+  if (DTYPE_BITS.has(type)) return [{ name, shape, type, bytes: bytesOf(tensor.data) }];
   return await scatterQuantized(name, tensor as QuantizedTensor);
 }
