@@ -20,6 +20,8 @@ export const WRITE_OPTIONS: OptionNames<WriteOptions> = { overwrite: true, signa
 export interface Output {
   /** Where the file will appear. */
   path: string;
+  /** The folder that it is written in, past any symbolic link. */
+  folder: string;
   /** Writes all of `bytes` at `offset`, or else after the previous write. */
   write(bytes: Uint8Array, offset?: number): Promise<void>;
 }
@@ -67,12 +69,13 @@ export async function writeWhole(
   const target = await followLinks(path);
   const mode = await Deno.stat(target).then(({ mode }) => mode ?? undefined, () => undefined);
   const folder = await Deno.realPath(dirname(target)).catch(explain);
-  using temporary = partialFileBeside(target);
+  using temporary = partialFileIn(folder);
   {
     using file = await Deno.open(temporary.path, { write: true, createNew: true, mode })
       .catch(explain);
     await produce({
       path,
+      folder,
       async write(bytes, offset) {
         if (offset !== undefined) await file.seek(offset, Deno.SeekMode.Start);
         for (let done = 0; done < bytes.byteLength;) {
@@ -105,8 +108,8 @@ async function followLinks(path: string): Promise<string> {
   return await followLinks(isAbsolute(next) ? next : `${dirname(path)}/${next}`);
 }
 
-/** A fresh name in the folder of `path`, for a file that is removed after use. */
-export function partialFileBeside(path: string): { path: string } & Disposable {
+/** A fresh name in `folder`, for a file that is removed after use. */
+export function partialFileIn(folder: string): { path: string } & Disposable {
   return removedAfterUse(join(folder, `.fewbits-${crypto.randomUUID()}.partial`));
 }
 

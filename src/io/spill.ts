@@ -2,7 +2,7 @@
 
 import { explainSystemError } from "./errors.ts";
 import { openInput } from "./input.ts";
-import { partialFileBeside } from "./output.ts";
+import { type Output, partialFileIn } from "./output.ts";
 
 /** A temporary file beside an output. It goes away on disposal. */
 export class Spill implements Disposable {
@@ -10,9 +10,9 @@ export class Spill implements Disposable {
   readonly #file: { path: string } & Disposable;
   #size = 0;
 
-  constructor(output: string) {
-    this.#output = output;
-    this.#file = partialFileBeside(output);
+  constructor({ path, folder }: Output) {
+    this.#output = path;
+    this.#file = partialFileIn(folder);
   }
 
   /** Stores `bytes`, and returns the function that reads them back. */

@@ -33,6 +33,7 @@ export function transposed({ name, shape: stored, type, read }: Entry): Entry {
     name,
     shape,
     type,
+    isTransposed: true,
     async read() {
       const tensor = await read();
       if (!("format" in tensor)) {

@@ -1,12 +1,14 @@
 // Decides the format of each tensor of a model, before any is read.
 
-import { describeFormat } from "../tensors/describe.ts";
 import type { Format } from "../formats/types.ts";
 import { isElementType } from "../io/elements.ts";
 import { fitsRows, type GgmlType, ggmlTypeNamed, ggmlTypes } from "../io/gguf/ggml_types.ts";
+import { dtypeByteLength } from "../io/safetensors/dtypes.ts";
 import { isBitsandbytesFormat } from "../io/safetensors/quant_arrays.ts";
 import type { Contents, Entry, TensorInfo } from "../io/types.ts";
-import { weightMatrices } from "./weight_matrices.ts";
+import { byteLength, describeFormat } from "../tensors/describe.ts";
+import { layersOf } from "./transformers_layers.ts";
+import { routersOf, weightMatrices } from "./weight_matrices.ts";
 
 /**
  * One format for every weight matrix, or a format per tensor: by name, or from a function. A tensor
@@ -23,12 +25,9 @@ export interface Step {
   entry: Entry;
   /** The format to quantize to. Without one, the tensor is copied. */
   format?: Format;
-  /** Why it does not get the format that was asked for. */
+  /** Why it does not get the format that was asked for, or what is wrong with getting it. */
   note?: string;
 }
-
-/** Embeddings and the head tied to them, which transformers does not load in 4 bits. */
-const NOT_LINEAR = /(embed[^.]*|\bw[tp]e|\blm_head|\bshared|_attention_bias)\.weight$/;
 
 /** Turns a plan into one step per tensor. */
 export function planSteps(
@@ -37,68 +36,83 @@ export function planSteps(
   plan: ModelPlan,
   toGguf: boolean,
 ): Step[] {
-  const matrices = new Set(weightMatrices(contents.kind, contents.entries));
-  const formats = requestedFormats(source, contents, plan, matrices);
-  if (formats.size === 0) {
+  const { kind, entries } = contents;
+  const matrices = new Set(weightMatrices(kind, entries));
+  const steps = isFormat(plan)
+    ? stepsOfFormat(contents, plan, matrices)
+    : stepsOfPlan(source, entries, plan);
+  if (steps.every(({ format }) => format === undefined)) {
     throw new RangeError(`Cannot quantize "${source}": no tensor of it is given a format`);
   }
-  return contents.entries.map((entry) => {
-    const format = formats.get(entry.name);
-    if (format === undefined) return { entry };
+  return steps.map((step) => {
+    const { entry, format } = step;
+    if (format === undefined) return step;
     if (!isElementType(entry.type) && entry.type !== "bf16") {
       throw new TypeError(
         `Cannot quantize "${source}": tensor "${entry.name}" is ${entry.type}. ` +
           "Start from the model in f32, f16 or bf16",
       );
     }
+    if (!toGguf) {
+      if (!grows(entry, format)) return step;
+      const note = `its rows of ${entry.shape.at(-1) ?? 1} are too short for this format to shrink`;
+      const isConvolution = isFormat(plan) && entries.length > 1 && entry.shape.length > 2;
+      return isConvolution ? { entry, note } : { entry, format, note };
+    }
     const { name } = describeFormat(format).format;
-    if (!toGguf) return { entry, format };
     const type = ggmlTypeNamed(name);
     if (!type) {
       throw new RangeError(
         `Cannot quantize "${source}": GGUF has no type ${name}. Write a .safetensors file instead`,
       );
     }
-    if (contents.kind === "gguf" && !matrices.has(entry)) {
+    if (kind === "gguf" && !matrices.has(entry)) {
       return { entry, note: `llama.cpp needs it as ${entry.type}` };
     }
-    return fitsRows(type, entry.shape) ? { entry, format } : nearestLegal(entry, type);
+    return fitsRows(type, entry.shape) ? step : nearestLegal(entry, type);
   });
 }
 
-function requestedFormats(
-  source: string,
-  { kind, entries }: Contents,
-  plan: ModelPlan,
-  matrices: Set<Entry>,
-): ReadonlyMap<string, Format> {
+/** Whether a step makes a tensor for bitsandbytes. */
+export function isForBitsandbytes({ format }: Pick<Step, "format">): boolean {
+  return format !== undefined && isBitsandbytesFormat(describeFormat(format).format.name);
+}
+
+function stepsOfFormat({ kind, entries }: Contents, format: Format, matrices: Set<Entry>): Step[] {
+  const layers = layersOf(kind === "safetensors" && isForBitsandbytes({ format }) ? entries : []);
+  const routers = routersOf(entries);
+  return entries.map((entry) => {
+    const layer = layers.get(entry.name);
+    if (layer === "a linear layer") return { entry, format };
+    if (layer) return { entry, note: `transformers loads ${layer} only as floats` };
+    if (matrices.has(entry)) return { entry, format };
+    if (routers.has(entry.name)) {
+      return { entry, note: "an error in a router changes which experts run" };
+    }
+    return { entry };
+  });
+}
+
+function stepsOfPlan(source: string, entries: Entry[], plan: ModelPlan): Step[] {
   if (typeof plan === "function") {
-    return new Map(entries.flatMap(({ name, shape, type }) => {
-      const format = plan({ name, shape, type });
-      return format === undefined ? [] : [[name, format]];
-    }));
+    return entries.map((entry) => {
+      const { name, shape, type } = entry;
+      return { entry, format: plan({ name, shape, type }) };
+    });
   }
-  if (isFormat(plan)) {
-    const linearOnly = kind === "safetensors" &&
-      isBitsandbytesFormat(describeFormat(plan).format.name);
-    const isLinear = ({ name, shape }: Entry) => shape.length === 2 && !NOT_LINEAR.test(name);
-    const chosen = [...matrices].filter((entry) =>
-      !linearOnly || matrices.size === 1 || isLinear(entry)
-    );
-    return new Map(chosen.map(({ name }) => [name, plan]));
-  }
-  if ("plan" in plan && plan.plan instanceof Map) {
+  if (Object(plan).plan instanceof Map) {
     throw new TypeError(
       `Cannot quantize "${source}": the plan is the whole result of planBudget. Pass its .plan`,
     );
   }
   const formats = plan instanceof Map ? plan : new Map(Object.entries(plan));
   assertTensorNames(source, "plan", formats.keys(), entries);
-  return formats;
+  return entries.map((entry) => ({ entry, format: formats.get(entry.name) }));
 }
 
 function isFormat(plan: ModelPlan): plan is Format {
-  return typeof plan !== "object" || plan === null || "name" in plan;
+  return typeof plan !== "function" &&
+    (typeof plan !== "object" || plan === null || "name" in plan);
 }
 
 /** Throws if `what` has a key that names no tensor, as when it was made for another file. */
@@ -115,12 +129,18 @@ export function assertTensorNames(
   );
 }
 
-/** The cheapest type of the same series (q or iq) that fits the rows and has no fewer bits. */
+/** Whether padding and scales make a tensor larger than it was. */
+function grows(entry: Entry, format: Format): boolean {
+  return describeFormat(format).family !== "float" &&
+    byteLength({ format, shape: entry.shape }) > dtypeByteLength(entry)!;
+}
+
+/** The cheapest type that fits the rows and has no fewer bits: an iq for an iq, and else a q. */
 function nearestLegal(entry: Entry, wanted: GgmlType): Step {
   const bits = ({ blockBytes, blockSize }: GgmlType) => 8 * blockBytes / blockSize;
-  const series = ({ name }: GgmlType) => name.replace(/\d.*/, "");
+  const series = wanted.name.startsWith("iq") ? "iq" : "q";
   const [nearest] = ggmlTypes
-    .filter((type) => series(type) === series(wanted) && bits(type) >= bits(wanted))
+    .filter((type) => type.name.startsWith(series) && bits(type) >= bits(wanted))
     .filter((type) => fitsRows(type, entry.shape))
     .sort((a, b) => bits(a) - bits(b));
   return {

@@ -11,8 +11,10 @@ import { elementTypeOf, floatTypeOf, isElementType } from "../io/elements.ts";
 import { assertUnmasked } from "../io/cf/conventions.ts";
 import { STORAGE_KEYS } from "../io/gguf/pairs.ts";
 import type { ModelPlan, Step } from "./plan.ts";
+import { openModelFolder } from "../io/model_folder.ts";
 import { assertNotInput, assertWritable, type WriteOptions } from "../io/output.ts";
 import { quantizeInSlabs } from "./quantize_in_slabs.ts";
+import { obstaclesOf } from "./transformers_layers.ts";
 import type { Contents, PendingTensor, TensorInfo } from "../io/types.ts";
 import { outputKind, writeTensors } from "../io/writers.ts";
 
@@ -35,7 +37,7 @@ const OPTIONS: OptionNames<QuantizeModelOptions> = {
 export interface TensorReport extends TensorInfo {
   /** Its type in the source. */
   sourceType: string;
-  /** Why it does not have the format that was asked for, if so. */
+  /** Why it does not have the format that was asked for, or why it grew or will not load. */
   note?: string;
 }
 
@@ -81,9 +83,12 @@ export async function quantizeModel(
   const contents = await listContents(from, options);
   await assertNotInput(to, contents.sources);
   // Planning needs the GGUF package, which only loads when it is used.
-  const { assertTensorNames, planSteps } = await import("./plan.ts");
+  const { assertTensorNames, isForBitsandbytes, planSteps } = await import("./plan.ts");
   const steps = planSteps(from, contents, plan, toGguf);
   assertTensorNames(from, "importance", Object.keys(options.importance ?? {}), contents.entries);
+  const obstacles = contents.kind === "safetensors" && steps.some(isForBitsandbytes)
+    ? obstaclesOf(steps, await modelTypeOf(from, options))
+    : undefined;
 
   const total = steps.reduce((sum, { entry }) => sum + countOf(entry.shape), 0);
   let done = 0;
@@ -104,11 +109,21 @@ export async function quantizeModel(
   await writeTensors(to, tensors, { metadata: textMetadata(contents), ggufPairs }, options);
 
   return {
-    tensors: steps.map(({ entry: { name, shape, type }, note }, index) => (
-      { name, shape, type: tensors[index].type, sourceType: type, ...note && { note } }
-    )),
+    tensors: steps.map((step, index) => {
+      const { name, shape, type } = step.entry;
+      const note = obstacles?.get(name) ?? step.note;
+      return { name, shape, type: tensors[index].type, sourceType: type, ...note && { note } };
+    }),
     bytes: (await Deno.stat(to)).size,
   };
+}
+
+/** The architecture that a config.json beside the model names. It only serves a note. */
+function modelTypeOf(source: string, options: OpenOptions): Promise<string | undefined> {
+  return openModelFolder(source, options)
+    .then((folder) => folder.read("config.json"))
+    .then((config) => JSON.parse(new TextDecoder().decode(config)).model_type)
+    .catch(() => undefined);
 }
 
 function outputType({ entry, format }: Step): string {

@@ -14,20 +14,48 @@ const FLOAT_IN_LLAMA_CPP = new RegExp(
   ].map(({ source }) => source).join("|"),
 );
 
+/** All the experts of a layer in one tensor, which is named for no `weight`. */
+const FUSED_EXPERTS = /\bexperts\.[^.]+$/;
+
 /**
- * The tensors that one format for a whole file applies to. In a model they are the matrices named
- * `…weight`, which leaves out masks and tables; in any other file, all matrices, or a lone tensor.
+ * The tensors that one format for a whole file applies to. In a model they are its weights but the
+ * routers, which leaves out masks and tables; in any other file, all matrices, or a lone tensor.
  */
 export function weightMatrices<Info extends TensorInfo>(
   kind: FileKind,
   tensors: readonly Info[],
 ): Info[] {
   if (tensors.length === 1 && kind !== "gguf") return [...tensors];
-  const matrices = tensors.filter(({ shape, type }) =>
-    shape.length >= 2 && countOf(shape.slice(0, -1)) > 1 && !/^([iu]\d+|bool|text)$/.test(type)
+  const matrices = tensors.filter((tensor) =>
+    isFloatMatrix(tensor) && countOf(tensor.shape.slice(0, -1)) > 1
   );
   if (!tensors.some(({ name }) => name.endsWith(".weight"))) return matrices;
-  return matrices.filter(({ name }) =>
-    name.endsWith("weight") && !(kind === "gguf" && FLOAT_IN_LLAMA_CPP.test(name))
+  const routers = routersOf(tensors);
+  return matrices.filter(isWeight).filter(({ name }) =>
+    !routers.has(name) && !(kind === "gguf" && FLOAT_IN_LLAMA_CPP.test(name))
   );
+}
+
+/** Whether a model's tensor has two axes or more, and is named as a weight or as fused experts. */
+export function isWeight(tensor: TensorInfo): boolean {
+  const { name, shape } = tensor;
+  return isFloatMatrix(tensor) &&
+    (name.endsWith("weight") || shape.length === 3 && FUSED_EXPERTS.test(name));
+}
+
+/** The names of the matrices that choose among experts, in a checkpoint of transformers. */
+export function routersOf(tensors: readonly TensorInfo[]): Set<string> {
+  const names = tensors.map(({ name }) => name);
+  const gates = new Set(
+    names.flatMap((name) =>
+      name.includes(".experts.") ? name.replace(/\.experts\..*/s, ".gate.weight") : []
+    ),
+  );
+  return new Set(
+    names.filter((name) => gates.has(name) || /\.router(\.layer)?\.weight$/.test(name)),
+  );
+}
+
+function isFloatMatrix({ shape, type }: TensorInfo): boolean {
+  return shape.length >= 2 && !/^([iuc]\d+|bool|text)$/.test(type);
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { quantize } from "../../mod.ts";
-import { openTensors, quantizeModel, saveTensors } from "../../src/io/mod.ts";
+import { openTensors, quantizeModel, readTensor, saveTensors } from "../../src/io/mod.ts";
 import { quantizeInSlabs } from "../../src/model/quantize_in_slabs.ts";
 import { planBudget } from "../../src/notebook/studies/plan_budget.ts";
 import { gaussian } from "../support/inputs.ts";
@@ -54,7 +54,14 @@ Deno.test("a split model gives the same file as the whole one", async () => {
 
 Deno.test("the nearest legal format never has fewer bits", async () => {
   using dir = scratch();
-  const nearest = { q2_k: "q4_0", q3_k: "q4_0", q5_k: "q5_0", q6_k: "q8_0", iq4_xs: "iq4_nl" };
+  const nearest = {
+    tq2_0: "q4_0",
+    q2_k: "q4_0",
+    q3_k: "q4_0",
+    q5_k: "q5_0",
+    q6_k: "q8_0",
+    iq4_xs: "iq4_nl",
+  };
   for (const [wanted, got] of Object.entries(nearest)) {
     const report = await quantizeModel(MODEL, dir.path(`${wanted}.gguf`), wanted, cpu);
     assert.equal(report.tensors[3].type, got);
@@ -96,25 +103,16 @@ Deno.test("effort and importance reach the quantizer", async () => {
   );
 });
 
-Deno.test("nf4 goes to a checkpoint's linear layers, and not its embeddings", async () => {
+Deno.test("a format may be written as on the command line, in any kind of plan", async () => {
   using dir = scratch();
-  const matrix = { data: gaussian(128), shape: [2, 64] };
-  const names = [
-    "model.embed_tokens.weight",
-    "layers.0.q_proj.weight",
-    "layers.0.mask",
-    "lm_head.weight",
-  ];
-  const metadata = { format: "pt" };
-  await saveTensors(
-    dir.path("f.safetensors"),
-    Object.fromEntries(names.map((name) => [name, matrix])),
-    { metadata },
-  );
-  await quantizeModel(dir.path("f.safetensors"), dir.path("q.safetensors"), "nf4", cpu);
-  const file = await openTensors(dir.path("q.safetensors"));
-  assert.deepEqual(typesOf(file), ["f32", "nf4", "f32", "f32"]);
-  assert.deepEqual(file.metadata, metadata);
+  const [text, format] = ["int4:blockSize=64", { name: "int4", blockSize: 64 }];
+  const name = "token_embd.weight";
+  const expected = await quantize(await readTensor(MODEL, { name }), format, cpu);
+  const budget = await planBudget(MODEL, { bitsPerWeight: 9, formats: [text], ...cpu });
+  for (const plan of [text, { [name]: text }, () => text, budget.plan]) {
+    await quantizeModel(MODEL, dir.path("q.safetensors"), plan, { ...cpu, overwrite: true });
+    assert.deepEqual(await readTensor(dir.path("q.safetensors"), { name }), expected);
+  }
 });
 
 Deno.test("a job that cannot finish names its cause and leaves no file", async () => {

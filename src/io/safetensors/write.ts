@@ -43,7 +43,7 @@ export async function writeSafetensors(
 
   // The format allows no gaps, so arrays that would break the alignment go last, widest type first.
   const ragged: (TensorInfo & { read(): Promise<Uint8Array> })[] = [];
-  using spill = new Spill(output.path);
+  using spill = new Spill(output);
   for (const tensor of tensors) {
     for (const { bytes, ...info } of await arraysOf(tensor)) {
       if (bytes.byteLength % ALIGNMENT === 0) await append(info, bytes);

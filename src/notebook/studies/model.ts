@@ -45,7 +45,7 @@ export async function openModel(
   const file = isPath ? await openTensors(model, { transpose, signal }) : model;
   const chosen = wanted === undefined || wanted instanceof RegExp
     ? weightMatrices(file.kind, file.tensors).filter(({ name }) => name.search(wanted ?? "") >= 0)
-    : [...new Set(wanted)].map((name) => infoOf(action, file, name));
+    : tensorsNamed(action, file, wanted);
   if (chosen.length === 0) {
     const matching = wanted instanceof RegExp ? ` that matches ${wanted}` : "";
     throw new RangeError(
@@ -55,10 +55,13 @@ export async function openModel(
   return { file, chosen };
 }
 
-function infoOf(action: string, file: TensorFile, name: string): TensorInfo {
-  const info = file.tensors.find((tensor) => tensor.name === name);
-  if (!info) throw new RangeError(`Cannot ${action}: the model has no tensor "${name}"`);
-  return info;
+function tensorsNamed(action: string, file: TensorFile, names: readonly string[]): TensorInfo[] {
+  const byName = new Map(file.tensors.map((info) => [info.name, info]));
+  return [...new Set(names)].map((name) => {
+    const info = byName.get(name);
+    if (!info) throw new RangeError(`Cannot ${action}: the model has no tensor "${name}"`);
+    return info;
+  });
 }
 
 /** Throws unless the option `name` has an entry for each chosen tensor, if it is given at all. */

@@ -3,7 +3,8 @@
 import { lengthOf } from "../../base/arrays.ts";
 import { byteLength, describeFormat } from "../../tensors/describe.ts";
 import type { Format, ResolvedFormat } from "../../formats/types.ts";
-import { elementSize, isElementType } from "../../io/elements.ts";
+import { isElementType } from "../../io/elements.ts";
+import { dtypeByteLength } from "../../io/safetensors/dtypes.ts";
 import type { TensorInfo } from "../../io/types.ts";
 import { sweep, type SweepOptions, type SweepRow } from "../../metrics/sweep/sweep.ts";
 import { dequantize } from "../../quantize/dequantize.ts";
@@ -87,10 +88,11 @@ export async function planBudget(model: Model, options: PlanBudgetOptions): Prom
   const { file, chosen: planned } = await openModel(ACTION, model, options);
   assertCovers(ACTION, "importance", importance, planned);
   planned.forEach(assertUnquantized);
+  const isPlanned = new Set(planned);
   const scope = {
     planned,
     count: sumOf(planned, ({ shape }) => countOf(shape)),
-    fixedBytes: sumOf(file.tensors.filter((info) => !planned.includes(info)), storedBytes),
+    fixedBytes: sumOf(file.tensors.filter((info) => !isPlanned.has(info)), storedBytes),
   };
 
   // Sizes are known without measuring, so a hopeless budget is refused now.
@@ -129,9 +131,8 @@ function assertUnquantized({ name, type }: TensorInfo): void {
   );
 }
 
-function storedBytes({ type, shape }: TensorInfo): number {
-  if (isElementType(type)) return countOf(shape) * elementSize(type);
-  return byteLength({ format: type, shape });
+function storedBytes(info: TensorInfo): number {
+  return dtypeByteLength(info) ?? byteLength({ format: info.type, shape: info.shape });
 }
 
 /** GGUF cannot pad rows, so ggml formats that would are left out, and f16 stands in if all are. */
