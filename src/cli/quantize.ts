@@ -83,12 +83,19 @@ function describe(output: string, { tensors, bytes }: ModelReport): string {
   ]);
   const bits = (8 * bytes / valuesIn(tensors)).toFixed(2);
   return [
-    ...tensors.filter(({ note }) => note).map(({ name, type, note }) =>
-      printable(`${name} is ${type}: ${note}`)
-    ),
+    ...notesOf(tensors),
     textTable(["type", ">tensors", ">values"], types),
     `Wrote ${output}: ${counted(tensors.length, "tensor")}, ${
       sizeText(bytes)
     }, ${bits} bits per weight`,
   ].join("\n");
+}
+
+/** A line for each note, however many tensors share it. */
+function notesOf(tensors: ModelReport["tensors"]): string[] {
+  const noted = tensors.filter(({ note }) => note);
+  return [...Map.groupBy(noted, ({ type, note }) => `${type}: ${note}`)].map(([text, some]) => {
+    const subject = some.length === 1 ? "is" : `and ${some.length - 1} more are`;
+    return printable(`${some[0].name} ${subject} ${text}`);
+  });
 }

@@ -44,6 +44,11 @@ Deno.test("each function warns of a misspelt option, and of no option of its own
     (typo) => io.openTensors(npy, { revision: "main", ...typo }),
     (typo) => io.readTensor(npy, { name: "version1", ...typo }),
     (typo) => io.saveTensors(dir.path("a.npy"), matrix, { overwrite: true, ...typo }),
+    (typo) => io.quantizeModel(npy, dir.path("a.gguf"), "f16", { device, ...typo }),
+    (typo) => assert.rejects(io.downloadModel("a b", { file: "a", ...typo }), /named like/),
+    (typo) => notebook.planBudget(npy, { bytes: 999, formats, effort: "best", device, ...typo }),
+    async (typo) =>
+      (await notebook.planBudget(npy, { bytes: 999, device })).replan({ bytes: 99, ...typo }),
     (typo) => new notebook.Chart({ data: [], layout: {} }, typo),
     (typo) => notebook.plotAccuracy(rows, { y: "sqnr", ...typo }),
     (typo) => notebook.plotBandwidth(rows, typo),

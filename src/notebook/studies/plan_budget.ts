@@ -1,6 +1,8 @@
 // Spends a budget of bytes on the tensors where it removes the most error.
 
 import { lengthOf } from "../../base/arrays.ts";
+import { checkOptions, type OptionNames } from "../../base/options.ts";
+import { CALL_OPTIONS } from "../../tensors/placement.ts";
 import { byteLength, describeFormat } from "../../tensors/describe.ts";
 import type { Format, ResolvedFormat } from "../../formats/types.ts";
 import { isElementType } from "../../io/elements.ts";
@@ -56,6 +58,17 @@ interface Scope {
   readonly fixedBytes: number;
 }
 
+const BUDGET_OPTIONS: OptionNames<Budget> = { bytes: true, bitsPerWeight: true };
+const OPTIONS: OptionNames<PlanBudgetOptions> = {
+  ...BUDGET_OPTIONS,
+  ...CALL_OPTIONS,
+  tensors: true,
+  transpose: true,
+  effort: true,
+  formats: true,
+  importance: true,
+};
+
 const ACTION = "plan a budget";
 const GGUF_FORMATS = "q2_k q3_k iq4_xs q4_0 q4_k q5_0 q5_k q6_k q8_0 f16".split(" ");
 
@@ -82,7 +95,7 @@ const GGUF_FORMATS = "q2_k q3_k iq4_xs q4_0 q4_k q5_0 q5_k q6_k q8_0 f16".split(
  * ```
  */
 export async function planBudget(model: Model, options: PlanBudgetOptions): Promise<BudgetPlan> {
-  assertBudget(options ?? {});
+  assertBudget(options, OPTIONS);
   const { formats = GGUF_FORMATS, importance } = options;
   assertList(ACTION, "formats", formats);
   const { file, chosen: planned } = await openModel(ACTION, model, options);
@@ -144,7 +157,9 @@ function fitting(formats: readonly Format[], shape: readonly number[]): readonly
   return fit.length > 0 ? fit : ["f16"];
 }
 
-function assertBudget({ bytes, bitsPerWeight }: Budget): void {
+function assertBudget(options: Budget, known: OptionNames<Budget>): void {
+  checkOptions(ACTION, options ?? {}, known);
+  const { bytes, bitsPerWeight } = options ?? {};
   if ((bytes === undefined) === (bitsPerWeight === undefined)) {
     throw new TypeError(`Cannot ${ACTION}: give exactly one of bytes and bitsPerWeight`);
   }
@@ -156,7 +171,6 @@ function assertBudget({ bytes, bitsPerWeight }: Budget): void {
 
 /** What a budget leaves once the planned tensors have taken `least` bytes. */
 function spareBytes({ count, fixedBytes }: Scope, least: number, budget: Budget): number {
-  assertBudget(budget);
   const { bytes, bitsPerWeight } = budget;
   // The margin keeps a plan's own bits per weight from rounding to a byte too few.
   const allowed = bytes === undefined ? bitsPerWeight! * count / 8 + 1e-3 : bytes - fixedBytes;
@@ -213,6 +227,9 @@ function solve(scope: Scope, candidates: Candidate[][], budget: Budget): BudgetP
   return Object.assign(tableOf(rows), {
     plan: new Map(chosen.map(({ format }, index) => [names[index], format])),
     spent: { bytes: bytes + scope.fixedBytes, bitsPerWeight: 8 * bytes / scope.count },
-    replan: (other: Budget) => solve(scope, candidates, other),
+    replan(other: Budget) {
+      assertBudget(other, BUDGET_OPTIONS);
+      return solve(scope, candidates, other);
+    },
   });
 }
