@@ -2,6 +2,7 @@
 // shaders/common/integer_levels.wgsl and table_levels.wgsl are its twins.
 
 import { ceilPowerOfTwo } from "../base/integers.ts";
+import type { Constants } from "../gpu/wgsl.ts";
 
 /** A set of levels, each with its code. */
 export interface Levels {
@@ -101,4 +102,15 @@ export function tableLevels(
       return codes[f32(noise * gap) < Math.abs(f32(value - sorted[near])) ? other : near];
     },
   };
+}
+
+/** The file in shaders/ for these levels, or for none, and the constants that it needs. */
+export function levelsInWgsl(levels?: Levels): { file: string; constants: Constants } {
+  if (!levels) return { file: "common/no_levels", constants: {} };
+  const { table, zeroCode, lowest, highest } = levels;
+  if (table) {
+    return { file: "common/table_levels", constants: { TABLE_BITS: Math.log2(table.length / 4) } };
+  }
+  const constants = { ZERO_CODE: zeroCode, LOWEST: `${lowest}f`, HIGHEST: `${highest}f` };
+  return { file: "common/integer_levels", constants };
 }

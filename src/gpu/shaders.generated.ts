@@ -1942,6 +1942,446 @@ fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
 }
 `,
 
+"feedback/cholesky": `// Damps and factors one block on the Hessian's diagonal, of STEP by STEP values, once the blocks
+// before it have been subtracted. There is one workgroup, in which a thread owns a column.
+
+struct Params {
+  first: u32, // The rank of the block's first column.
+  start: u32,
+  stride: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read_write> hessian: array<f32>; // Receives the factor too.
+@group(0) @binding(2) var<storage, read_write> factor: array<f32>;
+@group(0) @binding(3) var<storage, read> ridges: array<f32>;
+
+var<workgroup> block: array<array<f32, STEP>, STEP>;
+
+@compute @workgroup_size(STEP)
+fn main(@builtin(local_invocation_index) col: u32) {
+  let start = params.start + col;
+  for (var row = 0u; row < STEP; row++) { // unrolled
+    block[row][col] = hessian[start + row * params.stride];
+  }
+  for (var row = 0u; row < STEP; row++) {
+    workgroupBarrier();
+    // Only rounding can make the undamped part negative, so no pivot is less than its ridge.
+    let root = sqrt(max(block[row][row], 0.0) + ridges[params.first + row]);
+    let value = select(block[row][col] / root, root, col == row);
+    workgroupBarrier();
+    block[row][col] = value;
+    workgroupBarrier();
+    for (var below = row + 1u; below <= col; below++) {
+      block[below][col] -= block[row][below] * value;
+    }
+  }
+  for (var row = 0u; row < STEP; row++) { // unrolled
+    hessian[start + row * params.stride] = block[row][col];
+    factor[start + row * params.stride] = block[row][col];
+  }
+}
+`,
+
+"feedback/columns": `// What follows for each column from its energy, the Hessian's diagonal. One thread owns one column.
+// src/quantize/feedback/on_cpu.ts is its twin, and method.ts explains the constants.
+
+// section shared
+// include common/exact
+
+struct Params {
+  firstWorkgroup: u32,
+  cols: u32,
+  padded: u32, // The columns of the padded Hessian.
+  shrinkage: f32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+
+fn columnOf(id: vec3u) -> u32 {
+  return params.firstWorkgroup * 64u + id.x;
+}
+
+// section sort
+// Sorts by rising energy: a column's rank is the count of those that come before it.
+// include feedback/columns#shared
+
+@group(0) @binding(1) var<storage, read> energies: array<vec4u>; // As bits, which order even a NaN.
+@group(0) @binding(2) var<storage, read_write> order: array<u32>;
+@group(0) @binding(3) var<storage, read_write> ranks: array<u32>;
+@group(0) @binding(4) var<storage, read_write> typical: array<f32>;
+// The complement of the first column whose energy is out of range.
+@group(0) @binding(5) var<storage, read_write> faults: array<atomic<u32>>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let col = columnOf(id);
+  if (col >= params.padded) {
+    return;
+  }
+  let own = energies[col / 4u][col % 4u];
+  var before = vec4u();
+  var dead = vec4u();
+  for (var quad = 0u; quad < params.padded / 4u; quad++) {
+    let others = energies[quad];
+    let earlier = 4u * quad + vec4(0u, 1u, 2u, 3u) < vec4(col);
+    before += vec4u((others < vec4(own)) | ((others == vec4(own)) & earlier));
+    dead += vec4u(others < vec4(bitcast<u32>(LEAST_ENERGY)));
+  }
+  let rank = dot(before, vec4(1u));
+  order[rank] = col;
+  ranks[col] = rank;
+  if (rank == (dot(dead, vec4(1u)) + params.padded - 1u) / 2u) {
+    typical[0] = select(bitcast<f32>(own), 1.0, own < bitcast<u32>(LEAST_ENERGY));
+  }
+  if (own > bitcast<u32>(GREATEST_ENERGY)) {
+    atomicMax(&faults[0], ~col);
+  }
+}
+
+// section damp
+// include feedback/columns#shared
+
+@group(0) @binding(1) var<storage, read> energies: array<f32>;
+@group(0) @binding(2) var<storage, read> ranks: array<u32>;
+@group(0) @binding(3) var<storage, read> typical: array<f32>;
+@group(0) @binding(4) var<storage, read_write> ridges: array<f32>; // By rank.
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let col = columnOf(id);
+  if (col < params.padded) {
+    ridges[ranks[col]] = OWN_RIDGE * energies[col] + params.shrinkage * typical[0];
+  }
+}
+
+// section weigh
+// include feedback/columns#shared
+
+@group(0) @binding(1) var<storage, read> roots: array<f32>; // The factor's diagonal, by rank.
+@group(0) @binding(2) var<storage, read> ranks: array<u32>;
+@group(0) @binding(3) var<storage, read> ridges: array<f32>;
+@group(0) @binding(4) var<storage, read_write> importance: array<f32>; // For whole records.
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let col = columnOf(id);
+  let root = select(0.0, roots[ranks[col]], col < params.cols);
+  importance[col] = max(OWN_RIDGE * root * root / ridges[params.padded - 1u], LEAST_IMPORTANCE);
+}
+`,
+
+"feedback/copy": `// Copies or adds one panel of f32 to another, reordered on the way if need be. One thread owns one
+// value of the target. src/quantize/feedback/matrices.ts explains the parameters.
+
+struct Params {
+  firstWorkgroup: u32,
+  // The rectangle to write, and where it starts in \`sink\`.
+  firstRow: u32,
+  firstCol: u32,
+  rows: u32,
+  cols: u32,
+  sinkStart: u32,
+  sinkStride: u32,
+  // The rectangle that \`source\` holds. Values outside it come from another launch, or from none.
+  sourceRow: u32,
+  sourceCol: u32,
+  sourceRows: u32,
+  sourceCols: u32,
+  sourceStride: u32,
+  mapsRows: u32,
+  mapsCols: u32,
+  transposed: u32,
+  symmetric: u32,
+  adds: u32,
+  multiple: f32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> source: array<f32>;
+@group(0) @binding(2) var<storage, read_write> sink: array<f32>;
+@group(0) @binding(3) var<storage, read> rowMap: array<u32>;
+@group(0) @binding(4) var<storage, read> colMap: array<u32>;
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let index = (params.firstWorkgroup + id.x) * 256u + thread;
+  let within = vec2(index / params.cols, index % params.cols);
+  if (within.x >= params.rows) {
+    return;
+  }
+  var at = within + vec2(params.firstRow, params.firstCol);
+  if (params.mapsRows == 1u) {
+    at.x = rowMap[at.x];
+  }
+  if (params.mapsCols == 1u) {
+    at.y = colMap[at.y];
+  }
+  if (params.transposed == 1u || (params.symmetric == 1u && at.x > at.y)) {
+    at = at.yx;
+  }
+  at -= vec2(params.sourceRow, params.sourceCol); // Before the rectangle, this wraps to beyond it.
+  if (at.x >= params.sourceRows || at.y >= params.sourceCols) {
+    return;
+  }
+  let value = source[at.x * params.sourceStride + at.y];
+  let to = params.sinkStart + within.x * params.sinkStride + within.y;
+  if (params.adds == 1u) {
+    sink[to] += params.multiple * value;
+  } else {
+    sink[to] = value;
+  }
+}
+`,
+
+"feedback/product": `// sums += multiple·leftᵀ·right, on row-major panels. Both factors are summed along their rows, so
+// both are read in whole quads, and neither is transposed on the way.
+//
+// A workgroup owns 128 by 128 sums, and one thread 8 by 8: two quads of rows and two of columns, 64
+// apart. When there are few such squares, several workgroups split the terms of each. They leave
+// partial sums, which a launch of \`finish\` adds up.
+
+// section shared
+// Starts, strides and \`cols\` are in quads.
+struct Params {
+  firstWorkgroup: u32,
+  rows: u32,
+  cols: u32,
+  terms: u32, // In each sum.
+  splits: u32,
+  splitTerms: u32,
+  leftStart: u32,
+  leftStride: u32,
+  rightStart: u32,
+  rightStride: u32,
+  sumsStart: u32,
+  sumsStride: u32,
+  upper: u32, // 1 if the sums left of the diagonal are not wanted.
+  multiple: f32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read_write> sums: array<vec4f>;
+
+fn addTo(row: u32, quad: u32, sum: vec4f) {
+  sums[params.sumsStart + row * params.sumsStride + quad] += params.multiple * sum;
+}
+
+fn isWanted(row: u32, quad: u32) -> bool {
+  return row < params.rows && quad < params.cols && (params.upper == 0u || row < 4u * quad + 4u);
+}
+
+// section multiply
+// include feedback/product#shared
+
+@group(0) @binding(2) var<storage, read> left: array<vec4f>;
+@group(0) @binding(3) var<storage, read> right: array<vec4f>;
+
+const SIDE = 128u;
+const SIDE_QUADS = 32u;
+const STEP = 16u; // The terms that a workgroup holds at a time.
+
+var<workgroup> lefts: array<array<vec4f, SIDE_QUADS>, STEP>;
+var<workgroup> rights: array<array<vec4f, SIDE_QUADS>, STEP>;
+
+var<private> totals: array<array<vec4f, 2>, 8>;
+
+fn addTerm(term: u32, rowQuad: u32, colQuad: u32) {
+  let a = array(lefts[term][rowQuad], lefts[term][rowQuad + 16u]);
+  let b = array(rights[term][colQuad], rights[term][colQuad + 16u]);
+  for (var i = 0u; i < 8; i++) { // unrolled
+    totals[i][0] = fma(vec4(a[i / 4u][i % 4u]), b[0], totals[i][0]);
+    totals[i][1] = fma(vec4(a[i / 4u][i % 4u]), b[1], totals[i][1]);
+  }
+}
+
+fn store(split: u32, row: u32, quad: u32, sum: vec4f) {
+  if (!isWanted(row, quad)) {
+    return;
+  }
+  if (params.splits == 1u) {
+    addTo(row, quad, sum);
+  } else {
+    sums[(split * params.rows + row) * params.cols + quad] = sum;
+  }
+}
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let workgroup = params.firstWorkgroup + id.x;
+  let across = (params.cols + SIDE_QUADS - 1u) / SIDE_QUADS;
+  let split = workgroup % params.splits;
+  let square = vec2(workgroup / params.splits / across, workgroup / params.splits % across);
+  if (params.upper == 1u && square.x > square.y) {
+    return;
+  }
+
+  // Each thread fetches one quad of two terms, a step before they are needed. What it reads past
+  // an edge reaches no sum that is stored.
+  let line = thread / SIDE_QUADS;
+  let quad = thread % SIDE_QUADS;
+  let first = split * params.splitTerms;
+  let strides = vec2(params.leftStride, params.rightStride);
+  var at = vec2(params.leftStart, params.rightStart) + (first + line) * strides + square * SIDE_QUADS + quad;
+  var nextLeft = array(left[at.x], left[at.x + 8u * strides.x]);
+  var nextRight = array(right[at.y], right[at.y + 8u * strides.y]);
+  for (var done = first; done < min(first + params.splitTerms, params.terms); done += STEP) {
+    workgroupBarrier();
+    for (var i = 0u; i < 2; i++) { // unrolled
+      lefts[line + 8u * i][quad] = nextLeft[i];
+      rights[line + 8u * i][quad] = nextRight[i];
+    }
+    workgroupBarrier();
+    at += STEP * strides;
+    nextLeft = array(left[at.x], left[at.x + 8u * strides.x]);
+    nextRight = array(right[at.y], right[at.y + 8u * strides.y]);
+    for (var term = 0u; term < STEP; term++) { // unrolled if ON_HARDWARE
+      addTerm(term, thread / 16u, thread % 16u);
+    }
+  }
+
+  for (var i = 0u; i < 8; i++) { // unrolled
+    let row = square.x * SIDE + i / 4u * 64u + thread / 16u * 4u + i % 4u;
+    store(split, row, square.y * SIDE_QUADS + thread % 16u, totals[i][0]);
+    store(split, row, square.y * SIDE_QUADS + thread % 16u + 16u, totals[i][1]);
+  }
+}
+
+// section finish
+// include feedback/product#shared
+
+@group(0) @binding(2) var<storage, read> partial: array<vec4f>;
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let index = (params.firstWorkgroup + id.x) * 256u + thread;
+  if (isWanted(index / params.cols, index % params.cols)) {
+    var sum = vec4f();
+    for (var split = 0u; split < params.splits; split++) {
+      sum += partial[split * params.rows * params.cols + index];
+    }
+    addTo(index / params.cols, index % params.cols, sum);
+  }
+}
+`,
+
+"feedback/scalings": `// Writes the scale and the offset of each value of a panel, row-major. One thread owns one value.
+
+// section kernel
+// include tensors/record#in-memory
+
+@group(0) @binding(5) var<storage, read_write> valueScales: array<f32>;
+@group(0) @binding(6) var<storage, read_write> valueOffsets: array<f32>;
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let index = (panel.firstWorkgroup + id.x) * 256u + thread;
+  let col = index % panel.cols;
+  place = Place(index / panel.cols, col / RECORD_SIZE);
+  if (place.row < panel.rows) {
+    let found = scalingOfValue(col % RECORD_SIZE);
+    valueScales[index] = found.x;
+    valueOffsets[index] = found.y;
+  }
+}
+
+// section blocks
+// include feedback/scalings#kernel
+
+fn scalingOfValue(i: u32) -> vec2f {
+  return scalingAt(i / 4u * 4u);
+}
+
+// section planes
+// include feedback/scalings#kernel
+
+fn scalingOfValue(i: u32) -> vec2f {
+  let words = vec4(scaleWordAt(i));
+  return scalesIn(words).x * vec2(1.0, -zerosIn(words).x);
+}
+`,
+
+"feedback/substitute": `// Solves STEP rows of a triangular system by substitution, from the first or with BACKWARD from the
+// last. A workgroup owns LANES right-hand sides, and a thread one unknown of one of them. The rows
+// take turns. \`substitute\` in src/quantize/feedback/on_cpu.ts is its twin.
+//
+// The sections \`exact\` and \`rounding\` say what value an unknown takes, given its exact one.
+
+// section kernel
+struct Params {
+  firstWorkgroup: u32,
+  triangleStart: u32,
+  triangleStride: u32,
+  start: u32, // In every array of right-hand sides' shape.
+  stride: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> triangle: array<f32>;
+@group(0) @binding(2) var<storage, read> remainders: array<f32>;
+@group(0) @binding(3) var<storage, read_write> solution: array<f32>;
+
+const LANES = 8u;
+const THREADS = STEP * LANES;
+
+var<workgroup> block: array<f32, STEP * STEP>;
+var<workgroup> solved: array<f32, THREADS>;
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  for (var i = thread; i < STEP * STEP; i += THREADS) {
+    block[i] = triangle[params.triangleStart + i / STEP * params.triangleStride + i % STEP];
+  }
+  let own = thread / LANES;
+  let lane = thread % LANES;
+  let at = params.start + own * params.stride + (params.firstWorkgroup + id.x) * LANES + lane;
+  var remainder = remainders[at];
+  prepare(thread, at);
+  workgroupBarrier();
+  for (var turn = 0u; turn < STEP; turn++) {
+    let row = select(turn, STEP - 1u - turn, BACKWARD);
+    if (row == own) {
+      solved[thread] = settle(at, remainder / block[row * STEP + row]);
+    }
+    workgroupBarrier();
+    remainder -= block[row * STEP + own] * solved[row * LANES + lane];
+  }
+  solution[at] = solved[thread];
+}
+
+// section exact
+// include feedback/substitute#kernel
+
+fn prepare(thread: u32, at: u32) {}
+
+fn settle(at: u32, ideal: f32) -> f32 {
+  return ideal;
+}
+
+// section rounding
+// The unknown is a weight's error, and must be one that some level leaves. Binding 4 is the table.
+// include feedback/substitute#kernel
+
+@group(0) @binding(5) var<storage, read_write> weights: array<f32>; // Each gives way to its code.
+@group(0) @binding(6) var<storage, read> scales: array<f32>;
+@group(0) @binding(7) var<storage, read> offsets: array<f32>;
+
+var<private> centred: f32;
+var<private> scale: f32;
+
+fn prepare(thread: u32, at: u32) {
+  prepareLevels(thread, THREADS);
+  centred = weights[at] - offsets[at];
+  scale = scales[at];
+}
+
+fn settle(at: u32, ideal: f32) -> f32 {
+  let position = vec4(select((centred - ideal) / scale, 0.0, abs(scale) < 0x1p-126f));
+  weights[at] = f32(nearestCodes(position).x);
+  return centred - scale * nearestLevels(position).x;
+}
+`,
+
 "formats/bf16": `// bf16: two values to a word.
 
 // section decode

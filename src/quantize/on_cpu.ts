@@ -3,7 +3,7 @@
 
 import { lengthOf } from "../base/arrays.ts";
 import { roundDown, roundUp } from "../base/integers.ts";
-import { checkpoint, type ProgressOptions } from "../base/progress.ts";
+import type { Task } from "../base/progress.ts";
 import { blocksFrom, decodeStretch, type Stretch, stretches } from "../formats/decode.ts";
 import { chooseBlockScales, packCodes, planarScalings } from "../formats/encode.ts";
 import { peakOf } from "../formats/scale_math.ts";
@@ -19,11 +19,11 @@ import { cpuScaleFinder } from "./scales_on_cpu.ts";
 async function chooseScalesApart(
   values: Float32Array,
   recipe: Recipe,
-  options: ProgressOptions,
+  task: Task,
 ): Promise<Pick<Stored, "scales" | "nested"> & { forRounding?: Uint32Array }> {
   const { blocks, traits } = recipe.layout;
   if (!blocks) return {};
-  const finder = cpuScaleFinder(values, recipe, options);
+  const finder = cpuScaleFinder(values, recipe, task);
   if (traits.format.doubleQuant) return await nestScales(recipe, finder);
   const scales = await finder.fit(recipe.best);
   return { scales, forRounding: scales };
@@ -56,12 +56,12 @@ function convertFloats(given: Float32Array, stretch: Stretch, recipe: Recipe, in
 export async function quantizeOnCpu(
   values: Float32Array,
   recipe: Recipe,
-  options: ProgressOptions,
+  task: Task,
   rounding: Rounding = recipe.seed === undefined ? NEAREST : stochastic(recipe.seed),
 ): Promise<Stored> {
   const { layout, blame } = recipe;
   requireFinite(values, blame);
-  const { scales, nested, forRounding } = await chooseScalesApart(values, recipe, options);
+  const { scales, nested, forRounding } = await chooseScalesApart(values, recipe, task);
   const bytes = new Uint8Array(layout.rows * layout.rowBytes);
   const into = { layout, bytes, scales: forRounding };
   for (const stretch of stretches(layout, rounding.wholeRows ? layout.cols : undefined)) {
@@ -73,7 +73,7 @@ export async function quantizeOnCpu(
     } else {
       convertFloats(given, stretch, recipe, into);
     }
-    await checkpoint(options, end, lengthOf(values));
+    await task.checkpoint(end, lengthOf(values));
   }
   return { layout, bytes, scales, nested };
 }

@@ -3,7 +3,7 @@
 import { ceilDiv, roundUp } from "../base/integers.ts";
 import type { Job } from "../gpu/job.ts";
 import { bytesOf } from "../base/arrays.ts";
-import { type Bytes, slice, type Span } from "../gpu/memory.ts";
+import { type Bytes, type Memory, slice, type Span } from "../gpu/memory.ts";
 import { allocateTiled, bindPanel, formatKernel, type Tiled } from "../tensors/tiled.ts";
 import { eachPanel } from "../tensors/split.ts";
 import { denseExtent } from "../tensors/tiling.ts";
@@ -11,6 +11,14 @@ import { explainFaults } from "./faults.ts";
 import type { Recipe } from "./recipe.ts";
 import { nestScales } from "./scale_search.ts";
 import { type Encoding, fitScales, gpuScaleFinder } from "./scales_on_gpu.ts";
+
+/** Rounding that needs whole rows, and so runs between two launches of the encoder. */
+export interface Feedback {
+  /** The weight of each column in the choice of scales. */
+  readonly importance: Memory;
+  /** The codes under the scales that `matrix` holds, row-major and as f32. */
+  codesFor(matrix: Tiled): Promise<Bytes>;
+}
 
 const THREADS = 64;
 
@@ -45,24 +53,40 @@ async function encodeTiles(encoding: Encoding, codes?: "follow" | "given"): Prom
   });
 }
 
+/** Both launches of the encoder, with `feedback`'s rounding between them. */
+async function encodeWithFeedback(encoding: Encoding, feedback: Feedback): Promise<void> {
+  const codes = await encoding.job.silently(async () => {
+    await encodeTiles(encoding, "follow");
+    return await feedback.codesFor(encoding.matrix);
+  });
+  await encodeTiles({ ...encoding, values: codes }, "given");
+}
+
 /** Queues the quantization of row-major f32 values. Any fault among them joins the job's verdicts. */
-export async function quantizeOnGpu(job: Job, source: Bytes, recipe: Recipe): Promise<Tiled> {
+export async function quantizeOnGpu(
+  job: Job,
+  source: Bytes,
+  recipe: Recipe,
+  feedback?: Feedback,
+): Promise<Tiled> {
   const { layout, blame } = recipe;
   // Scales that lie apart take a pass of their own, and the values should cross the bus only once.
   const values = layout.blocks && source instanceof Uint8Array ? await job.upload(source) : source;
   const matrix = await allocateTiled(job, layout);
-  const importance = recipe.importance && await job.upload(recipe.importance);
+  const importance = recipe.importance ? await job.upload(recipe.importance) : feedback?.importance;
   const faults = await job.flag((words) => explainFaults(blame, words));
   const encoding = { job, recipe, values, matrix, faults, importance };
+  const encode = (): Promise<void> =>
+    feedback ? encodeWithFeedback(encoding, feedback) : encodeTiles(encoding);
 
   if (!layout.traits.format.doubleQuant) {
     if (layout.blocks) await fitScales(encoding, recipe.best);
-    await encodeTiles(encoding);
+    await encode();
     return matrix;
   }
   const { nested, scales, forRounding } = await nestScales(recipe, gpuScaleFinder(encoding));
   await job.write(matrix.scales!, bytesOf(forRounding));
-  await encodeTiles(encoding);
+  await encode();
   await job.write(matrix.scales!, bytesOf(scales));
   return { ...matrix, nested };
 }

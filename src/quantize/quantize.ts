@@ -1,8 +1,6 @@
 // The public `quantize`.
 
-import { layoutOf } from "../formats/layout.ts";
 import { tensorOf } from "../formats/stored.ts";
-import { traitsOf } from "../formats/table.ts";
 import type { Format, ResolvedFormat } from "../formats/types.ts";
 import {
   type AnyTensor,
@@ -14,10 +12,11 @@ import { operandOf } from "../tensors/operand.ts";
 import type { Placed } from "../tensors/placement.ts";
 import { TENSOR } from "../tensors/results.ts";
 import { run } from "../tensors/run.ts";
-import { matrixOf } from "../tensors/shape.ts";
 import type { QuantizedTensor } from "../tensors/types.ts";
 import { float32Of, hostFloat32 } from "../tensors/values.ts";
-import { blameFor } from "./faults.ts";
+import { factorOnCpu, feedbackOnCpu, sumOnCpu } from "./feedback/on_cpu.ts";
+import { feedbackOnGpu } from "./feedback/on_gpu.ts";
+import { factorOnGpu, sumOnGpu } from "./feedback/sums_on_gpu.ts";
 import { quantizeOnCpu } from "./on_cpu.ts";
 import { quantizeOnGpu } from "./on_gpu.ts";
 import { type QuantizeOptions, recipeOf } from "./recipe.ts";
@@ -48,18 +47,25 @@ export async function quantize(
   options: QuantizeOptions = {},
 ): Promise<Downloaded | GpuTensor> {
   const action = "quantize";
-  const traits = traitsOf(action, format);
   const operand = operandOf(action, tensor);
   const { shape } = operand;
-  const blame = blameFor(action, operand, traits.format.name);
-  const recipe = await recipeOf(layoutOf(traits, matrixOf(shape)), blame, options);
+  const recipe = await recipeOf(operand, format, options);
+  const { tokens } = recipe;
   return run<Downloaded, GpuTensor>({
     action,
-    operands: [operand],
+    operands: [tokens?.inputs, operand],
     options,
-    definition: async (task) =>
-      tensorOf(await quantizeOnCpu(hostFloat32(operand), recipe, task), shape),
-    kernels: async (job) =>
-      new TensorOnGpu(shape, await quantizeOnGpu(job, await float32Of(job, operand), recipe)),
+    async definition(task) {
+      const values = hostFloat32(operand);
+      if (!tokens) return tensorOf(await quantizeOnCpu(values, recipe, task), shape);
+      const factored = await factorOnCpu(await sumOnCpu(tokens, task), task);
+      return tensorOf(await feedbackOnCpu(values, recipe, factored, task), shape);
+    },
+    async kernels(job) {
+      const values = await float32Of(job, operand);
+      if (!tokens) return new TensorOnGpu(shape, await quantizeOnGpu(job, values, recipe));
+      const factored = await factorOnGpu(job, await sumOnGpu(job, tokens));
+      return new TensorOnGpu(shape, await feedbackOnGpu(job, values, recipe, factored));
+    },
   }, TENSOR);
 }

@@ -1,16 +1,21 @@
 // The options of `quantize`, checked and turned into what the encoders need.
 
-import type { Goal, Traits } from "../formats/traits.ts";
-import type { Layout } from "../formats/layout.ts";
-import { LARGEST_BLOCK } from "../formats/parameters.ts";
+import { withCode } from "../base/errors.ts";
 import { roundUp } from "../base/integers.ts";
 import { checkOptions, type OptionNames } from "../base/options.ts";
 import type { ProgressOptions } from "../base/progress.ts";
+import { type Layout, layoutOf } from "../formats/layout.ts";
+import { LARGEST_BLOCK } from "../formats/parameters.ts";
+import { traitsOf } from "../formats/table.ts";
+import type { Goal, Traits } from "../formats/traits.ts";
+import type { Format } from "../formats/types.ts";
 import { fetchValues } from "../tensors/download.ts";
 import type { AnyTensor } from "../tensors/gpu_tensor.ts";
-import { operandOf } from "../tensors/operand.ts";
+import { type Operand, operandOf } from "../tensors/operand.ts";
 import { PLACEMENT_OPTIONS, type PlacementOptions } from "../tensors/placement.ts";
-import type { Blame } from "./faults.ts";
+import { matrixOf } from "../tensors/shape.ts";
+import { type Blame, blameFor } from "./faults.ts";
+import { requireFit, type Tokens, tokensOf } from "./feedback/tokens.ts";
 import { seedWord } from "./noise.ts";
 
 /** Options of `quantize`. */
@@ -19,6 +24,11 @@ export interface QuantizeOptions extends PlacementOptions, ProgressOptions {
   effort?: "default" | "best";
   /** A weight for each column's squared error, none negative. It implies the best effort. */
   importance?: AnyTensor;
+  /**
+   * Sample inputs of the layer, `[tokens, cols]`. The weights are then rounded with error feedback,
+   * for the least error in the layer's outputs. It implies the best effort.
+   */
+  activations?: AnyTensor;
   /** `"stochastic"` is unbiased, for codebooks and the integer formats. Default `"nearest"`. */
   rounding?: "nearest" | "stochastic";
   /** A whole number that makes stochastic rounding repeatable. Default: a random one. */
@@ -30,6 +40,8 @@ export interface Recipe extends Goal {
   readonly layout: Layout;
   /** Present if rounding is stochastic. */
   readonly seed?: number;
+  /** Present if rounding feeds its errors back. */
+  readonly tokens?: Tokens;
   readonly blame: Blame;
 }
 
@@ -37,6 +49,7 @@ const OPTIONS: OptionNames<QuantizeOptions> = {
   ...PLACEMENT_OPTIONS,
   effort: true,
   importance: true,
+  activations: true,
   rounding: true,
   seed: true,
 };
@@ -47,8 +60,8 @@ const FORMAT_PARAMETERS = {
   doubleQuant: true,
   values: true,
 } as const;
-// Keeps a group whose columns are all unimportant from having no error to minimise.
-const LEAST_IMPORTANCE = 1e-10;
+/** With no importance at all, a group would have no error to minimise. */
+export const LEAST_IMPORTANCE = 1e-10;
 
 function chosen<T>(name: string, value: T | undefined, choices: readonly T[]): T {
   if (value === undefined || choices.includes(value)) return value ?? choices[0];
@@ -99,17 +112,30 @@ function seedOf(traits: Traits, options: QuantizeOptions): number {
   return seedWord(seed);
 }
 
-/** Checks the options. */
+function activationsOf(layout: Layout, options: QuantizeOptions): Tokens {
+  if (options.importance || options.rounding === "stochastic") {
+    const other = options.importance ? "importance" : "stochastic rounding";
+    throw new RangeError(
+      `Cannot quantize: activations decide both the scales and the rounding. Leave out ${other}`,
+    );
+  }
+  const tokens = tokensOf({ inputs: options.activations! });
+  requireFit(layout, tokens);
+  return tokens;
+}
+
+/** Checks the format and the options for quantizing `weights`. */
 export async function recipeOf(
-  layout: Layout,
-  blame: Blame,
+  weights: Operand,
+  format: Format,
   options: QuantizeOptions,
 ): Promise<Recipe> {
+  const traits = traitsOf("quantize", format);
+  const layout = layoutOf(traits, matrixOf(weights.shape));
   if (layout.blocks && layout.blocks.size > LARGEST_BLOCK) {
-    throw new RangeError(
-      `Cannot quantize: a row of ${layout.cols} values is past the limit of ${LARGEST_BLOCK} ` +
-        "for one block. Give a numeric blockSize",
-    );
+    const message = `Cannot quantize: a row of ${layout.cols} values is past the limit of ` +
+      `${LARGEST_BLOCK} for one block. Give a numeric blockSize`;
+    throw withCode(new RangeError(message), "VALUE_OUT_OF_RANGE");
   }
   checkOptions("quantize", options, { ...OPTIONS, ...FORMAT_PARAMETERS });
   const misplaced = Object.keys(FORMAT_PARAMETERS).find((key) => key in options);
@@ -120,9 +146,12 @@ export async function recipeOf(
   }
   const rounding = chosen("rounding", options.rounding, ["nearest", "stochastic"]);
   const effort = chosen("effort", options.effort, ["default", "best"]);
-  const seed = rounding === "stochastic" ? seedOf(layout.traits, options) : undefined;
+  const tokens = options.activations === undefined ? undefined : activationsOf(layout, options);
+  const seed = rounding === "stochastic" ? seedOf(traits, options) : undefined;
   const importance = options.importance
     ? await importanceOf(options.importance, layout.cols)
     : undefined;
-  return { layout, blame, seed, importance, best: effort === "best" || importance !== undefined };
+  const best = effort === "best" || importance !== undefined || tokens !== undefined;
+  const blame = blameFor("quantize", weights, traits.format.name);
+  return { layout, blame, seed, importance, tokens, best };
 }

@@ -4,7 +4,7 @@ import type { PlanarScaling, PlanarTraits } from "../formats/traits.ts";
 import { scalingOf, wordOf } from "../formats/planar/scale_words.ts";
 import { MARGIN, peakOf, position } from "../formats/scale_math.ts";
 import { lengthOf } from "../base/arrays.ts";
-import { checkpoint, type ProgressOptions } from "../base/progress.ts";
+import { checkpoint, type Task } from "../base/progress.ts";
 import type { Recipe } from "./recipe.ts";
 import { factorRange, FACTORS, POLISHING_STEPS, type ScaleFinder } from "./scale_search.ts";
 
@@ -74,7 +74,7 @@ function fit(recipe: Recipe, block: Block, search: boolean): PlanarScaling {
 export function cpuScaleFinder(
   values: Float32Array,
   recipe: Recipe,
-  { signal }: ProgressOptions,
+  { signal }: Task,
 ): ScaleFinder {
   const { layout, importance } = recipe;
   const traits = layout.traits as PlanarTraits;

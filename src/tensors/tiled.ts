@@ -2,6 +2,7 @@
 
 import type { ScalePlanes } from "../formats/traits.ts";
 import { bytesFor, type Layout } from "../formats/layout.ts";
+import { levelsInWgsl } from "../formats/levels.ts";
 import type { Stored } from "../formats/stored.ts";
 import { ceilDiv, roundUp } from "../base/integers.ts";
 import type { Job, Launch } from "../gpu/job.ts";
@@ -66,7 +67,7 @@ export function formatKernel(
   constants: Constants = {},
 ): Kernel {
   const { levels, shader } = tiling.traits;
-  const levelsFile = `common/${levels?.table ? "table" : levels ? "integer" : "no"}_levels`;
+  const levelsFile = levelsInWgsl(levels).file;
   return kernel(
     [
       file,

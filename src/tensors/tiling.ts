@@ -4,7 +4,7 @@
 // pieces. 32 rows form a tile, in which the same piece of all 32 lies side by side. So a thread can
 // own a row while its neighbours' reads merge. Scales that lie apart stay in row-major order.
 
-import { clamp } from "../formats/levels.ts";
+import { clamp, levelsInWgsl } from "../formats/levels.ts";
 import { blockAt, bytesFor, type Layout } from "../formats/layout.ts";
 import type { Limits } from "../gpu/gpu.ts";
 import { ceilDiv, ceilPowerOfTwo, gcd, roundDown, roundUp, runs } from "../base/integers.ts";
@@ -133,8 +133,7 @@ export function constantsOf(tiling: Tiling): Constants {
     QUADS: groupSize / 4,
     HAS_OFFSET: traits.hasOffset,
     ...traits.constants,
-    ...levels?.table ? { TABLE_BITS: Math.log2(levels.table.length / 4) } : levels &&
-      { ZERO_CODE: levels.zeroCode, LOWEST: `${levels.lowest}f`, HIGHEST: `${levels.highest}f` },
+    ...levelsInWgsl(levels).constants,
   };
   if (traits.kind === "blocks") return shared;
   const scaleEvery = Math.min(traits.blockSize ?? Infinity, 2 ** 31);

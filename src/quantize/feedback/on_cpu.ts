@@ -1,0 +1,196 @@
+// Rounds with error feedback in plain TypeScript and f64. method.ts explains the steps.
+
+import { roundUp, runs } from "../../base/integers.ts";
+import { checkpoint, type Task } from "../../base/progress.ts";
+import { position } from "../../formats/scale_math.ts";
+import type { Stored } from "../../formats/stored.ts";
+import { hostFloat32 } from "../../tensors/values.ts";
+import { quantizeOnCpu } from "../on_cpu.ts";
+import { LEAST_IMPORTANCE, type Recipe } from "../recipe.ts";
+import { NEAREST, type Rounding } from "../rounding.ts";
+import {
+  badActivations,
+  DRIFT_SHARE,
+  GREATEST_ENERGY,
+  LEAST_ENERGY,
+  OWN_RIDGE,
+  shrinkageFor,
+  type Sums,
+} from "./method.ts";
+import type { Tokens } from "./tokens.ts";
+
+/** A matrix, row by row. */
+export type Rows = Float64Array[];
+
+/** Sums whose Hessian is factored. */
+export interface FactoredOnCpu extends Omit<Sums<Rows>, "hessian"> {
+  /** The columns by rising energy. */
+  readonly order: readonly number[];
+  /** In that order, R on and above the diagonal and Rᵀ below it. */
+  readonly factor: Rows;
+}
+
+/** So many tokens of every column stay in the cache together. Tuned. */
+const SLAB_TOKENS = 128;
+
+function zeros(rows: number, cols: number): Rows {
+  return Array.from({ length: rows }, () => new Float64Array(cols));
+}
+
+function dot(a: Float64Array, b: Float64Array, start: number, end: number): number {
+  let sum = 0;
+  for (let i = start; i < end; i++) sum += a[i] * b[i];
+  return sum;
+}
+
+/** The columns of some rows of `values`, less those of `baseline` if there is one. */
+function columnsOf(
+  [first, count]: [first: number, count: number],
+  cols: number,
+  values: Float32Array,
+  baseline?: Float32Array,
+): Rows {
+  const columns = zeros(cols, count);
+  for (let row = 0, at = first * cols; row < count; row++) {
+    for (let col = 0; col < cols; col++, at++) {
+      columns[col][row] = values[at] - (baseline ? baseline[at] : 0);
+    }
+  }
+  return columns;
+}
+
+/** sums += left·rightᵀ. If the two are the same, the sums below the diagonal are left alone. */
+function addProducts(sums: Rows, left: Rows, right: Rows): void {
+  left.forEach((row, i) => {
+    for (let j = left === right ? i : 0; j < right.length; j++) {
+      sums[i][j] += dot(row, right[j], 0, row.length);
+    }
+  });
+}
+
+/** Adds a batch to the sums so far, if there are any, in place. */
+export async function sumOnCpu(
+  { count, cols, inputs, originalInputs, residuals }: Tokens,
+  { signal }: Task,
+  sums: Sums<Rows> = {
+    cols,
+    tokens: 0,
+    hessian: zeros(cols, cols),
+    inputDrift: originalInputs && zeros(cols, cols),
+    residualDrift: residuals && zeros(cols, residuals.rows),
+  },
+): Promise<Sums<Rows>> {
+  const [x, x0, r, r0] = [inputs, originalInputs, residuals?.quantized, residuals?.original]
+    .map((operand) => operand && hostFloat32(operand));
+  for (const slab of runs(count, SLAB_TOKENS)) {
+    const columns = columnsOf(slab, cols, x!);
+    addProducts(sums.hessian, columns, columns);
+    if (x0) addProducts(sums.inputDrift!, columnsOf(slab, cols, x0, x), columns);
+    if (r0) addProducts(sums.residualDrift!, columns, columnsOf(slab, residuals!.rows, r0, r));
+    await checkpoint({ signal }, slab[0], count);
+  }
+  return { ...sums, tokens: sums.tokens + count };
+}
+
+/**
+ * Solves Rᵀx = b from the first unknown, or Rx = b from the last, turning `x` from b into the
+ * solution. `settle` may give an unknown another value than its exact one.
+ */
+function substitute(
+  factor: Rows,
+  x: Float64Array,
+  way: "forward" | "backward",
+  settle: (ideal: number, i: number) => number = (ideal) => ideal,
+): void {
+  for (let turn = 0; turn < x.length; turn++) {
+    const i = way === "forward" ? turn : x.length - 1 - turn;
+    const known = way === "forward" ? dot(factor[i], x, 0, i) : dot(factor[i], x, i + 1, x.length);
+    x[i] = settle((x[i] - known) / factor[i][i], i);
+  }
+}
+
+/** Sorts the columns, and damps and factors the Hessian. */
+export async function factorOnCpu(
+  sums: Sums<Rows>,
+  { signal }: Task,
+): Promise<FactoredOnCpu> {
+  const { hessian, ...rest } = sums;
+  const energies = hessian.map((row, col) => row[col]);
+  const bad = energies.findIndex((energy) => !(energy <= GREATEST_ENERGY));
+  if (bad >= 0) throw badActivations(bad);
+  const order = [...energies.keys()].sort((a, b) => energies[a] - energies[b]);
+  const live = order.map((col) => energies[col]).filter((energy) => energy >= LEAST_ENERGY);
+  const typical = live[live.length - 1 >> 1] ?? 1;
+
+  const factor = zeros(sums.cols, sums.cols);
+  for (const [rank, col] of order.entries()) {
+    const row = factor[rank].subarray(0, rank);
+    row.forEach((_, i) => row[i] = hessian[Math.min(col, order[i])][Math.max(col, order[i])]);
+    substitute(factor, row, "forward");
+    row.forEach((value, i) => factor[i][rank] = value);
+    const ridge = OWN_RIDGE * energies[col] + shrinkageFor(sums) * typical;
+    factor[rank][rank] = Math.sqrt(energies[col] + ridge - dot(row, row, 0, rank));
+    await checkpoint({ signal }, rank, sums.cols);
+  }
+  return { ...rest, order, factor };
+}
+
+async function correctDrift(
+  weights: Float32Array,
+  { cols, order, factor, inputDrift = [], residualDrift }: FactoredOnCpu,
+  { signal }: Task,
+): Promise<Float32Array> {
+  const corrected = new Float32Array(weights);
+  for (const [start] of runs(weights.length, cols)) {
+    const pull = new Float64Array(cols).map((_, col) => residualDrift?.[col][start / cols] ?? 0);
+    inputDrift.forEach((drift, i) => {
+      for (let col = 0; col < cols; col++) pull[col] += weights[start + i] * drift[col];
+    });
+    const step = Float64Array.from(order, (col) => pull[col]);
+    substitute(factor, step, "forward");
+    substitute(factor, step, "backward");
+    order.forEach((col, rank) => corrected[start + col] += DRIFT_SHARE * step[rank]);
+    await checkpoint({ signal }, start, weights.length);
+  }
+  return corrected;
+}
+
+/** Each column's pivot relative to the greatest, padded to whole records. */
+function importanceOf({ cols, order, factor }: FactoredOnCpu): Float32Array {
+  const pivots = factor.map((row, rank) => row[rank] ** 2);
+  const greatest = pivots.reduce((a, b) => Math.max(a, b), 0);
+  const importance = new Float32Array(roundUp(cols, 256));
+  order.forEach((col, rank) => importance[col] = pivots[rank] / greatest);
+  return importance.map((weight) => Math.max(weight, LEAST_IMPORTANCE));
+}
+
+function withFeedback({ cols, order, factor }: FactoredOnCpu): Rounding {
+  return {
+    wholeRows: true,
+    codesFor(scaled) {
+      const { values, scalings, levels } = scaled;
+      const codes = NEAREST.codesFor(scaled); // Only the padding keeps these.
+      substitute(factor, new Float64Array(cols), "backward", (idealError, rank) => {
+        const col = order[rank];
+        const { scale, offset } = scalings[col];
+        codes[col] = levels.codeOf(position(values[col] - idealError, scale, offset));
+        return values[col] - (scale * levels.levelOf(codes[col]) + offset);
+      });
+      return codes;
+    },
+  };
+}
+
+/** Quantizes row-major weights. A format without levels takes the nearest values. */
+export async function feedbackOnCpu(
+  weights: Float32Array,
+  recipe: Recipe,
+  factored: FactoredOnCpu,
+  task: Task,
+): Promise<Stored> {
+  if (!recipe.layout.traits.levels) return await quantizeOnCpu(weights, recipe, task);
+  const drifted = factored.inputDrift || factored.residualDrift;
+  const target = drifted ? await correctDrift(weights, factored, task) : weights;
+  const weighted = { ...recipe, importance: importanceOf(factored) };
+  return await quantizeOnCpu(target, weighted, task, withFeedback(factored));
+}
