@@ -1,5 +1,6 @@
 // The plain number types of files, and how each becomes floats without loss.
 
+import { withCode } from "../base/errors.ts";
 import type { FloatArray } from "../tensors/types.ts";
 
 /** Per type, the array that views it and the float array that holds its values. */
@@ -32,6 +33,15 @@ export type ElementType =
   | "u32"
   | "i64"
   | "u64";
+
+/** A value as its type holds it, which for a 64-bit integer is a bigint. */
+export type StoredValue = number | bigint;
+
+/** A typed array of any element type. */
+interface StoredArray extends Iterable<StoredValue> {
+  [index: number]: StoredValue;
+  includes(value: StoredValue): boolean;
+}
 
 /** Every {@link ElementType}. */
 export const elementTypes = Object.keys(ELEMENTS) as ElementType[];
@@ -73,25 +83,63 @@ export function swapBytes(bytes: Uint8Array, type: ElementType): void {
   }
 }
 
+/** Views little-endian bytes as values. */
+export function viewAs(bytes: Uint8Array<ArrayBuffer>, type: ElementType): StoredArray {
+  const [Stored] = ELEMENTS[type];
+  return new Stored(bytes.buffer, bytes.byteOffset, bytes.byteLength / elementSize(type));
+}
+
+/** The little-endian bytes of `count` values, each rounded or wrapped as a typed array does it. */
+export function packAs(
+  type: ElementType,
+  count: number,
+  valueAt: (index: number) => StoredValue,
+): Uint8Array<ArrayBuffer> {
+  const bytes = new Uint8Array(count * elementSize(type));
+  const values = viewAs(bytes, type);
+  const convert = isBigInteger(type) ? toBigInt : Number;
+  for (let i = 0; i < count; i++) values[i] = convert(valueAt(i));
+  return bytes;
+}
+
+/** A value after it is stored as `type`: rounded to a float, or truncated and wrapped. */
+export function castTo(type: ElementType, value: StoredValue): StoredValue {
+  return viewAs(packAs(type, 1, () => value), type)[0];
+}
+
+/** Fills `bytes` with copies of the bytes of one value. */
+export function fillWith(bytes: Uint8Array, value: Uint8Array): void {
+  bytes.set(value.subarray(0, bytes.byteLength));
+  for (let done = value.length; done < bytes.byteLength; done *= 2) bytes.copyWithin(done, 0, done);
+}
+
 /**
  * Turns little-endian bytes into floats, sharing the buffer where they are floats already.
- * A 64-bit integer that no float holds is refused, unless it is one of the `fills`.
+ * A 64-bit integer that no float holds is refused, unless it `isMissing`.
  */
 export function toFloats(
   bytes: Uint8Array<ArrayBuffer>,
   type: ElementType,
   name: string,
-  fills: readonly number[] = [],
+  isMissing?: (value: bigint) => boolean,
 ): FloatArray {
-  const [Stored, Floats] = ELEMENTS[type];
-  const stored = new Stored(bytes.buffer, bytes.byteOffset, bytes.byteLength / elementSize(type));
+  const [, Floats] = ELEMENTS[type];
+  const stored = viewAs(bytes, type);
   if (stored instanceof Floats) return stored;
-  if (!(stored instanceof BigInt64Array || stored instanceof BigUint64Array)) {
-    return new Floats(stored);
-  }
+  if (!isBigInteger(type)) return new Floats(stored as Iterable<number>);
   return Float64Array.from(stored as Iterable<bigint>, (integer) => {
     const value = Number(integer);
-    if (BigInt(value) === integer || fills.includes(value)) return value;
-    throw new RangeError(`Cannot read "${name}": no float holds its integer ${integer} exactly`);
+    if (BigInt(value) === integer || isMissing?.(integer)) return value;
+    const message = `Cannot read "${name}": no float holds its integer ${integer} exactly`;
+    throw withCode(new RangeError(message), "UNSUPPORTED_FILE");
   });
+}
+
+function isBigInteger(type: ElementType): boolean {
+  return type === "i64" || type === "u64";
+}
+
+/** As for the narrower integers, a fraction is cut off, and NaN and the infinities become zero. */
+function toBigInt(value: StoredValue): bigint {
+  return typeof value === "bigint" ? value : BigInt(Number.isFinite(value) ? Math.trunc(value) : 0);
 }

@@ -7,7 +7,7 @@ import { type AnyTensor, GpuTensor } from "../tensors/gpu_tensor.ts";
 import { operandOf } from "../tensors/operand.ts";
 import { pathOf } from "./contents.ts";
 import { elementTypeOf } from "./elements.ts";
-import type { WriteOptions } from "./output.ts";
+import { WRITE_OPTIONS, type WriteOptions } from "./output.ts";
 import type { PendingTensor } from "./types.ts";
 import { writeTensors } from "./writers.ts";
 
@@ -17,7 +17,7 @@ export interface SaveOptions extends WriteOptions {
   metadata?: Readonly<Record<string, string>>;
 }
 
-const OPTIONS: OptionNames<SaveOptions> = { metadata: true, overwrite: true, signal: true };
+const OPTIONS: OptionNames<SaveOptions> = { ...WRITE_OPTIONS, metadata: true };
 
 /** Tensors by name. */
 export type NamedTensors = Readonly<Record<string, AnyTensor>> | ReadonlyMap<string, AnyTensor>;

@@ -29,7 +29,12 @@ async function readAll(path, options) {
 }
 
 function fileParser(mutate) {
-  return { refusals, mutate, read: (bytes, dir) => readAll(dir.write("input", bytes)) };
+  const read = (bytes, dir) => {
+    // Not written in place, since HDF5 keeps a file that failed open under its inode.
+    Deno.renameSync(dir.write("next", bytes), dir.path("input"));
+    return readAll(dir.path("input"));
+  };
+  return { refusals, mutate, read };
 }
 
 function changedBytes(...names) {

@@ -128,6 +128,8 @@ Deno.test("an HDF5 chunk that fails its checksum is an error, not wrong values",
       bytes.with(Buffer.from(bytes).indexOf(new Uint8Array(Float32Array.of(22, 23).buffer)), 1),
   );
   await assert.rejects(readTensor(path, { name: "checked" }), /Cannot read .*damaged/);
+  dir.copy("half_attributes.h5", "bad.h5");
+  await assert.rejects(openTensors(path), /still holds the damaged file .* Open a copy/);
 });
 
 for (const name of ["undeclared_classic.nc", "undeclared_netcdf4.nc"]) {

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import * as io from "../../src/io/mod.ts";
 import * as notebook from "../../src/notebook/mod.ts";
-import { fixture, scratch } from "../io/support.ts";
+import { fixture, scratch, warningsOf } from "../io/support.ts";
 import { gaussian } from "../support/inputs.ts";
 
 const device = "cpu";
@@ -23,18 +23,6 @@ const rows = [{
   bound: 1,
   outliersAt8: 0.5,
 }];
-
-async function warningsOf(call) {
-  const { warn } = console;
-  const warnings = [];
-  console.warn = (message) => warnings.push(message);
-  try {
-    await call();
-  } finally {
-    console.warn = warn;
-  }
-  return warnings;
-}
 
 Deno.test("each function warns of a misspelt option, and of no option of its own", async () => {
   using dir = scratch();

@@ -1,85 +1,55 @@
-// The CF conventions, which NetCDF and HDF5 share: missing values, packing and coordinates.
+// The CF conventions, which NetCDF and HDF5 share: stored values become a field, masked and unpacked.
 
-import { basename } from "node:path/posix";
 import { lengthOf } from "../../base/arrays.ts";
 import type { FloatArray, QuantizedTensor } from "../../tensors/types.ts";
-import { elementSize, type ElementType, toFloats } from "../elements.ts";
-import type { Field, TensorInfo } from "../types.ts";
+import { castTo, type ElementType, toFloats, viewAs } from "../elements.ts";
+import type { Field } from "../types.ts";
+import { isMissing, missingOf, viewedType } from "./missing.ts";
+import { numbersOf, type Variable, warnUnused } from "./variable.ts";
 
-/** One attribute of a variable. */
-export interface Attribute {
-  value: unknown;
-  /** Whether it is stored as a 32-bit float. */
-  isFloat32: boolean;
+/** value = stored·scale + offset */
+interface Packing {
+  scale: number;
+  offset: number;
 }
-
-/** A variable, as far as the conventions care. */
-export interface Variable extends TensorInfo {
-  attributes: Record<string, Attribute | undefined>;
-  /** Whether NetCDF wrote it, which has a fill for variables that declare none. */
-  isNetcdf: boolean;
-}
-
-/** NetCDF's default fills. Those of bytes are left out, as every byte may be meant. */
-const NETCDF_FILLS: Partial<Record<ElementType, number>> = {
-  i16: -32767,
-  u16: 65535,
-  i32: -2147483647,
-  u32: 4294967295,
-  i64: Number(-9223372036854775806n),
-  u64: Number(18446744073709551614n),
-  f32: 9.969209968386869e36,
-  f64: 9.969209968386869e36,
-};
 
 /**
  * Applies a variable's attributes to its little-endian bytes. Missing values all become one
- * `fillValue`, or NaN in a packed variable, whose fill has no meaning once it is scaled.
+ * `fillValue`. They become NaN if the variable has no fill, or is packed.
  */
 export function decodeVariable(
   bytes: Uint8Array<ArrayBuffer>,
-  storedType: ElementType,
-  { name, shape, attributes, isNetcdf }: Variable,
+  type: ElementType,
+  variable: Variable,
 ): Field {
-  const unsigned = /^true$/i.test(String(attributes._Unsigned?.value)) && storedType[0] === "i";
-  const type = unsigned ? storedType.replace("i", "u") as ElementType : storedType;
-  const fills = [...numbers(attributes._FillValue), ...numbers(attributes.missing_value)]
-    .filter((fill) => !Number.isNaN(fill))
-    .map((fill) => unsigned && fill < 0 ? fill + 256 ** elementSize(type) : fill)
-    .map(type === "f32" ? Math.fround : type === "f16" ? Math.f16round : Number);
-  const implied = isNetcdf && !unsigned && !attributes._FillValue ? NETCDF_FILLS[type] : undefined;
-  const data = toFloats(bytes, type, name, implied ? [...fills, implied] : fills);
-  if (implied && data.includes(implied)) fills.push(implied);
-
-  const [scale = 1] = numbers(attributes.scale_factor);
-  const [offset = 0] = numbers(attributes.add_offset);
-  if (scale !== 1 || offset !== 0) {
-    const isSingle = !(data instanceof Float64Array) &&
-      [attributes.scale_factor, attributes.add_offset].every((each) => each?.isFloat32 ?? true);
-    const unpacked: FloatArray = new (isSingle ? Float32Array : Float64Array)(lengthOf(data));
+  const { name, shape } = variable;
+  const viewed = viewedType(variable, type);
+  const missing = missingOf(variable, type);
+  const stored = viewAs(bytes, viewed);
+  const data = toFloats(bytes, viewed, name, (value) => isMissing(missing, value));
+  const mask = (mark: number): void => {
     for (let i = 0, end = lengthOf(data); i < end; i++) {
-      unpacked[i] = fills.includes(data[i]) ? NaN : data[i] * scale + offset;
+      if (isMissing(missing, stored[i])) data[i] = mark;
     }
-    return { data: unpacked, shape };
-  }
+  };
 
-  if (fills.length === 0) return { data, shape };
-  const [fillValue] = fills;
-  if (fills.some((fill) => fill !== fillValue)) {
-    for (let i = 0, end = lengthOf(data); i < end; i++) {
-      if (fills.includes(data[i])) data[i] = fillValue;
-    }
+  const packing = packingOf(variable);
+  if (packing) {
+    mask(NaN);
+    return { data: unpack(data, packing, variable), shape };
   }
-  return { data, shape, fillValue };
-}
-
-/** Whether one of the file's `variables` refers to `name` for its coordinates or cell bounds. */
-export function isNamedAsCoordinate(name: string, variables: readonly Variable[]): boolean {
-  return variables.some(({ attributes: { coordinates, bounds, grid_mapping } }) =>
-    [coordinates, bounds, grid_mapping].some((names) =>
-      String(names?.value ?? "").split(/\s+/).includes(basename(name))
-    )
-  );
+  const { declared, implied, validRange } = missing;
+  const fills = new Set(declared);
+  if (implied !== undefined && stored.includes(implied)) fills.add(implied);
+  const [fillValue] = Array.from(fills, Number);
+  // Rounded to a double, the fill of 64-bit integers may be the same as a valid one.
+  const twin = fills.size > 0 ? castTo(viewed, fillValue) : NaN;
+  if (!isMissing(missing, twin) && Number(twin) === fillValue && stored.includes(twin)) {
+    mask(NaN);
+    return { data, shape };
+  }
+  if (fills.size > 1 || validRange) mask(fillValue ?? NaN);
+  return fills.size > 0 ? { data, shape, fillValue } : { data, shape };
 }
 
 /** Throws if a tensor has missing values, whose fill a format would take for a number. */
@@ -91,8 +61,34 @@ export function assertUnmasked(action: string, tensor: Field | QuantizedTensor):
   );
 }
 
-/** An attribute may be one number, several, or a number written as text. */
-function numbers(attribute: Attribute | undefined): number[] {
-  return [attribute?.value ?? []].flat()
-    .map((value) => typeof value === "string" ? parseFloat(value) : Number(value));
+/** Undefined if the variable is not packed, or if its attributes do not say how. */
+function packingOf(variable: Variable): Packing | undefined {
+  const numberIn = (name: string, absent: number): number => {
+    if (!variable.attributes.has(name)) return absent;
+    const values = numbersOf(variable.attributes.get(name));
+    const value = values.length === 1 ? Number(values[0]) : NaN;
+    if (Number.isNaN(value)) {
+      warnUnused(variable, name, "it is not a number, so nothing is unpacked");
+    }
+    return value;
+  };
+  const [scale, offset] = [numberIn("scale_factor", 1), numberIn("add_offset", 0)];
+  if (Number.isNaN(scale) || Number.isNaN(offset)) return undefined;
+  return scale === 1 && offset === 0 ? undefined : { scale, offset };
+}
+
+/** Each step is in f32 if all its operands fit f32, so that it rounds as netCDF4's does. */
+function unpack(
+  data: FloatArray,
+  { scale, offset }: Packing,
+  { attributes }: Variable,
+): FloatArray {
+  const isSingle = (name: string): boolean => (attributes.get(name)?.type ?? "f32") === "f32";
+  const isProductSingle = !(data instanceof Float64Array) && isSingle("scale_factor");
+  const Floats = isProductSingle && isSingle("add_offset") ? Float32Array : Float64Array;
+  const unpacked = new Floats(lengthOf(data));
+  for (let i = 0, end = lengthOf(data); i < end; i++) {
+    unpacked[i] = (isProductSingle ? Math.fround(data[i] * scale) : data[i] * scale) + offset;
+  }
+  return unpacked;
 }

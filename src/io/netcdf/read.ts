@@ -5,13 +5,15 @@ import { Buffer } from "node:buffer";
 import { type Attribute as StoredAttribute, NetCDFReader } from "npm:netcdfjs@4.0.0";
 import { roundUp } from "../../base/integers.ts";
 import { countOf } from "../../tensors/shape.ts";
-import { decodeVariable, isNamedAsCoordinate, type Variable } from "../cf/conventions.ts";
-import { elementSize, isElementType, swapBytes } from "../elements.ts";
+import { decodeVariable } from "../cf/conventions.ts";
+import { namedAsCoordinate } from "../cf/coordinates.ts";
+import { type Attribute, type Attributes, metadataOf } from "../cf/variable.ts";
+import { elementSize, type ElementType, isElementType, swapBytes } from "../elements.ts";
 import { assertWithin, damaged, messageOf, unreadable, unsupported } from "../errors.ts";
 import { type Input, readStart } from "../input.ts";
 import type { Contents, Entry } from "../types.ts";
 
-const TYPES: Record<string, string> = {
+const TYPES: Record<string, ElementType | "text"> = {
   byte: "i8",
   char: "text",
   short: "i16",
@@ -43,13 +45,15 @@ export async function listNetcdf(input: Input): Promise<Contents> {
     attributes: attributesOf(variable.attributes),
     isNetcdf: true,
   }));
+  const attributes = attributesOf(globalAttributes);
+  const isNamed = namedAsCoordinate([attributes, ...variables.map((each) => each.attributes)]);
   // Records interleave the variables along the unlimited axis. A lone variable's are not padded.
   const isInterleaved = variables.filter(({ record }) => record).length > 1;
 
   const entries = variables.map((variable): Entry => {
     const { name, shape, type, offset } = variable;
-    const isCoordinate = type === "text" || isNamedAsCoordinate(name, variables) ||
-      dimensions?.some((dimension) => decodeName(dimension.name) === name);
+    const isCoordinate = type === "text" || isNamed(name) ||
+      variable.dimensions.some((id) => decodeName(dimensions[id].name) === name);
     if (!isElementType(type)) return { ...unreadable(input.path, variable), isCoordinate };
     const [runs, ...runShape] = variable.record && isInterleaved ? shape : [1, ...shape];
     const runBytes = countOf(runShape) * elementSize(type);
@@ -72,10 +76,7 @@ export async function listNetcdf(input: Input): Promise<Contents> {
     };
     return { name, shape, type, isCoordinate, read };
   });
-  const metadata = Object.fromEntries(
-    globalAttributes.map((attribute) => [decodeName(attribute.name), valueOf(attribute)]),
-  );
-  return { kind: "netcdf", entries, metadata };
+  return { kind: "netcdf", entries, metadata: metadataOf(attributes) };
 }
 
 async function readHeader(input: Input): Promise<NetCDFReader["header"]> {
@@ -92,7 +93,7 @@ async function readHeader(input: Input): Promise<NetCDFReader["header"]> {
   }
 }
 
-/** Throws if a count leads past the end. netcdfjs would first allocate for it, up to 256 MB. */
+/** Throws if a list claims more items than the header holds. netcdfjs would allocate them first. */
 function walkHeader(header: DataView): void {
   let at = 8;
   const word = () => header.getUint32((at += 4) - 4);
@@ -137,19 +138,24 @@ async function readRuns(
   return bytes;
 }
 
-function attributesOf(stored: StoredAttribute[]): Variable["attributes"] {
-  return Object.fromEntries(stored.map((attribute) => [
-    attribute.name,
-    { value: valueOf(attribute), isFloat32: attribute.type === "float" },
-  ]));
+function attributesOf(stored: StoredAttribute[]): Attributes {
+  return new Map(stored.map((attribute) => [decodeName(attribute.name), attributeOf(attribute)]));
 }
 
-/** netcdfjs reads text as Latin-1 and bytes as unsigned. NetCDF means UTF-8 and signed. */
-function valueOf({ type, value }: StoredAttribute): unknown {
-  if (typeof value === "string") return decodeName(value);
-  return type === "byte" ? Array.from(Int8Array.from([value].flat())) : value;
+function attributeOf({ type: typeName, value }: StoredAttribute): Attribute {
+  const type = TYPES[typeName];
+  if (type === "text") return { type, values: [decodeText(String(value)).replaceAll("\0", "")] };
+  // netcdfjs reads bytes as unsigned.
+  const values = [value as number | number[]].flat();
+  return { type, values: type === "i8" ? [...Int8Array.from(values)] : values };
 }
 
+/** Some writers count a name's padding in its length. As in C, it ends at the first NUL. */
 function decodeName(latin1: string): string {
+  return decodeText(latin1).split("\0")[0];
+}
+
+/** netcdfjs reads text as Latin-1, where NetCDF means UTF-8. */
+function decodeText(latin1: string): string {
   return Buffer.from(latin1, "latin1").toString();
 }

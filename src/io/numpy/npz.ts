@@ -60,7 +60,7 @@ function memberInput(archive: Input, member: FileEntry): Input {
           );
           if (wanted.byteLength > 0) bytes.set(wanted, Math.max(0, position - offset));
           position += chunk.length;
-          // A read that reaches the end runs on, so that the checksum is verified.
+          // Inflating stops early, unless the read reaches the end, where the checksum is verified.
           if (position >= end && end < size) enough.abort();
         },
       });

@@ -1,0 +1,44 @@
+// A variable of a NetCDF or HDF5 file, as its header describes it.
+
+import type { ElementType, StoredValue } from "../elements.ts";
+import type { TensorInfo } from "../types.ts";
+
+/** An attribute: a list of numbers or of texts, often of one. */
+export type Attribute =
+  | { type: ElementType; values: readonly StoredValue[] }
+  | { type: "text"; values: readonly string[] };
+
+/** Attributes by name. */
+export type Attributes = ReadonlyMap<string, Attribute>;
+
+/** What the CF conventions need to know of a variable. */
+export interface Variable extends TensorInfo {
+  attributes: Attributes;
+  /** Whether NetCDF wrote it, which has a fill for variables that declare none. */
+  isNetcdf: boolean;
+}
+
+/** An attribute as text, without the spaces that Fortran pads it with. Empty if there is none. */
+export function textOf(attribute: Attribute | undefined): string {
+  return attribute?.values.join(" ").trim() ?? "";
+}
+
+/** An attribute as numbers. Text counts if it is a number and nothing else, and is otherwise NaN. */
+export function numbersOf(attribute: Attribute | undefined): readonly StoredValue[] {
+  if (attribute?.type !== "text") return attribute?.values ?? [];
+  return attribute.values.map((text) => text.trim() === "" ? NaN : Number(text));
+}
+
+/** Attributes as a file's `metadata` has them, where a single value stands alone. */
+export function metadataOf(attributes: Attributes): Record<string, unknown> {
+  return Object.fromEntries([...attributes].map(([name, { type, values }]) => {
+    const plain = type === "text" ? values : values.map(Number);
+    return [name, plain.length === 1 ? plain[0] : plain];
+  }));
+}
+
+/** Warns, as netCDF4 does, that an attribute cannot have its usual effect. */
+export function warnUnused({ name, attributes }: Variable, attribute: string, why: string): void {
+  const value = JSON.stringify(textOf(attributes.get(attribute)));
+  console.warn(`fewbits ignores the ${attribute} ${value} of ${JSON.stringify(name)}: ${why}`);
+}
