@@ -4,6 +4,10 @@ import type { Format } from "../formats/types.ts";
 import { messageOf } from "../io/errors.ts";
 import { type ModelPlan, type ModelReport, openTensors, quantizeModel } from "../io/mod.ts";
 import { printable, textTable } from "../base/text.ts";
+import { outputKind } from "../io/writers.ts";
+import { convertModel } from "../model/convert_model.ts";
+import { MIX_ALIASES, mixNames } from "../model/mixes/mixes.ts";
+import { pitfallsOf } from "../model/pitfalls.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { Arguments, Command } from "./arguments.ts";
 import {
@@ -16,7 +20,12 @@ import {
   openOptions,
   parseFormat,
 } from "./shared_flags.ts";
-import { counted, showProgress, sizeText } from "./terminal.ts";
+import { counted, showProgress, showStages, sizeText } from "./terminal.ts";
+
+const MIX_FLAGS: Command["flags"] = {
+  mix: { value: "MIX", help: "Make a GGUF that llama.cpp runs, in a mix such as q4_k_m or q8_0" },
+  imatrix: { value: "FILE", help: "With --mix, weight the columns by llama-imatrix's output" },
+};
 
 export const quantizeCommand: Command = {
   name: "quantize",
@@ -24,7 +33,8 @@ export const quantizeCommand: Command = {
   operands: ["IN", "OUT"],
   pipedExtension: ".gguf",
   flags: {
-    format: { value: "FORMAT", help: "The format of every weight matrix" },
+    ...MIX_FLAGS,
+    format: { value: "FORMAT", help: "Instead, the format of every weight matrix" },
     plan: { value: "FILE", help: "Instead, a JSON object that maps tensor names to formats" },
     ...MODEL_FLAGS,
     ...INPUT_FLAGS,
@@ -32,28 +42,55 @@ export const quantizeCommand: Command = {
     ...FORCE_FLAG,
   },
   examples: [
+    "quantize hf:HuggingFaceTB/SmolLM2-135M-Instruct smol.gguf --mix q4_k_m",
+    "quantize model-f16.gguf model-iq4_xs.gguf --mix iq4_xs --imatrix imatrix.gguf",
     "quantize model-f16.gguf model-q4_k.gguf --format q4_k --effort best",
     "quantize llama/ llama-nf4.safetensors --format nf4:blockSize=128:doubleQuant",
   ],
   async run(args) {
-    const [input, output] = args.operands;
-    const [plan, effort, opening] = [await planOf(args), effortOf(args), openOptions(args)];
-    // A download gets a progress bar of its own.
-    if (input.startsWith("hf:")) await openTensors(input, opening);
-    const report = await quantizeModel(input, output, plan, {
-      ...opening,
-      effort,
-      device: await deviceOf(args),
-      overwrite: args.has("force"),
-      onProgress: showProgress("Quantizing"),
-    });
-    return describe(output, report);
+    const way = args.oneOf(["mix", "format", "plan"]);
+    if (!way) {
+      throw args.mistake("give a format or a mix, as in --format q4_k or --mix q4_k_m");
+    }
+    const report = way === "mix" ? await convert(args) : await quantizeAsTold(args, way);
+    return describe(args.operands[1], report);
   },
 };
 
-async function planOf(args: Arguments): Promise<ModelPlan> {
-  const flag = args.oneOf(["format", "plan"]);
-  if (!flag) throw args.mistake("give a format, as in --format q4_k");
+/** Makes a GGUF that runs. */
+async function convert(args: Arguments): Promise<ModelReport> {
+  for (const flag of ["transpose", ...Object.keys(INPUT_FLAGS)]) args.oneOf(["mix", flag]);
+  const [input, output] = args.operands;
+  return await convertModel(input, output, {
+    mix: args.choice("mix", [...mixNames, ...Object.keys(MIX_ALIASES)])!,
+    imatrix: args.text("imatrix"),
+    effort: effortOf(args),
+    device: await deviceOf(args),
+    overwrite: args.has("force"),
+    onProgress: showStages(),
+  });
+}
+
+/** Keeps the tensors' names and order, and changes only their formats. */
+async function quantizeAsTold(args: Arguments, flag: "format" | "plan"): Promise<ModelReport> {
+  for (const other of Object.keys(MIX_FLAGS)) args.oneOf([flag, other]);
+  const [input, output] = args.operands;
+  const [plan, effort, opening] = [await planOf(args, flag), effortOf(args), openOptions(args)];
+  // A download gets a progress bar of its own.
+  if (input.startsWith("hf:")) await openTensors(input, opening);
+  const report = await quantizeModel(input, output, plan, {
+    ...opening,
+    effort,
+    device: await deviceOf(args),
+    overwrite: args.has("force"),
+    onProgress: showProgress("Quantizing"),
+  });
+  const written = outputKind(output) === "gguf" ? await openTensors(output) : undefined;
+  for (const warning of pitfallsOf(report.tensors, written?.metadata)) console.warn(warning);
+  return report;
+}
+
+async function planOf(args: Arguments, flag: "format" | "plan"): Promise<ModelPlan> {
   const text = args.text(flag)!;
   if (flag === "format") return parseFormat(args, text);
   const pairs = Object.entries(await readPlan(text));

@@ -1,8 +1,10 @@
 // What the commands print: counts, sizes, shapes and a line of progress.
 
 import type { Progress } from "../base/progress.ts";
+import type { StageProgress } from "../model/stages.ts";
 
 const BAR_WIDTH = 30;
+const SECONDS_TO_FIND_PACE = 2;
 let shownProgress = "";
 
 /** A count with its noun: "1 tensor", "1,024 tensors". */
@@ -23,13 +25,32 @@ export function shapeText(shape: readonly number[]): string {
   return shape.join("x") || "scalar";
 }
 
-/** An `onProgress` that draws a bar, if standard error is a terminal. */
+/** An `onProgress` that draws a bar with the time left, if standard error is a terminal. */
 export function showProgress(label: string): (progress: Progress) => void {
+  let first: { time: number; share: number } | undefined;
   return ({ done, total }) => {
     const share = total === 0 ? 1 : Math.min(done / total, 1);
     const bar = "#".repeat(Math.floor(share * BAR_WIDTH)).padEnd(BAR_WIDTH, ".");
-    draw(share < 1 ? `${label} [${bar}] ${Math.floor(100 * share)}%` : "");
+    if (!first || share < first.share) first = { time: performance.now(), share };
+    const left = timeLeft((performance.now() - first.time) / 1000, share - first.share, 1 - share);
+    draw(share < 1 ? `${label} [${bar}] ${Math.floor(100 * share)}%${left}` : "");
   };
+}
+
+/** The same for work in stages, with a bar for each. */
+export function showStages(): (progress: StageProgress) => void {
+  const bars = new Map<string, (progress: Progress) => void>();
+  return ({ stage, ...progress }) => {
+    if (!bars.has(stage)) bars.set(stage, showProgress(stage));
+    bars.get(stage)!(progress);
+  };
+}
+
+/** How long the `rest` will take if `done` took so many `seconds`, once there is a pace to go by. */
+export function timeLeft(seconds: number, done: number, rest: number): string {
+  if (seconds < SECONDS_TO_FIND_PACE || done === 0) return "";
+  const left = Math.ceil(seconds * rest / done);
+  return left < 100 ? `, ${left} s left` : `, ${Math.round(left / 60)} min left`;
 }
 
 /** Takes the bar away. */

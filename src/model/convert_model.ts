@@ -4,7 +4,7 @@ import { checkOptions, type OptionNames } from "../base/options.ts";
 import { pathOf } from "../io/contents.ts";
 import { withPairs } from "../io/gguf/pairs.ts";
 import { HUB_OPTIONS, type HubOptions } from "../io/hub/options.ts";
-import { assertWritable, type WriteOptions } from "../io/output.ts";
+import { assertNotInput, assertWritable, type WriteOptions } from "../io/output.ts";
 import { outputKind } from "../io/writers.ts";
 import type { QuantizeOptions } from "../quantize/recipe.ts";
 import { imatrixKeys, importanceFor, readImatrix } from "./mixes/imatrix.ts";
@@ -13,11 +13,16 @@ import { planMix } from "./mixes/plan_mix.ts";
 import { openStoredModel } from "./open_model.ts";
 import type { ModelReport } from "./quantize_model.ts";
 import { quantizeTensors } from "./quantize_tensors.ts";
+import { inStage, type StageOptions } from "./stages.ts";
 import { plannedTensors, writeModel } from "./write_model.ts";
 
-/** Options of {@link convertModel}. Progress counts values, after the bytes of any download. */
+/** Options of {@link convertModel}. */
 export interface ConvertModelOptions
-  extends HubOptions, WriteOptions, Pick<QuantizeOptions, "device" | "effort"> {
+  extends
+    Omit<HubOptions, "onProgress">,
+    StageOptions,
+    WriteOptions,
+    Pick<QuantizeOptions, "device" | "effort"> {
   /** One of {@link mixNames}, in any case. */
   mix: string;
   /** A file that llama-imatrix made for this model, in either of its forms. */
@@ -68,11 +73,13 @@ export async function convertModel(
   const mix = mixNamed(options.mix);
   outputKind(path, ["gguf"]);
   await assertWritable(path, options);
+  const downloading = inStage("Downloading", options);
   // The revision is the model's, and the imatrix may lie in another repository.
   const imatrix = options.imatrix === undefined
     ? undefined
-    : await readImatrix(pathOf(options.imatrix), { ...options, revision: undefined });
-  const opened = await openStoredModel(source, options);
+    : await readImatrix(pathOf(options.imatrix), { ...downloading, revision: undefined });
+  const opened = await openStoredModel(source, downloading);
+  await assertNotInput(path, [...opened.files, ...imatrix ? [imatrix.path] : []]);
   const importance = imatrix && importanceFor(opened, imatrix);
   const pairs = withPairs({
     "general.file_type": { type: "u32", value: mix.fileType },
@@ -82,7 +89,7 @@ export async function convertModel(
   for (const warning of model.warnings) console.warn(warning);
 
   const plan = planMix(model, mix, { hasImportance: imatrix !== undefined });
-  const quantized = quantizeTensors(model, plan, { ...options, importance });
+  const quantized = quantizeTensors(model, plan, { ...inStage("Quantizing", options), importance });
   const bytes = await writeModel(path, model, plan, quantized, options);
   const tensors = plannedTensors(model, plan).map((tensor) => (
     { ...tensor, sourceType: model.tensors.get(tensor.name)!.type }

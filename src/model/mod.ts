@@ -7,3 +7,4 @@
 export { convertModel, type ConvertModelOptions } from "./convert_model.ts";
 export { mixNames } from "./mixes/mixes.ts";
 export type { ModelReport, TensorReport } from "./quantize_model.ts";
+export type { StageOptions, StageProgress } from "./stages.ts";

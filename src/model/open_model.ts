@@ -32,13 +32,16 @@ export async function openStoredModel(
   if (/\.(safetensors|json)$/i.test(folder.weights)) {
     return await openCheckpoint(source, folder, options);
   }
-  const { kind, metadata, ggufPairs: pairs, entries } = await listContents(source, options);
+  const { kind, metadata, ggufPairs: pairs, entries, sources } = await listContents(
+    source,
+    options,
+  );
   if (!pairs) throw unsupported(source, `it is a ${kind} file, and not a language model`);
   if (typeof metadata[ARCHITECTURE_KEY] !== "string") {
     throw unsupported(source, "it names no architecture. Start from the model's own folder");
   }
   const tensors = new Map(entries.map((entry) => [entry.name, entry]));
-  return { source, metadata, pairs, tensors, warnings: [] };
+  return { source, files: sources, metadata, pairs, tensors, warnings: [] };
 }
 
 /** Adds what the forward pass needs. Throws, naming the obstacle, if fewbits cannot run the model. */

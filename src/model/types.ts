@@ -8,6 +8,8 @@ import type { Tokenizer } from "./tokenizer/tokenizer.ts";
 export interface StoredModel {
   /** What it was opened by. */
   source: string;
+  /** The files that its tensors are read from. */
+  files: readonly string[];
   /** GGUF's keys. */
   metadata: Readonly<Record<string, unknown>>;
   /** The same, encoded for writing. */

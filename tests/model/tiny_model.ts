@@ -204,3 +204,10 @@ async function writeTokenizer(
 export function writeJson(folder: string, file: string, content: unknown): Promise<void> {
   return Deno.writeTextFile(join(folder, file), JSON.stringify(content));
 }
+
+/** Changes some keys of a JSON file. Disposing of the result changes them back. */
+export async function editJson(folder: string, file: string, changes: object) {
+  const before = JSON.parse(await Deno.readTextFile(join(folder, file)));
+  await writeJson(folder, file, { ...before, ...changes });
+  return { [Symbol.asyncDispose]: () => writeJson(folder, file, before) };
+}

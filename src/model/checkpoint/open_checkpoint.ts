@@ -12,7 +12,7 @@ import { createTokenizer } from "../tokenizer/tokenizer.ts";
 import type { Model } from "../types.ts";
 import { parseConfig } from "./config.ts";
 import { CheckpointFiles } from "./files.ts";
-import { readVocabulary } from "./read_vocabulary.ts";
+import { pad, readVocabulary } from "./read_vocabulary.ts";
 import { convertTensors } from "./tensors.ts";
 
 /** The config and the tokenizer are checked before any weights are downloaded. */
@@ -33,11 +33,9 @@ export async function openCheckpoint(
   const { family: { architecture }, hyperparameters } = config;
   const { vocabularySize, slidingWindow } = hyperparameters;
   const { vocabulary, chatTemplates, warnings } = await readVocabulary(files, json, vocabularySize);
-  const entries = await convertTensors(
-    source,
-    config,
-    (await listContents(source, options)).entries,
-  );
+  const stored = await listContents(source, options);
+  const entries = await convertTensors(source, config, stored.entries);
+  pad(vocabulary, vocabularySize);
   if (slidingWindow) {
     warnings.push(
       `llama.cpp slides no window here, so the context is cut to ${slidingWindow} tokens`,
@@ -53,6 +51,7 @@ export async function openCheckpoint(
   };
   return {
     source,
+    files: stored.sources,
     architecture,
     hyperparameters,
     metadata: Object.fromEntries(Object.entries(keys).map(([key, { value }]) => [key, value])),

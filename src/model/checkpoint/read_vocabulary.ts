@@ -33,7 +33,7 @@ export interface CheckpointVocabulary {
 /** Chat markers are control tokens, even where a tokenizer forgets to call them special. */
 const MARKER = /^<[|｜].+[|｜]>$/;
 
-/** Reads the tokenizer, padded to the `size` of the embedding. `config` is config.json. */
+/** Reads the tokenizer for an embedding of `size` rows, yet to be padded. `config` is config.json. */
 export async function readVocabulary(
   files: CheckpointFiles,
   config: Json,
@@ -56,7 +56,6 @@ export async function readVocabulary(
     if (token.id < size) addToken(pieces, token);
     else warnings.push(`The token ${token.content} has no row in the embedding, and is left out`);
   }
-  pad(pieces, size);
   if (pieces.model === "llama") {
     pieces.addSpacePrefix = settings.add_prefix_space as boolean ?? pieces.addSpacePrefix;
     if (!pieces.types.includes(TOKEN_TYPES.byte)) {
@@ -124,7 +123,7 @@ function addToken({ tokens, types }: Pieces, { id, content, special }: AddedToke
 }
 
 /** llama.cpp wants a token for every row of the embedding, and no two alike. */
-function pad(pieces: Pieces, size: number): void {
+export function pad(pieces: Pieces, size: number): void {
   for (let id = 0; id < size; id++) {
     pieces.tokens[id] ??= `[PAD${id}]`;
     pieces.types[id] ??= TOKEN_TYPES.unused;

@@ -21,7 +21,7 @@ export type Importance = ReadonlyMap<string, Float32Array>;
 
 /** An importance matrix. */
 export interface Imatrix {
-  source: string;
+  path: string;
   importance: Importance;
   /** The text that it was measured on, and how many chunks of it, where the file says. */
   dataset?: string;
@@ -40,10 +40,10 @@ export async function readImatrix(source: string, options: HubOptions): Promise<
     const bad = values.find((value) => !(value >= 0 && value < Infinity));
     if (bad !== undefined) throw damaged(source, `its entry "${name}" holds ${bad}`);
   }
-  return { ...imatrix, source };
+  return imatrix;
 }
 
-async function readGguf({ path }: Input): Promise<Omit<Imatrix, "source">> {
+async function readGguf({ path }: Input): Promise<Imatrix> {
   const { entries, metadata } = await listContents(path, {});
   const importance = new Map<string, Float32Array>();
   for (const entry of entries.filter(({ name }) => name.endsWith(SUMS))) {
@@ -61,13 +61,19 @@ async function readGguf({ path }: Input): Promise<Omit<Imatrix, "source">> {
   }
   if (importance.size === 0) throw damaged(path, "it is a GGUF, but not an imatrix");
   const [dataset] = [metadata["imatrix.datasets"]].flat() as (string | undefined)[];
-  return { importance, dataset, chunks: metadata["imatrix.chunk_count"] as number | undefined };
+  return {
+    path,
+    importance,
+    dataset,
+    chunks: metadata["imatrix.chunk_count"] as number | undefined,
+  };
 }
 
 /** A count of entries, each a name, a count of calls and values. Newer files add the dataset. */
-async function readLegacy(input: Input): Promise<Omit<Imatrix, "source">> {
+async function readLegacy(input: Input): Promise<Imatrix> {
+  const { path } = input;
   let at = 0;
-  const invalid = (): Error => damaged(input.path, "it is not an imatrix, or is truncated");
+  const invalid = (): Error => damaged(path, "it is not an imatrix, or is truncated");
   const take = (length: number): Promise<Uint8Array<ArrayBuffer>> => {
     if (at + length > input.size) throw invalid();
     return input.read((at += length) - length, length);
@@ -83,15 +89,15 @@ async function readLegacy(input: Input): Promise<Omit<Imatrix, "source">> {
     importance.set(name, sums.map((sum) => sum / (calls || 1)));
   }
   if (importance.size === 0) throw invalid();
-  if (at === input.size) return { importance };
-  return { importance, chunks: await integer(), dataset: await text() };
+  if (at === input.size) return { path, importance };
+  return { path, importance, chunks: await integer(), dataset: await text() };
 }
 
 /** The importance of a model's matrices. Throws if the imatrix was measured on another model. */
 export function importanceFor(model: StoredModel, imatrix: Imatrix): Importance {
   const refuse = (cause: string): Error =>
     new RangeError(
-      `Cannot quantize "${model.source}": the imatrix "${imatrix.source}" is of another model. ` +
+      `Cannot quantize "${model.source}": the imatrix "${imatrix.path}" is of another model. ` +
         cause,
     );
   const importance = new Map<string, Float32Array>();
@@ -128,10 +134,10 @@ function matricesThatRun({ tensors, metadata }: StoredModel): TensorInfo[] {
 
 /** The keys by which a quantized model records its imatrix. */
 export function imatrixKeys(
-  { source, importance, dataset, chunks }: Imatrix,
+  { path, importance, dataset, chunks }: Imatrix,
 ): Record<string, TypedValue> {
   return {
-    "quantize.imatrix.file": { type: "string", value: basename(source) },
+    "quantize.imatrix.file": { type: "string", value: basename(path) },
     "quantize.imatrix.entries_count": { type: "u32", value: importance.size },
     ...dataset && { "quantize.imatrix.dataset": { type: "string", value: dataset } },
     ...chunks && { "quantize.imatrix.chunks_count": { type: "u32", value: chunks } },

@@ -140,9 +140,16 @@ const MIXES = {
  */
 export const mixNames: readonly string[] = Object.keys(MIXES);
 
+/** The short names. */
+export const MIX_ALIASES: Readonly<Record<string, string>> = {
+  q3_k: "q3_k_m",
+  q4_k: "q4_k_m",
+  q5_k: "q5_k_m",
+};
+
 /** The mix of this name, in any case. */
 export function mixNamed(name: string): Mix {
-  const full = String(name).toLowerCase().replace(/^q[345]_k$/, "$&_m");
+  const full = MIX_ALIASES[String(name).toLowerCase()] ?? String(name).toLowerCase();
   if (mixNames.includes(full)) return MIXES[full as keyof typeof MIXES];
   throw new RangeError(
     `Cannot quantize: fewbits has no mix "${name}". Choose from ${mixNames.join(", ")}`,
