@@ -4,7 +4,7 @@ import { lengthOf } from "../base/arrays.ts";
 import type { OptionNames } from "../base/options.ts";
 import type { FloatType } from "../tensors/float_types.ts";
 import type { FloatArray } from "../tensors/types.ts";
-import { Grid } from "./grid.ts";
+import { Grid, type GridSpec } from "./grid.ts";
 import { warnOfUndeclaredFill } from "./undeclared_fill.ts";
 
 /** The kinds of bound, in the order that numbers them in a stream. */
@@ -109,9 +109,7 @@ export async function gridFor(
   const { kind, value } = asked;
   if (!needsRange(asked)) return new Grid({ type, fillValue, bound: kind === "abs" ? value : 0 });
   const { min, max, floor } = await values.range(fillValue);
-  if (kind === "pointwiseRel") {
-    return new Grid({ type, fillValue, bound: value, floor: Math.min(floor, type.largest) });
-  }
+  if (kind === "pointwiseRel") return pointwiseGrid({ type, fillValue, bound: value }, floor);
   warnOfUndeclaredFill(type, kind, min, max);
   // No error exceeds the bound, so neither does their root mean square. The margin covers rounding.
   const fraction = kind === "rel" ? value : 10 ** (-value / 20) * (1 - 2 ** -30);
@@ -119,4 +117,19 @@ export async function gridFor(
   // Among subnormal doubles, the product may have been rounded up by more than that margin.
   if (kind === "psnr" && bound > 0) bound -= Number.MIN_VALUE;
   return new Grid({ type, fillValue, bound: max > min ? Math.min(bound, Number.MAX_VALUE) : 0 });
+}
+
+/**
+ * The grid that starts at the smallest normal number, less the cells below the magnitude `least`.
+ * So the field decides only how cells are numbered, never where they lie, and a value comes back
+ * the same whatever other values it is stored with.
+ */
+function pointwiseGrid(spec: Omit<GridSpec, "floor">, least: number): Grid {
+  const { type, fillValue = 0 } = spec;
+  const smallestNormal = type.valueOf(type.smallestNormal);
+  const whole = new Grid({ ...spec, floor: smallestNormal });
+  // Cells are narrower if one of them has the fill, so that one must stay.
+  const fill = Math.abs(fillValue) >= smallestNormal ? Math.abs(fillValue) : Infinity;
+  const lowest = type.bitsOf(Math.min(least, fill, type.largest));
+  return new Grid({ ...spec, floor: type.valueOf(whole.cellStart(lowest)) });
 }

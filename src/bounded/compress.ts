@@ -29,6 +29,9 @@ const OPTIONS: OptionNames<CompressOptions> = { ...BOUND_OPTIONS, ...CALL_OPTION
  * Compresses a field so that every finite value comes back within the bound, and NaN, the
  * infinities and `fillValue` come back exactly. Every back end writes the same bytes.
  *
+ * Under the same `abs` or `pointwiseRel`, values that came from `decompress` come back unchanged.
+ * Under `rel` and `psnr` they can move again, since the bound follows the range.
+ *
  * A float array keeps its type. A bf16 or quantized tensor is compressed as its f32 values.
  *
  * @example

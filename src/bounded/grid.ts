@@ -4,7 +4,7 @@
 // Magnitudes are cut into cells. Near zero they are equally wide, and their centres are exact in
 // the field's type. Where the floats grow too sparse for that, a cell is a run of neighbouring
 // floats, down to a single one. So no value is ever too large, too small or too precise for the
-// grid.
+// grid. Each centre lies in its own cell, so a value that came from the grid does not move again.
 
 import { F64, type FloatType } from "../tensors/float_types.ts";
 
@@ -13,7 +13,7 @@ export interface GridSpec {
   type: FloatType;
   /** The largest error: absolute, or a fraction of each value if `floor` is given. */
   bound: number;
-  /** Under a pointwise bound, the smallest magnitude in the field other than zero. */
+  /** Under a pointwise bound, where the cells start. No value but zero has a smaller magnitude. */
   floor?: number;
   /** The finite value that marks missing data. */
   fillValue?: number;
@@ -133,6 +133,16 @@ export class Grid {
     return bits === 0n ? 1n : bits - 1n;
   }
 
+  /** The least magnitude in the cell of `magnitude`, which must lie beyond any even cells. */
+  cellStart(magnitude: bigint): bigint {
+    const { start, width } = this.#segmentOf(magnitude);
+    return magnitude - (magnitude - start) % width;
+  }
+
+  #segmentOf(magnitude: bigint): Segment {
+    return this.segments.findLast(({ start }) => start <= magnitude)!;
+  }
+
   #holeAt(index: bigint): Hole | undefined {
     const kind = index - this.holeIndex;
     return kind >= 0n && kind < HOLE_KINDS ? this.holes[Number(kind)] : undefined;
@@ -151,7 +161,7 @@ export class Grid {
 
   #cell(magnitude: bigint): bigint {
     if (magnitude < this.evenEnd) return (this.#toUnits(magnitude) + this.step / 2n) / this.step;
-    const { start, index, width } = this.segments.findLast(({ start }) => start <= magnitude)!;
+    const { start, index, width } = this.#segmentOf(magnitude);
     return index + (magnitude - start) / width;
   }
 

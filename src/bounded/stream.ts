@@ -20,7 +20,7 @@ const FIXED_WORDS = 3;
 /** A stream whose header is sound. Part `n · limbs + p` holds limb `p` of chunk `n`. */
 export interface Stream {
   header: Header;
-  /** The checksum of each packet. */
+  /** The checksum of each packet. It is a copy, so that any later change to the bytes shows. */
   checksums: Uint32Array;
   /** Where each packet starts in `words`, and where the last ends. */
   offsets: Float64Array;
@@ -129,7 +129,7 @@ export function openStream(action: string, given: Uint8Array | ArrayBuffer): Str
     const total = 4 * offsets.at(-1)!;
     if (length < total) throw truncated(`${total}`);
     if (length > total) throw new Malformed(`it should have ${total} bytes, but has ${length}`);
-    return { header, checksums: table.subarray(table.length / 2), offsets, words, source };
+    return { header, checksums: table.slice(table.length / 2), offsets, words, source };
   });
 }
 

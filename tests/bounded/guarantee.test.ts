@@ -7,11 +7,12 @@ import { uniformStream } from "../support/inputs.ts";
 import {
   assertKeepsBound,
   assertSameBytes,
+  hardValues,
   hills,
-  rawBits,
   TYPES,
   warningsOf,
   withLand,
+  withNeighbours,
 } from "./support.ts";
 
 async function assertSnaps(data, options, device) {
@@ -25,37 +26,6 @@ async function assertSnaps(data, options, device) {
     );
   }
   return back;
-}
-
-/** Each value with the two floats on either side of it. */
-function withNeighbours(values) {
-  const type = typeOf(values);
-  const all = new values.constructor(5 * values.length);
-  const [from, to] = [type.patterns(values), type.patterns(all)];
-  for (let i = 0; i < all.length; i++) {
-    to.set(i, BigInt.asUintN(8 * type.bytes, from.get(Math.floor(i / 5)) + BigInt(i % 5 - 2)));
-  }
-  return all;
-}
-
-/**
- * Raw patterns, values at every scale near the bound's, the edges of cells, and the type's limits.
- */
-function hardValues(Type, abs, uniform) {
-  const type = typeOf(new Type());
-  const { spacing } = new Grid({ type, bound: abs });
-  const scaled = () => (uniform() < 0.5 ? -1 : 1) * 2 ** (uniform() * (type.mantissaBits + 6) - 3);
-  const limits = [0, -0, type.largest, -type.largest, type.valueOf(type.smallestNormal), NaN];
-  return withNeighbours(Type.from([
-    ...rawBits(Type, 60, 1e9 * uniform()),
-    ...Array.from({ length: 60 }, () => abs * scaled()),
-    ...Array.from({ length: 60 }, () => spacing * (Math.round(scaled()) + 0.5)),
-    ...Array.from(
-      { length: 12 },
-      (_, i) => 2 ** (Math.floor(Math.log2(abs)) + type.mantissaBits - 8 + i),
-    ),
-    ...limits,
-  ]));
 }
 
 for (const Type of TYPES) {

@@ -3,6 +3,8 @@
 import assert from "node:assert/strict";
 import { compress, decompress, inspect, prequantize } from "../../mod.ts";
 import { bytesOf } from "../../src/base/arrays.ts";
+import { Grid } from "../../src/bounded/grid.ts";
+import { typeOf } from "../../src/tensors/float_types.ts";
 import { countOf } from "../../src/tensors/shape.ts";
 import { gaussian, randomBytes } from "../support/inputs.ts";
 
@@ -34,6 +36,37 @@ export function withLand({ data, shape }, value) {
 /** Values of uniformly random bits. */
 export function rawBits(Type, count, seed) {
   return new Type(randomBytes(count * Type.BYTES_PER_ELEMENT, seed).buffer);
+}
+
+/** Each value with the two floats on either side of it. */
+export function withNeighbours(values) {
+  const type = typeOf(values);
+  const all = new values.constructor(5 * values.length);
+  const [from, to] = [type.patterns(values), type.patterns(all)];
+  for (let i = 0; i < all.length; i++) {
+    to.set(i, BigInt.asUintN(8 * type.bytes, from.get(Math.floor(i / 5)) + BigInt(i % 5 - 2)));
+  }
+  return all;
+}
+
+/**
+ * Raw patterns, values at every scale near the bound's, the edges of cells, and the type's limits.
+ */
+export function hardValues(Type, abs, uniform) {
+  const type = typeOf(new Type());
+  const { spacing } = new Grid({ type, bound: abs });
+  const scaled = () => (uniform() < 0.5 ? -1 : 1) * 2 ** (uniform() * (type.mantissaBits + 6) - 3);
+  const limits = [0, -0, type.largest, -type.largest, type.valueOf(type.smallestNormal), NaN];
+  return withNeighbours(Type.from([
+    ...rawBits(Type, 60, 1e9 * uniform()),
+    ...Array.from({ length: 60 }, () => abs * scaled()),
+    ...Array.from({ length: 60 }, () => spacing * (Math.round(scaled()) + 0.5)),
+    ...Array.from(
+      { length: 12 },
+      (_, i) => 2 ** (Math.floor(Math.log2(abs)) + type.mantissaBits - 8 + i),
+    ),
+    ...limits,
+  ]));
 }
 
 export function assertSameBytes(actual, expected, what = "bytes") {

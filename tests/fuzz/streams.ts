@@ -62,7 +62,8 @@ function resealed(bytes) {
   sealHeader();
   try {
     const { checksums, offsets } = openStream("reseal", bytes);
-    checksums.set(checksums.map((_, n) => checksum(words.subarray(offsets[n], offsets[n + 1]))));
+    const sound = checksums.map((_, n) => checksum(words.subarray(offsets[n], offsets[n + 1])));
+    words.set(sound, words[2] - sound.length);
     sealHeader();
   } catch {
     // Its packets cannot be found, and reading it will judge the error.

@@ -16,7 +16,7 @@ export interface DualParameters {
    * The width of the grid's cells, about twice the bound. It is 0 if the grid has no even cells.
    */
   step: number;
-  /** Under a pointwise bound, the smallest magnitude in the field other than zero. */
+  /** Under a pointwise bound, where the cells start. No value but zero has a smaller magnitude. */
   floor?: number;
   /** The value that marks missing data, rounded to the field's type. */
   fillValue?: number;

@@ -36,12 +36,17 @@ export class EncodingLane implements Lane {
   readonly #bytes: number[] = [];
   #low = 0;
   #range = 2 ** 32 - 1;
+  /**
+   * Whether a token had no interval, as when the values changed after their tokens were counted.
+   */
+  #failed = false;
 
   constructor(private readonly intervals: Uint32Array) {}
 
   token(context: number, token: number): number {
     const interval = this.intervals[context * TOKENS + token];
-    this.#narrow(interval & 0xffff, interval >>> 16, FREQUENCY_BITS);
+    if (interval >>> 16 === 0) this.#failed = true;
+    else this.#narrow(interval & 0xffff, interval >>> 16, FREQUENCY_BITS);
     return token;
   }
 
@@ -50,11 +55,14 @@ export class EncodingLane implements Lane {
     return value;
   }
 
-  /** Ends the code with the one byte that puts it within the range, if it fits `capacity` words. */
+  /**
+   * Ends the code with the one byte that puts it within the range. There is no code if a token had
+   * no interval, or if it takes more than `capacity` words.
+   */
   finish(capacity: number): Uint32Array | undefined {
     this.#raise(LEAST_RANGE - 1);
     this.#bytes.push(this.#low >>> 24);
-    if (this.#bytes.length > 4 * capacity) return undefined;
+    if (this.#failed || this.#bytes.length > 4 * capacity) return undefined;
     const words = new Uint32Array(
       Math.ceil((this.#bytes.findLastIndex((byte) => byte > 0) + 1) / 4),
     );
