@@ -1180,7 +1180,9 @@ fn endLane(chunk: u32, box: Box, lane: u32) {
     emit(8u);
     flush();
     var length = (bitsWritten + 31u) / 32u;
-    if (length > params.capacity) {
+    // A token without an interval leaves the range at zero for good. That takes values which
+    // changed after their tokens were counted.
+    if (length > params.capacity || range == 0u) {
       length = plain;
     } else {
       while (length > 0u && codes[codeStart + length - 1u] == 0u) { length--; }
