@@ -4,6 +4,7 @@ import base64
 import json
 import sys
 import types
+from typing import Any
 
 import torch
 
@@ -12,16 +13,16 @@ import torch
 sys.modules["bitsandbytes.backends.cpu.ops"] = types.ModuleType("ops")
 torch.compiler.set_stance("force_eager")
 
-import bitsandbytes
-from bitsandbytes import functional
+import bitsandbytes  # noqa: E402
+from bitsandbytes import functional  # noqa: E402
 
 
-def encode(tensor):
+def encode(tensor: torch.Tensor) -> dict[str, str]:
     kind = {torch.uint8: "u8", torch.float32: "f32"}[tensor.dtype]
     return {kind: base64.b64encode(tensor.numpy().tobytes()).decode()}
 
 
-def run(job):
+def run(job: dict[str, Any]) -> dict[str, Any]:
     format, shape = job["format"], job["shape"]
     values = torch.frombuffer(bytearray(base64.b64decode(job["data"]["f32"])), dtype=torch.float32)
     if format["name"] == "dynamic8":

@@ -7,6 +7,8 @@ bytes that it stored and its worst error over the valid values. Each field is on
 import io
 import json
 import sys
+from collections.abc import Mapping
+from typing import Any
 
 import h5py
 import hdf5plugin
@@ -18,7 +20,9 @@ PEERS = {
 }
 
 
-def measure(field, valid, compression):
+def measure(
+    field: np.ndarray, valid: np.ndarray, compression: Mapping[str, Any]
+) -> dict[str, float]:
     file = io.BytesIO()
     with h5py.File(file, "w") as store:
         store.create_dataset("field", data=field, chunks=field.shape, **compression)

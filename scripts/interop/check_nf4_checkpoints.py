@@ -46,14 +46,21 @@ CASES = [
     Case("Llama", "LlamaForCausalLM", DECODER),
     Case("experts", "Qwen3MoeForCausalLM", EXPERTS),
     Case("fused experts", "Qwen3MoeForCausalLM", EXPERTS, fused=True),
-    Case("a shared expert", "Qwen2MoeForCausalLM", EXPERTS | {"shared_expert_intermediate_size": 64}),
+    Case(
+        "a shared expert", "Qwen2MoeForCausalLM", EXPERTS | {"shared_expert_intermediate_size": 64}
+    ),
     Case("T5", "T5ForConditionalGeneration", T5, TEXT_TO_TEXT),
     Case("a score head", "LlamaForSequenceClassification", DECODER),
     Case("a biased head of one row", "BertForSequenceClassification", ENCODER | {"num_labels": 1}),
     Case("GPT-2 transposed", "GPT2LMHeadModel", GPT2, flags=("--transpose", r"c_(attn|proj|fc)")),
     Case("GPT-2 as stored", "GPT2LMHeadModel", GPT2, loads=False),
     Case("GPT-2 all transposed", "GPT2LMHeadModel", GPT2, flags=("--transpose", "."), loads=False),
-    Case("a convolution", "ViTForImageClassification", LAYERS | {"image_size": 8, "patch_size": 4}, IMAGE),
+    Case(
+        "a convolution",
+        "ViTForImageClassification",
+        LAYERS | {"image_size": 8, "patch_size": 4},
+        IMAGE,
+    ),
     Case("Falcon", "FalconForCausalLM", GPT2, loads=False),
 ]
 

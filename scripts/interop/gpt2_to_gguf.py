@@ -15,7 +15,9 @@ from safetensors.numpy import load_file
 
 model, output = sys.argv[1:]
 folder = Path(
-    snapshot_download(model, allow_patterns=["config.json", "vocab.json", "merges.txt", "model.safetensors"])
+    snapshot_download(
+        model, allow_patterns=["config.json", "vocab.json", "merges.txt", "model.safetensors"]
+    )
 )
 config = json.loads((folder / "config.json").read_text())
 vocabulary = json.loads((folder / "vocab.json").read_text("utf-8"))
@@ -34,7 +36,9 @@ writer.add_layer_norm_eps(config["layer_norm_epsilon"])
 writer.add_tokenizer_model("gpt2")
 writer.add_tokenizer_pre("gpt-2")
 writer.add_token_list(tokens)
-writer.add_token_types([gguf.TokenType.CONTROL if i == end else gguf.TokenType.NORMAL for i in range(len(tokens))])
+writer.add_token_types(
+    [gguf.TokenType.CONTROL if i == end else gguf.TokenType.NORMAL for i in range(len(tokens))]
+)
 writer.add_token_merges((folder / "merges.txt").read_text("utf-8").splitlines()[1:])
 writer.add_bos_token_id(end)
 writer.add_eos_token_id(end)

@@ -18,8 +18,12 @@ for name, quant_type, nested, storage in [
     ("fp4", "fp4", False, torch.bfloat16),
     ("nested", "nf4", True, torch.uint8),
 ]:
-    layer = bnb.nn.Linear4bit(64, 4, False, compress_statistics=nested, quant_type=quant_type, quant_storage=storage)
+    layer = bnb.nn.Linear4bit(
+        64, 4, False, compress_statistics=nested, quant_type=quant_type, quant_storage=storage
+    )
     layer.to("cpu")
     checkpoint |= layer.state_dict(prefix=f"{name}.")
-    checkpoint[f"{name}.expected"] = bnb.functional.dequantize_4bit(layer.weight.data, layer.weight.quant_state)
+    checkpoint[f"{name}.expected"] = bnb.functional.dequantize_4bit(
+        layer.weight.data, layer.weight.quant_state
+    )
 save_file(checkpoint, Path(sys.argv[1]) / "bitsandbytes.safetensors")

@@ -244,7 +244,9 @@ def expected(path: Path) -> dict[str, list[Any]]:
             variables = variables_in(file)
         else:
             variables = {name: each for name, each in file.items() if hasattr(each, "shape")}
-        arrays = {name: np.ma.asarray(values_of(each)) for name, each in variables.items()}
+        arrays: dict[str, np.ndarray] = {
+            name: np.ma.asarray(values_of(each)) for name, each in variables.items()
+        }
     return {
         name: [array.shape, " ".join(map(text_of, array.ravel().tolist()))]
         for name, array in arrays.items()

@@ -6,6 +6,7 @@ Needs numpy, safetensors, gguf, h5py and netCDF4.
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import gguf
 import h5py
@@ -17,8 +18,8 @@ folder = Path(sys.argv[1])
 ramp = np.arange(24).reshape(2, 3, 4)
 
 
-def numpy_files():
-    arrays = {
+def numpy_files() -> None:
+    arrays: dict[str, Any] = {
         f"{order}_{code}": ramp.astype(mark + code)
         for order, mark in [("little", "<"), ("big", ">")]
         for code in "f2 f4 f8 i1 u1 i2 u2 i4 u4 i8 u8".split()
@@ -39,19 +40,22 @@ def numpy_files():
             np.lib.format.write_array(file, ramp.astype("f4"), (version, 0))
 
 
-def safetensors_file():
-    arrays = {code: ramp.astype(code) for code in ("f2", "f4", "i8")}
+def safetensors_file() -> None:
+    arrays: dict[str, np.ndarray] = {code: ramp.astype(code) for code in ("f2", "f4", "i8")}
     save_file(arrays, folder / "types.safetensors", {"format": "pt"})
 
 
-def gguf_model(name, **options):
+def wave(*shape: int) -> np.ndarray:
+    return np.sin(np.arange(np.prod(shape))).reshape(shape)
+
+
+def gguf_model(name: str, **options: Any) -> None:
     """A byte order mark and invalid UTF-8 are among the tokens, as in real vocabularies."""
     writer = gguf.GGUFWriter(folder / name, "llama", **options)
     writer.add_file_type(gguf.LlamaFileType.MOSTLY_F16)
     writer.add_token_list([b"a", "\ufeffusing".encode(), b"\xff\xfe"])
     writer.add_key_value("test.bytes", b"\x01\x02", gguf.GGUFValueType.ARRAY)
     writer.add_uint64("test.large", 2**63 + 1)
-    wave = lambda *shape: np.sin(np.arange(np.prod(shape))).reshape(shape)
     writer.add_tensor("token_embd.weight", wave(3, 256).astype("f2"))
     writer.add_tensor("position_embd.weight", wave(2, 32).astype("f4"))
     writer.add_tensor("blk.0.attn_norm.weight", wave(32).astype("f4"))
@@ -61,46 +65,70 @@ def gguf_model(name, **options):
     finish(writer)
 
 
-def gguf_types():
+def gguf_types() -> None:
     writer = gguf.GGUFWriter(folder / "types.gguf", "llama")
     writer.add_custom_alignment(64)
-    values = np.arange(64, dtype="f4").reshape(2, 32) % 32 - 16
+    values: np.ndarray = np.arange(64, dtype="f4").reshape(2, 32) % 32 - 16
     for kind in (gguf.GGMLQuantizationType.BF16, gguf.GGMLQuantizationType.Q5_0):
         writer.add_tensor(kind.name.lower(), gguf.quantize(values, kind), raw_dtype=kind)
-    writer.add_tensor("exotic", np.zeros((1, 66), "u1"), raw_dtype=gguf.GGMLQuantizationType.IQ2_XXS)
+    writer.add_tensor(
+        "exotic", np.zeros((1, 66), "u1"), raw_dtype=gguf.GGMLQuantizationType.IQ2_XXS
+    )
     finish(writer)
 
 
-def finish(writer):
+def finish(writer: gguf.GGUFWriter) -> None:
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
     writer.close()
 
 
-def netcdf_file(name, format):
+def netcdf_file(name: str, format: Any) -> None:
     with netCDF4.Dataset(folder / name, "w", format=format) as file:
         file.title = "Température"
         for axis, length in [("time", None), ("y", 3), ("x", 4)]:
             file.createDimension(axis, length)
 
-        def add(name, code, values, fill=None, axes=("time", "y", "x"), **attributes):
-            variable = file.createVariable(name, code, axes, fill_value=fill, zlib=format == "NETCDF4")
+        def add(
+            name: str,
+            code: str,
+            values: Any,
+            fill: float | None = None,
+            axes: tuple[str, ...] = ("time", "y", "x"),
+            **attributes: Any,
+        ) -> None:
+            variable = file.createVariable(
+                name, code, axes, fill_value=fill, zlib=format == "NETCDF4"
+            )
             variable.set_auto_maskandscale(False)
             variable.setncatts(attributes)
             variable[:] = values
 
         add("time", "i2", [0, 1], axes=("time",))
         add("température", "f4", ramp)
-        add("masked", "f4", np.choose(np.minimum(ramp, 2), [1e20, -999, ramp]), 1e20, missing_value=-999.0)
-        add("packed", "i2", np.where(ramp, ramp, -32767), -32767, scale_factor=np.float32(0.5), add_offset=np.float32(100))
+        add(
+            "masked",
+            "f4",
+            np.choose(np.minimum(ramp, 2), [1e20, -999, ramp]),
+            1e20,
+            missing_value=-999.0,
+        )
+        add(
+            "packed",
+            "i2",
+            np.where(ramp, ramp, -32767),
+            -32767,
+            scale_factor=np.float32(0.5),
+            add_offset=np.float32(100),
+        )
         add("precise", "i2", ramp, scale_factor=0.1)
         add("signed", "i1", ramp - 1, -1)
         add("unsigned", "i1", ramp - 24, -1, _Unsigned="true")
         add("fixed", "f8", ramp[0], axes=("y", "x"))
 
 
-def lone_variable(name, format):
+def lone_variable(name: str, format: Any) -> None:
     with netCDF4.Dataset(folder / name, "w", format=format) as file:
         file.createDimension("time", None)
         file.createDimension("x", 3)
@@ -111,7 +139,7 @@ def lone_variable(name, format):
         depth[:] = np.arange(6).reshape(2, 3)
 
 
-def undeclared_fills(name, format):
+def undeclared_fills(name: str, format: Any) -> None:
     with netCDF4.Dataset(folder / name, "w", format=format) as file:
         file.createDimension("x", 3)
         file.createDimension("y", 1)
@@ -122,7 +150,7 @@ def undeclared_fills(name, format):
             variable[:] = np.ma.masked_equal([0, 1, 2], 0)
 
 
-def half_attributes():
+def half_attributes() -> None:
     with h5py.File(folder / "half_attributes.h5", "w") as file:
         file["masked"] = np.array([-999, 1], "f2")
         file["masked"].attrs["_FillValue"] = np.float16(-999)
@@ -130,7 +158,7 @@ def half_attributes():
         file["packed"].attrs["scale_factor"] = np.array([0.5], ">f2")
 
 
-def hdf5_file():
+def hdf5_file() -> None:
     with h5py.File(folder / "groups.h5", "w", userblock_size=512) as file:
         file["run/big"] = ramp.astype(">f8")
         file["run/half"] = ramp.astype("f2")

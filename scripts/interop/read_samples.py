@@ -15,7 +15,7 @@ from safetensors.torch import load_file
 folder = Path(sys.argv[1])
 
 for code in ("f2", "f4", "f8"):
-    expected = np.arange(24, dtype=code).reshape(2, 3, 4)
+    expected: np.ndarray = np.arange(24, dtype=code).reshape(2, 3, 4)
     np.testing.assert_array_equal(np.load(folder / f"{code}.npy"), expected, strict=True)
 print("numpy: 3 types equal")
 

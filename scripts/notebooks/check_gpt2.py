@@ -22,7 +22,16 @@ TOLERANCE = 1e-3
 name = sys.argv[1] if len(sys.argv) > 1 else "distilbert/distilgpt2"
 with tempfile.TemporaryDirectory() as folder:
     output = f"{folder}/logits.npy"
-    command = ["deno", "run", "-A", HERE / "gpt2_logits.ts", name, TEXT, str(TOKENS), output]
+    command: list[str | Path] = [
+        "deno",
+        "run",
+        "-A",
+        HERE / "gpt2_logits.ts",
+        name,
+        TEXT,
+        str(TOKENS),
+        output,
+    ]
     tokens = json.loads(subprocess.check_output(command))
     ours = numpy.load(output)
 

@@ -9,11 +9,13 @@ import queue
 import re
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 try:
     import nbclient
     import nbformat
+    from nbformat import NotebookNode
 except ImportError:
     sys.exit("Cannot run the notebooks: Python has no nbclient. Install it: pip install nbclient")
 
@@ -30,7 +32,9 @@ SCRIPT = re.compile(r"\n<script>.*</script>$", re.DOTALL)
 class PatientClient(nbclient.NotebookClient):
     """Deno's kernel reports that it is idle before all its outputs are out, so this reads on."""
 
-    async def _async_poll_output_msg(self, parent_msg_id, cell, cell_index):
+    async def _async_poll_output_msg(
+        self, parent_msg_id: str, cell: NotebookNode, cell_index: int
+    ) -> None:
         await super()._async_poll_output_msg(parent_msg_id, cell, cell_index)
         while True:
             try:
@@ -42,11 +46,11 @@ class PatientClient(nbclient.NotebookClient):
                 self.process_message(message, cell, cell_index)
 
 
-def has_ended(cell):
+def has_ended(cell: NotebookNode) -> bool:
     return any(output.output_type in ("execute_result", "error") for output in cell.outputs)
 
 
-def faults_of(cell):
+def faults_of(cell: NotebookNode) -> Iterator[str]:
     """An exception in a display method only reaches stderr, and stops nothing."""
     for output in cell.outputs:
         if output.output_type == "error":
@@ -59,7 +63,7 @@ def faults_of(cell):
         yield "the cell's value was lost"
 
 
-def drop_plotly(cell):
+def drop_plotly(cell: NotebookNode) -> None:
     """Leaves each chart as a picture and a figure, without the library that makes it live."""
     for output in cell.outputs:
         data = output.get("data", {})
@@ -67,7 +71,7 @@ def drop_plotly(cell):
             data["text/html"] = re.sub(r' id="fewbits-.*?"', "", SCRIPT.sub("", data["text/html"]))
 
 
-def run(path, quick):
+def run(path: Path, quick: bool) -> tuple[str, list[str]]:
     """The text of the notebook after a run, and what went wrong."""
     notebook = nbformat.read(path, as_version=4)
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
@@ -79,7 +83,7 @@ def run(path, quick):
     try:
         client.execute(cwd=str(path.parent))
     except nbclient.exceptions.CellExecutionError as error:
-        return None, [str(error)]
+        return "", [str(error)]
 
     faults = [f"cell {c.execution_count}: {fault}" for c in cells for fault in faults_of(c)]
     for cell in cells:
@@ -90,7 +94,7 @@ def run(path, quick):
     return text, faults
 
 
-def main():
+def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notebooks", nargs="*", type=Path, help="default: all in notebooks/")
     mode = parser.add_mutually_exclusive_group()
