@@ -42,7 +42,8 @@ export function stackedBatches(chunking: Chunking, chunks: Uint32Array, most: nu
 }
 
 /**
- * All the chunks, in batches of at most `most`. They are runs of the field if a whole layer of chunks fits one, and stacked otherwise.
+ * All the chunks, in batches of at most `most`. They are runs of the field if a whole layer of
+ * chunks fits one, and stacked otherwise.
  */
 export function wholeBatches(chunking: Chunking, most: number): Batch[] {
   const { view, chunk, counts, chunks } = chunking;

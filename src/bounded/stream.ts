@@ -17,7 +17,7 @@ const MAGIC = [0x46, 0x57, 0x42]; // "FWB"
 /** The magic with the version, the checksum of the header, and its length. */
 const FIXED_WORDS = 3;
 
-/** A stream whose header is sound. Part `n · limbs + p` holds limb `p` of chunk `n`. */
+/** A stream whose header is sound. Packet `n · limbs + p` holds limb `p` of chunk `n`. */
 export interface Stream {
   header: Header;
   /** The checksum of each packet. It is a copy, so that any later change to the bytes shows. */

@@ -10,7 +10,7 @@ const DECODES = true;
 var<private> code: u32;
 var<private> range: u32;
 // The two words that the next bits come from, and how many bits of the first are used up.
-var<private> window: vec2<u32>;
+var<private> lookahead: vec2<u32>;
 var<private> bitsUsed: u32;
 var<private> nextAt: u32;
 var<private> codeEnd: u32;
@@ -38,20 +38,20 @@ fn startLane(chunk: u32, box: Box, lane: u32) -> bool {
   codeEnd = select(min(codeEnd, start + length), 0u, length == 0u);
   range = 0xffffffffu;
   code = nextWord();
-  window.x = nextWord();
-  window.y = nextWord();
+  lookahead.x = nextWord();
+  lookahead.y = nextWord();
   return true;
 }
 
 fn narrow(start: u32, size: u32, share: u32) {
   let shift = countLeadingZeros(size * share) & 24u;
-  let next = (window.x << bitsUsed) | ((window.y >> 1u) >> (31u - bitsUsed));
+  let next = (lookahead.x << bitsUsed) | ((lookahead.y >> 1u) >> (31u - bitsUsed));
   code = ((code - start * share) << shift) | ((next >> 1u) >> (31u - shift));
   range = (size * share) << shift;
   bitsUsed += shift;
   if (bitsUsed >= 32u) {
     bitsUsed -= 32u;
-    window = vec2(window.y, nextWord());
+    lookahead = vec2(lookahead.y, nextWord());
   }
 }
 

@@ -1,9 +1,9 @@
 // What all the kernels of error-bounded compression share: their assembly, and their sizes.
 
-import { ceilDiv, runs } from "../../base/integers.ts";
+import { ceilDiv } from "../../base/integers.ts";
 import type { Job } from "../../gpu/job.ts";
 import { type Kernel, kernel } from "../../gpu/kernel.ts";
-import { type Bytes, slice } from "../../gpu/memory.ts";
+import type { Bytes } from "../../gpu/memory.ts";
 import type { Params } from "../../gpu/queue.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
 import type { FloatType } from "../../tensors/float_types.ts";
@@ -62,21 +62,6 @@ export function limbParams(type: FloatType, limb: number): Params {
 /** How many workgroups a kernel with the flat entry point needs for `count` positions. */
 export function flatWorkgroups(count: number): number {
   return ceilDiv(count, FLAT_VALUES);
-}
-
-/** Cuts `count` values of `type` into runs that each fit a buffer. */
-export function* bufferRuns(job: Job, type: FloatType, count: number): Generator<BufferRun> {
-  for (const [start, length] of runs(count, largestBuffer(job) / type.bytes)) {
-    yield { start, length, of: (bytes) => slice(bytes, start * type.bytes, length * type.bytes) };
-  }
-}
-
-/** A run of values. */
-export interface BufferRun {
-  start: number;
-  length: number;
-  /** Its bytes, among those of all the values. */
-  of(bytes: Bytes): Bytes;
 }
 
 /** The low and the high word of a 64-bit integer. */

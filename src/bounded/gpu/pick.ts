@@ -1,15 +1,9 @@
 // Copies scattered values of a field on the GPU.
 
-import { runs } from "../../base/integers.ts";
 import type { Job } from "../../gpu/job.ts";
-import { type Memory, slice, type Span } from "../../gpu/memory.ts";
-import {
-  bufferRuns,
-  flatWorkgroups,
-  kernelFor,
-  largestBuffer,
-  type TypedBytes,
-} from "./kernels.ts";
+import type { Memory, Span } from "../../gpu/memory.ts";
+import { eachRun, type Run } from "../../tensors/split.ts";
+import { flatWorkgroups, kernelFor, type TypedBytes } from "./kernels.ts";
 
 /** The values of a field at `positions`, and zeros where those lie past its end. */
 export async function pickOnGpu(
@@ -17,19 +11,27 @@ export async function pickOnGpu(
   { type, count, bytes }: TypedBytes,
   positions: Span,
 ): Promise<Memory> {
-  const results = await job.zeros(positions.size / 4 * type.bytes);
-  for (const [first, picked] of runs(positions.size / 4, largestBuffer(job) / 8)) {
-    const buffers = {
-      positions: slice(positions, 4 * first, 4 * picked),
-      results: slice<Span>(results, first * type.bytes, picked * type.bytes),
-    };
-    for (const { start, length, of } of bufferRuns(job, type, count)) {
-      await job.dispatch(kernelFor("pick", type), {
-        buffers: { ...buffers, values: of(bytes) },
-        params: { count: picked, runStart: start, runLength: length },
-        workgroups: flatWorkgroups(picked),
-      });
-    }
-  }
+  const picked = positions.size / 4;
+  const results = await job.zeros(picked * type.bytes);
+  const pickFromEachRun = (some: Run<"positions" | "results">): Promise<void> =>
+    eachRun(
+      job,
+      count,
+      { values: [bytes, type.bytes] },
+      ({ buffers, start, length }) =>
+        job.dispatch(kernelFor("pick", type), {
+          buffers: { ...some.buffers, ...buffers },
+          params: { count: some.length, runStart: start, runLength: length },
+          workgroups: flatWorkgroups(some.length),
+        }),
+    );
+  await job.silently(() =>
+    eachRun(
+      job,
+      picked,
+      { positions: [positions, 4], results: [results, type.bytes] },
+      pickFromEachRun,
+    )
+  );
   return results;
 }

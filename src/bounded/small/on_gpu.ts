@@ -140,7 +140,8 @@ function stepsRemembered(chunk: Triple, { axes, rank, lanes }: Walk): number {
 }
 
 /**
- * FOLLOWS of shaders/bounded/small/walk_chunk.wgsl: where each tap gets its next value. That is the tap to its right, if the stencil has one.
+ * FOLLOWS of shaders/bounded/small/walk_chunk.wgsl: where each tap gets its next value. That is the
+ * tap to its right, if the stencil has one.
  */
 function followsOf(stencil: readonly Triple[]): string {
   const follows = stencil.map(([z, y, x]) => {

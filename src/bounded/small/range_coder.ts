@@ -6,7 +6,8 @@
 import { FREQUENCY_BITS, TOKENS } from "./model.ts";
 
 /**
- * Where a walk sends its symbols. A decoder returns the symbol that it reads, and ignores the one given. The others return the one given.
+ * Where a walk sends its symbols. A decoder returns the symbol that it reads, and ignores the one
+ * given. The others return the one given.
  */
 export interface Lane {
   /** A token, with the odds of `context`. */
