@@ -7,6 +7,7 @@ Needs numpy, h5py and netCDF4.
 import json
 import sys
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def add(
 
 def conventions(name: str, kind: Any, types: list[str]) -> None:
     """Fills, valid ranges, unsigned types and packing."""
-    i1, i2, f4 = np.int8, np.int16, np.float32
+    i1, i2, f4 = (partial(np.array, dtype=code) for code in ("i1", "i2", "f4"))
     ramp = [1, 2, 3, 4, 5]
     with netCDF4.Dataset(folder / name, "w", format=kind) as file:
         file.createDimension("x", 5)

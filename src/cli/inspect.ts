@@ -1,7 +1,8 @@
 // fewbits inspect
 
 import { inspect } from "../bounded/mod.ts";
-import { openInput, readStart } from "../io/input.ts";
+import { readIfStream } from "../io/fwb/read.ts";
+import { openInput } from "../io/input.ts";
 import { openTensors, type TensorFile } from "../io/mod.ts";
 import { textTable } from "../base/text.ts";
 import { countOf } from "../tensors/shape.ts";
@@ -22,7 +23,9 @@ export const inspectCommand: Command = {
   async run(args) {
     const [path] = args.operands;
     const options = openOptions(args);
-    const stream = options.shape ? undefined : await readIfStream(path);
+    // A folder or an hf: name is no file. If a file is missing, openTensors says so.
+    const input = await openInput(path).catch(() => undefined);
+    const stream = input && !options.shape && await readIfStream(input);
     if (stream) {
       const facts = { kind: "fwb", ...inspect(stream) };
       if (args.has("json")) return toJson(facts);
@@ -38,14 +41,6 @@ export const inspectCommand: Command = {
     return args.has("json") ? toJson(file) : describe(file);
   },
 };
-
-/** The bytes of a file that `compress` wrote. */
-async function readIfStream(path: string): Promise<Uint8Array | undefined> {
-  // A folder or an hf: name fails here. So does a missing file, which openTensors then reports.
-  const input = await openInput(path).catch(() => undefined);
-  if (!input || new TextDecoder().decode(await readStart(input, 3)) !== "FWB") return undefined;
-  return await input.read(0, input.size);
-}
 
 function describe({ kind, tensors, metadata }: TensorFile): string {
   const count = tensors.reduce((sum, { shape }) => sum + countOf(shape), 0);

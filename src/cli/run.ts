@@ -3,6 +3,7 @@
 import { messageOf } from "../io/errors.ts";
 import { printable } from "../base/text.ts";
 import { type Command, parseArguments, UsageError } from "./arguments.ts";
+import { compareCommand } from "./compare.ts";
 import { compressCommand } from "./compress.ts";
 import { decompressCommand } from "./decompress.ts";
 import { devicesCommand } from "./devices.ts";
@@ -20,6 +21,7 @@ const COMMANDS: readonly Command[] = [
   inspectCommand,
   sweepCommand,
   quantizeCommand,
+  compareCommand,
   compressCommand,
   decompressCommand,
   devicesCommand,
@@ -54,7 +56,7 @@ export function warn(message: string): void {
 /** Rewords a remedy that names the library's options. */
 function inFlags(message: string, command?: Command): string {
   const chooser = ["variable", "tensor"].find((flag) => command?.flags[flag]);
-  return message.replace("{ overwrite: true }", "--force")
+  return message.replace("{ tensors }", "--tensor").replace("{ overwrite: true }", "--force")
     .replace('Name one of "', chooser ? `With --${chooser}, name one of "` : "$&")
     .replace(/\{ fillValue: (\S+) \}/, "--fill-value $1");
 }

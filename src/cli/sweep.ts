@@ -4,10 +4,11 @@ import { assertUnmasked } from "../io/cf/conventions.ts";
 import type { Progress } from "../base/progress.ts";
 import { messageOf } from "../io/errors.ts";
 import { openTensors } from "../io/mod.ts";
+import { openWithImatrix, sweepWeighted, type WeightedModel } from "../model/sweep_with_imatrix.ts";
 import { weightMatrices } from "../model/weight_matrices.ts";
-import { combineSweeps, sweep, type SweepRow } from "../metrics/sweep/sweep.ts";
+import { combineSweeps, type SweepRow } from "../metrics/sweep/sweep.ts";
 import { printable, textTable } from "../base/text.ts";
-import type { Command } from "./arguments.ts";
+import type { Arguments, Command } from "./arguments.ts";
 import { toCsv, toJson } from "./records.ts";
 import {
   DEVICE_FLAG,
@@ -18,7 +19,9 @@ import {
   openOptions,
   parseFormat,
 } from "./shared_flags.ts";
-import { counted, showProgress } from "./terminal.ts";
+import { counted, decibelText, showProgress } from "./terminal.ts";
+
+const COLUMNS = ["tensor", "format", "bitsPerWeight", "sqnr", "maxAbs"] as const;
 
 export const sweepCommand: Command = {
   name: "sweep",
@@ -31,6 +34,10 @@ export const sweepCommand: Command = {
       repeats: true,
     },
     formats: { value: "F,F,…", help: "Measure these formats. Default: all", repeats: true },
+    imatrix: {
+      value: "FILE",
+      help: "Quantize by llama-imatrix's importance, and weight the error",
+    },
     csv: { help: "Print CSV, with a row per tensor and format" },
     json: { help: "Print the same rows as JSON" },
     ...MODEL_FLAGS,
@@ -41,6 +48,7 @@ export const sweepCommand: Command = {
     "sweep weights.npy",
     "sweep hf:openai-community/gpt2 --tensor h.0.mlp.c_fc.weight --transpose c_fc",
     "sweep model.gguf --formats q4_0,q4_k,int4:blockSize=64 --csv > sweep.csv",
+    "sweep model-f16.gguf --imatrix imatrix.gguf",
   ],
   async run(args) {
     const [path] = args.operands;
@@ -49,7 +57,7 @@ export const sweepCommand: Command = {
       parseFormat(args, text)
     );
     const effort = effortOf(args);
-    const file = await openTensors(path, openOptions(args));
+    const { file, importance } = await open(args, path);
     const names = args.all("tensor") ??
       weightMatrices(file.kind, file.tensors).map(({ name }) => name);
     if (names.length === 0) {
@@ -66,7 +74,12 @@ export const sweepCommand: Command = {
       assertUnmasked(`sweep "${name}"`, tensor);
       const onProgress = ({ done, total }: Progress) =>
         show({ done: index + done / total, total: names.length });
-      const rows = await sweep(tensor, { formats, effort, device, onProgress }).catch((error) => {
+      const rows = await sweepWeighted(tensor, importance?.get(name), {
+        formats,
+        effort,
+        device,
+        onProgress,
+      }).catch((error) => {
         throw new Error(`${messageOf(error)} (tensor "${name}")`);
       });
       sweeps.push(rows);
@@ -74,24 +87,38 @@ export const sweepCommand: Command = {
 
     if (!style) return describe(names, combineSweeps(sweeps));
     const rows = sweeps.flatMap((rows, index) =>
-      rows.map(({ label, bitsPerWeight, sqnr, maxAbs }) => (
-        { tensor: names[index], format: label, bitsPerWeight, sqnr, maxAbs }
+      rows.map(({ label, bitsPerWeight, sqnr, maxAbs, weightedSqnr }) => (
+        { tensor: names[index], format: label, bitsPerWeight, sqnr, maxAbs, weightedSqnr }
       ))
     );
     if (style === "json") return toJson(rows);
-    return toCsv(["tensor", "format", "bitsPerWeight", "sqnr", "maxAbs"], rows);
+    return toCsv(importance ? [...COLUMNS, "weightedSqnr"] : COLUMNS, rows);
   },
 };
 
+async function open(
+  args: Arguments,
+  path: string,
+): Promise<Pick<WeightedModel, "file"> & Partial<WeightedModel>> {
+  const [imatrix, opening] = [args.text("imatrix"), openOptions(args)];
+  if (imatrix === undefined) return { file: await openTensors(path, opening) };
+  // An imatrix is for a language model, whose architecture says how its tensors lie.
+  args.oneOf(["imatrix", "transpose", "shape"]);
+  return await openWithImatrix(path, imatrix, opening);
+}
+
 function describe(names: string[], rows: SweepRow[]): string {
   const subject = names.length === 1 ? printable(names[0]) : counted(names.length, "tensor");
+  const isWeighted = rows[0].weightedSqnr !== undefined;
   const lines = rows.toSorted((a, b) => a.bitsPerWeight - b.bitsPerWeight || a.sqnr - b.sqnr)
-    .map(({ label, bitsPerWeight, sqnr, maxAbs, refusal }) => [
+    .map(({ label, bitsPerWeight, sqnr, weightedSqnr, maxAbs, refusal }) => [
       label,
       bitsPerWeight.toFixed(3),
-      refusal ? "out of range" : sqnr === Infinity ? "exact" : sqnr.toFixed(2),
+      refusal ? "out of range" : decibelText(sqnr),
+      ...isWeighted ? [refusal ? "" : decibelText(weightedSqnr!)] : [],
       refusal ? "" : maxAbs.toExponential(2),
     ]);
+  const weighted = isWeighted ? [">weighted (dB)"] : [];
   return `${subject}, ${counted(rows[0].count, "value")}\n` +
-    textTable(["format", ">bits per weight", ">SQNR (dB)", ">worst error"], lines);
+    textTable(["format", ">bits per weight", ">SQNR (dB)", ...weighted, ">worst error"], lines);
 }

@@ -25,6 +25,11 @@ export function shapeText(shape: readonly number[]): string {
   return shape.join("x") || "scalar";
 }
 
+/** A signal-to-noise ratio in dB. */
+export function decibelText(decibels: number): string {
+  return decibels === Infinity ? "exact" : decibels.toFixed(2);
+}
+
 /** An `onProgress` that draws a bar with the time left, if standard error is a terminal. */
 export function showProgress(label: string): (progress: Progress) => void {
   let first: { time: number; share: number } | undefined;

@@ -4,6 +4,11 @@
  * @module
  */
 
+export {
+  compareFiles,
+  type CompareFilesOptions,
+  type TensorComparison,
+} from "../model/compare_files.ts";
 export type { OpenOptions } from "./contents.ts";
 export { downloadModel } from "./hub/download_model.ts";
 export type { DownloadModelOptions } from "./hub/options.ts";

@@ -8,7 +8,7 @@ import { gaussian } from "../support/inputs.ts";
 import { fewbits } from "./support.ts";
 
 const CPU = ["--device", "cpu"];
-const COMMANDS = ["inspect", "sweep", "quantize", "compress", "decompress", "devices"];
+const COMMANDS = ["inspect", "sweep", "quantize", "compare", "compress", "decompress", "devices"];
 
 Deno.test("the help has an example of every command", async () => {
   const overview = await fewbits("--help");

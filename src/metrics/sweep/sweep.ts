@@ -11,12 +11,15 @@ import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { upload } from "../../tensors/upload.ts";
 import { compare } from "../compare/compare.ts";
+import { weightedSqnrAgainst } from "./weighted.ts";
 
 /** Options of {@link sweep}. Progress counts formats. */
 export interface SweepOptions
   extends ProgressOptions, Pick<QuantizeOptions, "device" | "effort" | "importance"> {
   /** Default: every format that its name describes, except f32. */
   formats?: readonly Format[];
+  /** Whether to measure `weightedSqnr`, by the `importance`. */
+  isWeighted?: boolean;
   /** Takes one more figure from each quantized tensor, before it is freed. */
   measure?: (quantized: GpuTensor) => Promise<number>;
 }
@@ -35,6 +38,8 @@ export interface SweepRow {
   rms: number;
   /** In dB. */
   sqnr: number;
+  /** The same, with each square weighted by its column's importance. */
+  weightedSqnr?: number;
   rmse: number;
   /** The worst error. */
   maxAbs: number;
@@ -44,7 +49,7 @@ export interface SweepRow {
   refusal?: string;
 }
 
-type Errors = Pick<SweepRow, "sqnr" | "rmse" | "maxAbs" | "measured" | "refusal">;
+type Errors = Pick<SweepRow, "sqnr" | "weightedSqnr" | "rmse" | "maxAbs" | "measured" | "refusal">;
 
 /** One row per format, in the order given. Rejects if every format refuses. */
 export async function sweep(tensor: AnyTensor, options: SweepOptions = {}): Promise<SweepRow[]> {
@@ -60,6 +65,9 @@ export async function sweep(tensor: AnyTensor, options: SweepOptions = {}): Prom
     const cause = `${masked} values are NaN or infinite, which only compress can keep`;
     throw withCode(new RangeError(`Cannot sweep: ${cause}`), "VALUE_OUT_OF_RANGE");
   }
+  const weigh = options.isWeighted && options.importance
+    ? await weightedSqnrAgainst(tensor, options.importance, signal)
+    : undefined;
   const rows: SweepRow[] = [];
   for (const { format, family } of described) {
     rows.push({
@@ -69,7 +77,7 @@ export async function sweep(tensor: AnyTensor, options: SweepOptions = {}): Prom
       count: countOf(shape),
       rms,
       bitsPerWeight: bitsPerWeight({ format, shape }),
-      ...await errorsOf(reference, format, options),
+      ...await errorsOf(reference, format, options, weigh),
     });
     options.onProgress?.({ done: rows.length, total: described.length });
   }
@@ -83,14 +91,28 @@ async function errorsOf(
   reference: GpuTensor,
   format: ResolvedFormat,
   { effort, importance, measure, signal }: SweepOptions,
+  weigh?: (quantized: GpuTensor) => Promise<number>,
 ): Promise<Errors> {
   try {
     using quantized = await quantize(reference, format, { effort, importance, signal });
     const { sqnr, rmse, maxAbs } = await compare(reference, quantized, { signal });
-    return { sqnr, rmse, maxAbs, ...measure && { measured: await measure(quantized) } };
+    const weighted = weigh && { weightedSqnr: await weigh(quantized) };
+    return {
+      sqnr,
+      rmse,
+      maxAbs,
+      ...weighted,
+      ...measure && { measured: await measure(quantized) },
+    };
   } catch (error) {
     if (!hasErrorCode(error, "VALUE_OUT_OF_RANGE")) throw error;
-    return { sqnr: NaN, rmse: NaN, maxAbs: NaN, refusal: error.message };
+    return {
+      sqnr: NaN,
+      rmse: NaN,
+      maxAbs: NaN,
+      ...weigh && { weightedSqnr: NaN },
+      refusal: error.message,
+    };
   }
 }
 
@@ -118,8 +140,23 @@ export function combineSweeps(sweeps: readonly (readonly SweepRow[])[]): SweepRo
       rms,
       bitsPerWeight: mean((row) => row.bitsPerWeight),
       sqnr: rmse === 0 ? Infinity : 20 * Math.log10(rms / rmse),
+      ...pooledWeighted(rows),
       rmse,
       maxAbs: rows.reduce((worst, row) => Math.max(worst, row.maxAbs), 0),
     };
   });
+}
+
+/**
+ * Importance differs between layers by orders of magnitude, so it is each tensor's relative error
+ * that is averaged, by its number of values. Tensors with no importance are left out.
+ */
+function pooledWeighted(rows: readonly SweepRow[]): Pick<SweepRow, "weightedSqnr"> {
+  let [count, noise] = [0, 0];
+  for (const row of rows) {
+    if (row.weightedSqnr === undefined) continue;
+    count += row.count;
+    noise += row.count * 10 ** (-row.weightedSqnr / 10);
+  }
+  return count > 0 ? { weightedSqnr: 10 * Math.log10(count / noise) } : {};
 }

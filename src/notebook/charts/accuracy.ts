@@ -9,8 +9,8 @@ import { axis, INK, MARGIN, markOf, WIDTH } from "./style.ts";
 
 /** Options of {@link plotAccuracy}. */
 export interface AccuracyOptions extends ChartOptions {
-  /** The accuracy of the weights, or of the layer's output. Default: `"sqnr"`. */
-  y?: "sqnr" | "outputSqnr";
+  /** The accuracy of the weights, of the layer's output, or by an imatrix. Default: `"sqnr"`. */
+  y?: "sqnr" | "outputSqnr" | "weightedSqnr";
 }
 
 const OPTIONS: OptionNames<AccuracyOptions> = { ...CHART_OPTIONS, y: true };

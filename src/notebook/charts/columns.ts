@@ -17,6 +17,7 @@ const TITLES: ReadonlyMap<string, string> = new Map(Object.entries({
   ratio: "Compression ratio",
   sqnr: "SQNR (dB)",
   outputSqnr: "SQNR of the output (dB)",
+  weightedSqnr: "SQNR weighted by importance (dB)",
   psnr: "PSNR (dB)",
   maxAbs: "Worst error",
   error: "Weighted squared error",

@@ -4,10 +4,11 @@ import type { Progress } from "../../base/progress.ts";
 import type { OpenOptions } from "../../io/contents.ts";
 import { assertUnmasked } from "../../io/cf/conventions.ts";
 import { openTensors } from "../../io/open_tensors.ts";
-import type { TensorFile, TensorInfo } from "../../io/types.ts";
+import type { Field, TensorFile, TensorInfo } from "../../io/types.ts";
 import { weightMatrices } from "../../model/weight_matrices.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { countOf } from "../../tensors/shape.ts";
+import type { QuantizedTensor } from "../../tensors/types.ts";
 import type { StudyOptions } from "../progress.ts";
 
 /** An opened file, or anything that `openTensors` opens. */
@@ -79,12 +80,19 @@ export function assertCovers(
   );
 }
 
+/** What a study does with one tensor of a model. */
+export type Study<Result> = (
+  tensor: Field | QuantizedTensor,
+  info: TensorInfo,
+  report: (step: Progress) => void,
+) => Promise<Result>;
+
 /** Reads and studies one tensor after another. Progress counts values. */
 export async function mapTensors<Result>(
   file: TensorFile,
   chosen: readonly TensorInfo[],
   report: (progress: Progress) => void,
-  study: (tensor: AnyTensor, info: TensorInfo, report: (step: Progress) => void) => Promise<Result>,
+  study: Study<Result>,
 ): Promise<Result[]> {
   const total = chosen.reduce((sum, { shape }) => sum + countOf(shape), 0);
   const results: Result[] = [];

@@ -3,6 +3,7 @@
 import { checkOptions, type OptionNames } from "../../base/options.ts";
 import type { Format } from "../../formats/types.ts";
 import { assertUnmasked } from "../../io/cf/conventions.ts";
+import { pathOf } from "../../io/contents.ts";
 import type { Field } from "../../io/types.ts";
 import { gemm } from "../../matmul/gemm.ts";
 import { compare } from "../../metrics/compare/compare.ts";
@@ -12,6 +13,11 @@ import {
   type SweepOptions,
   type SweepRow,
 } from "../../metrics/sweep/sweep.ts";
+import {
+  openWithImatrix,
+  sweepWeighted,
+  type WeightedModel,
+} from "../../model/sweep_with_imatrix.ts";
 import type { QuantizeOptions } from "../../quantize/recipe.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
 import { CALL_OPTIONS } from "../../tensors/placement.ts";
@@ -22,7 +28,7 @@ import { type Table, tableOf } from "../table.ts";
 import { deviceFor } from "../tensors.ts";
 import { assertList } from "./lists.ts";
 import { assertCovers, type ByName, isModel, mapTensors, openModel } from "./model.ts";
-import type { Model, ModelOptions } from "./model.ts";
+import type { Model, ModelOptions, Study } from "./model.ts";
 
 /** Options of {@link sweepFormats}. For a model, `PerTensor` is a record by tensor name. */
 export interface SweepFormatsOptions<PerTensor = AnyTensor>
@@ -39,6 +45,11 @@ export interface SweepFormatsOptions<PerTensor = AnyTensor>
 export interface SweepModelOptions extends SweepFormatsOptions<ByName>, ModelOptions {
   /** Gives a row per tensor and format. Default: false, which pools all values. */
   byTensor?: boolean;
+  /**
+   * A file that llama-imatrix made for this model. It supplies the importance, and adds the column
+   * `weightedSqnr`. Tensors then have their GGUF names.
+   */
+  imatrix?: string | URL;
 }
 
 const TENSOR_OPTIONS: OptionNames<SweepFormatsOptions> = {
@@ -54,6 +65,7 @@ const MODEL_OPTIONS: OptionNames<SweepModelOptions> = {
   tensors: true,
   transpose: true,
   byTensor: true,
+  imatrix: true,
 };
 
 /** The rows for one tensor. With activations, `measured` is the squared error of the output. */
@@ -67,8 +79,8 @@ const ACTION = "sweep formats";
 
 /**
  * Quantizes a tensor to each format, and measures what that costs and loses. The columns are
- * `format`, `family`, `bitsPerWeight`, `sqnr`, `maxAbs`, `outputSqnr` and `pareto`, which is true
- * if no other row is as small and as accurate, and better in one of the two.
+ * `format`, `family`, `bitsPerWeight`, `sqnr`, `maxAbs`, `outputSqnr`, `weightedSqnr` and `pareto`,
+ * which is true if no other row is as small and as accurate, and better in one of the two.
  *
  * @example
  * ```ts
@@ -101,19 +113,23 @@ export async function sweepFormats(
 }
 
 async function sweepModel(model: Model, options: SweepModelOptions): Promise<Table> {
-  const { file, chosen } = await openModel(ACTION, model, options);
+  const weighted = await withImatrix(model, options);
+  const { file, chosen } = await openModel(ACTION, weighted?.file ?? model, options);
   assertCovers(ACTION, "importance", options.importance, chosen);
   assertCovers(ACTION, "activations", options.activations, chosen);
+  const study: Study<Swept> = async (tensor, { name }, onProgress) => {
+    if (weighted) {
+      const importance = weighted.importance.get(name);
+      const { formats, effort, device, signal } = options;
+      const sweeping = { formats, effort, device, signal, onProgress };
+      return { rows: await sweepWeighted(tensor, importance, sweeping) };
+    }
+    const [importance, activations] = [options.importance?.[name], options.activations?.[name]];
+    return await sweepTensor(tensor, { ...options, importance, activations, onProgress });
+  };
   const sweeps = await withProgress(
     "Sweeping formats",
-    (report) =>
-      mapTensors(file, chosen, report, (tensor, { name }, onProgress) =>
-        sweepTensor(tensor, {
-          ...options,
-          importance: options.importance?.[name],
-          activations: options.activations?.[name],
-          onProgress,
-        })),
+    (report) => mapTensors(file, chosen, report, study),
     { device: options.device, onProgress: options.onProgress },
   );
   if (!options.byTensor) return tableOf(recordsOf(pooled(sweeps)));
@@ -122,6 +138,22 @@ async function sweepModel(model: Model, options: SweepModelOptions): Promise<Tab
       recordsOf(swept).map((record) => ({ tensor: chosen[index].name, ...record }))
     ),
   );
+}
+
+/** The model as its imatrix sees it, if the options name one. */
+async function withImatrix(
+  model: Model,
+  { imatrix, importance, activations, transpose, signal }: SweepModelOptions,
+): Promise<WeightedModel | undefined> {
+  if (imatrix === undefined) return undefined;
+  const isPath = typeof model === "string" || model instanceof URL;
+  if (!isPath || importance || activations || transpose) {
+    throw new TypeError(
+      `Cannot ${ACTION}: with an imatrix, give the model's path, and no importance, ` +
+        "activations or transpose",
+    );
+  }
+  return await openWithImatrix(pathOf(model), pathOf(imatrix), { signal });
 }
 
 async function sweepTensor(
@@ -170,6 +202,7 @@ function recordsOf({ rows, outputEnergy }: Swept): object[] {
       sqnr: row.sqnr,
       maxAbs: row.maxAbs,
       ...outputEnergy !== undefined && { outputSqnr: decibels(outputEnergy, row.measured ?? NaN) },
+      ...row.weightedSqnr !== undefined && { weightedSqnr: row.weightedSqnr },
       pareto: !row.refusal && !rows.some((other) => beats(other, row)),
       ...row.refusal && { refusal: row.refusal },
     }));

@@ -1,0 +1,103 @@
+// fewbits compare
+
+import { printable, textTable } from "../base/text.ts";
+import { compareFiles, type TensorComparison } from "../model/compare_files.ts";
+import type { Command } from "./arguments.ts";
+import { toCsv, toJson } from "./records.ts";
+import { DEVICE_FLAG, deviceOf, INPUT_FLAGS, MODEL_FLAGS, openOptions } from "./shared_flags.ts";
+import { counted, decibelText, shapeText, showProgress } from "./terminal.ts";
+
+const COLUMNS = [
+  "tensor",
+  "typeA",
+  "typeB",
+  "shapeA",
+  "shapeB",
+  "count",
+  "masked",
+  "sqnr",
+  "psnr",
+  "rmse",
+  "maxAbs",
+  "maxRel",
+  "cosine",
+  "note",
+] as const;
+
+export const compareCommand: Command = {
+  name: "compare",
+  summary: "Measure how far each tensor of B is from the reference A",
+  operands: ["A", "B"],
+  flags: {
+    "tensor": { value: "NAME", help: "Compare this tensor. Default: all", repeats: true },
+    "fill-value": { value: "X", help: "What marks missing values. Default: what A declares" },
+    "csv": { help: "Print CSV, with a row per tensor" },
+    "json": { help: "Print the same rows as JSON" },
+    "transpose": { ...MODEL_FLAGS.transpose, help: "Transpose these matrices of A" },
+    ...INPUT_FLAGS,
+    ...DEVICE_FLAG,
+  },
+  examples: [
+    "compare hf:HuggingFaceTB/SmolLM2-135M-Instruct model-q4_k_m.gguf",
+    "compare ocean.nc sst.fwb --tensor sst",
+    "compare before.safetensors after.safetensors --csv > errors.csv",
+  ],
+  async run(args) {
+    const [reference, approximation] = args.operands;
+    const style = args.oneOf(["csv", "json"]);
+    const tensors = await compareFiles(reference, approximation, {
+      ...openOptions(args),
+      tensors: args.all("tensor"),
+      fillValue: args.number("fill-value"),
+      device: await deviceOf(args),
+      onProgress: showProgress("Comparing"),
+    });
+    if (!style) return `${tableOf(tensors)}\n\n${summaryOf(tensors)}`;
+    const rows = tensors.map(recordOf);
+    return style === "json" ? toJson(rows) : toCsv(COLUMNS, rows);
+  },
+};
+
+function recordOf(tensor: TensorComparison): Record<typeof COLUMNS[number], unknown> {
+  const { name, reference: a, approximation: b, comparison, note } = tensor;
+  const { count, masked, sqnr, psnr, rmse, maxAbs, maxRel, cosine } = comparison ?? {};
+  const described = {
+    tensor: name,
+    typeA: a?.type,
+    typeB: b?.type,
+    shapeA: a && shapeText(a.shape),
+    shapeB: b && shapeText(b.shape),
+  };
+  return { ...described, count, masked, sqnr, psnr, rmse, maxAbs, maxRel, cosine, note };
+}
+
+function tableOf(tensors: readonly TensorComparison[]): string {
+  const hasNotes = tensors.some(({ note }) => note);
+  return textTable(
+    ["tensor", "shape", "A", "B", ">SQNR (dB)", ">RMSE", ">worst error", hasNotes ? "note" : ""],
+    tensors.map(({ name, reference, approximation, comparison, note = "" }) => [
+      name,
+      shapeText((reference ?? approximation)!.shape),
+      reference?.type ?? "",
+      approximation?.type ?? "",
+      ...comparison?.count
+        ? [
+          decibelText(comparison.sqnr),
+          comparison.rmse.toExponential(2),
+          comparison.maxAbs.toExponential(2),
+        ]
+        : ["", "", ""],
+      note,
+    ]),
+  );
+}
+
+function summaryOf(tensors: readonly TensorComparison[]): string {
+  const compared = tensors.filter(({ comparison }) => comparison);
+  const differing = compared.filter(({ comparison }) => comparison!.maxAbs > 0)
+    .sort((a, b) => a.comparison!.sqnr - b.comparison!.sqnr);
+  const counts = `${counted(tensors.length, "tensor")}: ${compared.length - differing.length} ` +
+    `equal, ${differing.length} different, ${tensors.length - compared.length} not compared`;
+  if (differing.length < 2) return counts;
+  return `${counts}. The lowest SQNR is that of ${printable(differing[0].name)}`;
+}
