@@ -19,7 +19,7 @@ const SIGNATURES: Signature[] = [
   ...[..."{ \t\r\n"].map((first): Signature => ["safetensors", 5, `\0\0\0${first}`]),
 ];
 
-/** The kind of a file, if it has a signature. Throws for what commonly takes a file's place. */
+/** The kind of a file, if it has a signature. Throws for a Git LFS pointer or a web page. */
 export async function identify(input: Input): Promise<Signed | undefined> {
   const start = Buffer.from(await readStart(input, 4096)).toString("latin1");
   if (start === "") throw damaged(input.path, "it is empty");

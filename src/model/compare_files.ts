@@ -111,7 +111,7 @@ async function measure(
   }
 }
 
-/** GGUF drops such axes, and they change neither the values nor their order. */
+/** Leading axes of length 1, which GGUF drops, change neither the values nor their order. */
 function withoutLeadingOnes(shape: readonly number[]): readonly number[] {
   const first = shape.findIndex((length) => length !== 1);
   return first < 0 ? [] : shape.slice(first);

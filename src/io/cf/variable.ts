@@ -3,7 +3,7 @@
 import type { ElementType, StoredValue } from "../elements.ts";
 import type { TensorInfo } from "../types.ts";
 
-/** An attribute: a list of numbers or of texts, often of one. */
+/** An attribute's values: numbers or texts. Most have just one. */
 export type Attribute =
   | { type: ElementType; values: readonly StoredValue[] }
   | { type: "text"; values: readonly string[] };

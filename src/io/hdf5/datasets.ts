@@ -1,4 +1,4 @@
-// Describes every dataset of an HDF5 file, from the library's account and from its own header.
+// Describes every dataset of an HDF5 file, from what h5wasm reports and from its own header.
 
 import h5wasm, { type Dataset } from "npm:h5wasm@0.10.3/node";
 import type { Attributes, Variable } from "../cf/variable.ts";

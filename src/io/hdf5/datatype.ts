@@ -47,7 +47,7 @@ const IEEE = [
 /** The widest integer that a double holds. */
 const EXACT_BITS = 53;
 
-/** A type, from the library's account and its `message`. Without that it is taken to be plain. */
+/** The type that h5wasm reports, refined by its datatype `message`. With none, it counts as plain. */
 export function datatypeOf(metadata: Metadata, message?: Uint8Array): Datatype {
   const { size, signed, littleEndian, enum_type: enumeration } = metadata;
   const kind = CLASSES[metadata.type] ?? "unknown";

@@ -47,7 +47,7 @@ export interface Heap extends Disposable {
   bytes(): Uint8Array<ArrayBuffer>;
 }
 
-/** Takes `length` bytes of the library's 2 GB, or gives undefined. They hold what they last held. */
+/** Uninitialized memory of `length` bytes, or undefined if the library's 2 GB have no room. */
 export function allocate(length: number): Heap | undefined {
   const pointer = length < 2 ** 31 ? library._malloc(Math.max(length, 1)) : 0;
   if (!pointer) return undefined;

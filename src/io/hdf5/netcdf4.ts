@@ -67,12 +67,12 @@ export function withAllRecords(
   return whole;
 }
 
-/** A dimension that has no coordinates is stood in for by an empty dataset. */
+/** NetCDF keeps a dimension that has no coordinates as an empty dataset. */
 function isBareDimension({ attributes }: Hdf5Variable): boolean {
   return textOf(attributes.get("NAME")).startsWith("This is a netCDF dimension");
 }
 
-/** NetCDF gives its default fill to HDF5 as the dataset's own. */
+/** Whether HDF5's fill value is NetCDF's default, as it is in the datasets that NetCDF makes. */
 function hasNetcdfFill({ type, fill, datatype }: Hdf5Variable): boolean {
   if (!isElementType(type) || fill?.length !== datatype.size) return false;
   return viewAs(datatype.toPlain(fill.slice()), type)[0] === NETCDF_FILLS[type];

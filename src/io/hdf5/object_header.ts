@@ -1,5 +1,5 @@
 // Reads from an object's header the two things that h5wasm does not report: where the bits of a
-// number type lie, and the fill value. The HDF5 File Format Specification (IV.A) has the layouts.
+// number type lie, and the fill value. The HDF5 File Format Specification (IV.A) defines them.
 
 import { roundUp } from "../../base/integers.ts";
 import { damaged } from "../errors.ts";
@@ -21,6 +21,18 @@ interface Message {
   /** Whether the body only says where the message is. */
   isShared: boolean;
   body: Uint8Array;
+}
+
+/** Where a header's messages are, and how each begins. */
+interface Framing {
+  /** The offset of the first block of messages from the header's start, and its length. */
+  first: number;
+  length: number;
+  /** A message has its type, a size of two bytes and flags, and then its body at `bodyAt`. */
+  typeBytes: number;
+  bodyAt: number;
+  /** The bytes before the messages of a further block, and as many after. */
+  frameBytes: number;
 }
 
 const DATATYPE = 0x03, FILL_VALUE = 0x05, ATTRIBUTE = 0x0c, CONTINUATION = 0x10;
@@ -69,9 +81,7 @@ async function readMessages(
 ): Promise<Message[]> {
   const start = base + address;
   const prefix = await input.read(start, Math.min(LONGEST_PREFIX, input.size - start));
-  const { first, length, typeBytes, bodyAt, frameBytes } = prefix[0] === 1
-    ? { first: 16, length: integerAt(prefix, 8, 4), typeBytes: 2, bodyAt: 8, frameBytes: 0 }
-    : secondVersionLayout(prefix);
+  const { first, length, typeBytes, bodyAt, frameBytes } = framingOf(prefix);
 
   const messages: Message[] = [];
   const blocks = new Map([[start + first, length]]);
@@ -93,8 +103,11 @@ async function readMessages(
   return messages;
 }
 
-/** Flags say which fields there are. A continuation is framed by a signature and a checksum. */
-function secondVersionLayout(prefix: Uint8Array) {
+function framingOf(prefix: Uint8Array): Framing {
+  if (prefix[0] === 1) {
+    return { first: 16, length: integerAt(prefix, 8, 4), typeBytes: 2, bodyAt: 8, frameBytes: 0 };
+  }
+  // In version 2, flags say which fields there are, and a block has a signature and a checksum.
   const flags = prefix[5];
   const [hasOrder, hasLimits, hasTimes] = [0x04, 0x10, 0x20].map((bit) => flags & bit);
   const lengthAt = 6 + (hasTimes ? 16 : 0) + (hasLimits ? 4 : 0);
