@@ -21,11 +21,21 @@ import {
   parseFormat,
 } from "./shared_flags.ts";
 import { counted, showProgress, showStages, sizeText } from "./terminal.ts";
+import { textOptions } from "./text_flags.ts";
 
 const MIX_FLAGS: Command["flags"] = {
   mix: { value: "MIX", help: "Make a GGUF that llama.cpp runs, in a mix such as q4_k_m or q8_0" },
   imatrix: { value: "FILE", help: "With --mix, weight the columns by llama-imatrix's output" },
+  calibrate: { help: "With --mix, run the model and round so that its outputs change least" },
+  size: { value: "90MB", help: "Instead of --mix, the best calibrated model within this size" },
+  bits: { value: "4.2", help: "Instead of --size, so many bits per weight" },
+  text: { value: "FILE", help: "Calibrate on this text too, beside the model's own" },
+  tokens: { value: "N", help: "Calibrate on so many tokens. Default: by the model's width" },
+  seed: { value: "N", help: "Decides the text that the model samples. Default: 0" },
 };
+
+/** The bytes in each unit of a size. */
+const UNITS = { "": 1, k: 1e3, m: 1e6, g: 1e9, ki: 2 ** 10, mi: 2 ** 20, gi: 2 ** 30 };
 
 export const quantizeCommand: Command = {
   name: "quantize",
@@ -42,33 +52,48 @@ export const quantizeCommand: Command = {
     ...FORCE_FLAG,
   },
   examples: [
-    "quantize hf:HuggingFaceTB/SmolLM2-135M-Instruct smol.gguf --mix q4_k_m",
+    "quantize hf:HuggingFaceTB/SmolLM2-135M-Instruct smol.gguf --mix q4_k_m --calibrate",
+    "quantize hf:HuggingFaceTB/SmolLM2-135M-Instruct smol.gguf --size 90MB",
     "quantize model-f16.gguf model-iq4_xs.gguf --mix iq4_xs --imatrix imatrix.gguf",
     "quantize model-f16.gguf model-q4_k.gguf --format q4_k --effort best",
     "quantize llama/ llama-nf4.safetensors --format nf4:blockSize=128:doubleQuant",
   ],
   async run(args) {
-    const way = args.oneOf(["mix", "format", "plan"]);
+    const way = args.oneOf(["mix", "size", "bits", "format", "plan"]);
     if (!way) {
       throw args.mistake("give a format or a mix, as in --format q4_k or --mix q4_k_m");
     }
-    const report = way === "mix" ? await convert(args) : await quantizeAsTold(args, way);
+    const report = way === "format" || way === "plan"
+      ? await quantizeAsTold(args, way)
+      : await convert(args, way);
     return describe(args.operands[1], report);
   },
 };
 
 /** Makes a GGUF that runs. */
-async function convert(args: Arguments): Promise<ModelReport> {
-  for (const flag of ["transpose", ...Object.keys(INPUT_FLAGS)]) args.oneOf(["mix", flag]);
+async function convert(args: Arguments, way: string): Promise<ModelReport> {
+  for (const flag of ["transpose", ...Object.keys(INPUT_FLAGS)]) args.oneOf([way, flag]);
   const [input, output] = args.operands;
   return await convertModel(input, output, {
-    mix: args.choice("mix", [...mixNames, ...Object.keys(MIX_ALIASES)])!,
+    mix: args.choice("mix", [...mixNames, ...Object.keys(MIX_ALIASES)]),
+    size: sizeOf(args),
+    bits: args.number("bits"),
+    calibrate: args.has("calibrate") || undefined,
+    ...await textOptions(args),
     imatrix: args.text("imatrix"),
     effort: effortOf(args),
     device: await deviceOf(args),
     overwrite: args.has("force"),
     onProgress: showStages(),
   });
+}
+
+function sizeOf(args: Arguments): number | undefined {
+  const text = args.text("size");
+  if (text === undefined) return undefined;
+  const match = /^(\d*\.?\d+(?:e\d+)?) ?((?:[kmg]i?)?)b?$/.exec(text.toLowerCase());
+  if (!match) throw args.mistake(`--size is written like 90MB, 4.5GB or 700MiB, not "${text}"`);
+  return Math.round(Number(match[1]) * UNITS[match[2] as keyof typeof UNITS]);
 }
 
 /** Keeps the tensors' names and order, and changes only their formats. */

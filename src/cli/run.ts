@@ -7,6 +7,7 @@ import { compareCommand } from "./compare.ts";
 import { compressCommand } from "./compress.ts";
 import { decompressCommand } from "./decompress.ts";
 import { devicesCommand } from "./devices.ts";
+import { evaluateCommand } from "./evaluate.ts";
 import { commandHelp, overview } from "./help.ts";
 import { inspectCommand } from "./inspect.ts";
 import { quantizeCommand } from "./quantize.ts";
@@ -22,6 +23,7 @@ const COMMANDS: readonly Command[] = [
   sweepCommand,
   quantizeCommand,
   compareCommand,
+  evaluateCommand,
   compressCommand,
   decompressCommand,
   devicesCommand,
@@ -56,7 +58,9 @@ export function warn(message: string): void {
 /** Rewords a remedy that names the library's options. */
 function inFlags(message: string, command?: Command): string {
   const chooser = ["variable", "tensor"].find((flag) => command?.flags[flag]);
-  return message.replace("{ tensors }", "--tensor").replace("{ overwrite: true }", "--force")
+  return message.replace("{ tensors }", "--tensor").replace("{ overwrite: true }", "--force");
+  return message.replace("{ overwrite: true }", "--force")
+    .replace("{ text }", "--text")
     .replace('Name one of "', chooser ? `With --${chooser}, name one of "` : "$&")
     .replace(/\{ fillValue: (\S+) \}/, "--fill-value $1");
 }

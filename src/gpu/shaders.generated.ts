@@ -3655,6 +3655,432 @@ fn bitsOfValueRank(rank: u32) -> u32 {
 }
 `,
 
+"model/across_threads": `// Sums and maxima over the THREADS threads of a workgroup. Every thread calls, and gets the result.
+
+var<workgroup> partials: array<f32, THREADS>;
+
+fn publish(thread: u32, value: f32) {
+  workgroupBarrier(); // Others may still be reading the last values.
+  partials[thread] = value;
+  workgroupBarrier();
+}
+
+fn sumAcross(thread: u32, value: f32) -> f32 {
+  publish(thread, value);
+  var sum = 0.0;
+  for (var each = 0u; each < THREADS; each++) {
+    sum += partials[each];
+  }
+  return sum;
+}
+
+fn maxAcross(thread: u32, value: f32) -> f32 {
+  publish(thread, value);
+  var greatest = partials[0];
+  for (var each = 1u; each < THREADS; each++) {
+    greatest = max(greatest, partials[each]);
+  }
+  return greatest;
+}
+`,
+
+"model/attend": `// Causal attention. \`queries\` and \`results\` are [sequence, token, head], and \`keys\` and \`values\`
+// [sequence, position, key head], each head being QUADS quads. src/model/operations/attend.ts is
+// its twin.
+
+// section shared
+struct Params {
+  firstWorkgroup: u32,
+  count: u32, // Of sequences.
+  start: u32, // The position of each sequence's first token.
+  length: u32,
+  capacity: u32, // The positions that \`keys\` and \`values\` hold for each sequence.
+  heads: u32,
+  keyHeads: u32,
+  window: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+
+// section remember
+// Adds the new tokens' keys and values to the KV cache. One thread owns one quad of each.
+// include model/attend#shared
+
+@group(0) @binding(1) var<storage, read> newKeys: array<vec4f>;
+@group(0) @binding(2) var<storage, read> newValues: array<vec4f>;
+@group(0) @binding(3) var<storage, read_write> keys: array<vec4f>;
+@group(0) @binding(4) var<storage, read_write> values: array<vec4f>;
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let at = (params.firstWorkgroup + id.x) * THREADS + thread;
+  let tokenQuads = params.keyHeads * QUADS;
+  let sequenceQuads = params.length * tokenQuads;
+  let sequence = at / sequenceQuads;
+  if (sequence < params.count) {
+    let to = (sequence * params.capacity + params.start) * tokenQuads + at % sequenceQuads;
+    keys[to] = newKeys[at];
+    values[to] = newValues[at];
+  }
+}
+
+// section attend
+// LANES threads own one head of one token, and take turns at its keys, each with a running softmax
+// of its own. Neighbours own the same head of the next tokens, so they read the same keys.
+// include model/attend#shared
+
+@group(0) @binding(1) var<storage, read> queries: array<vec4f>;
+@group(0) @binding(2) var<storage, read> keys: array<vec4f>;
+@group(0) @binding(3) var<storage, read> values: array<vec4f>;
+@group(0) @binding(4) var<storage, read_write> results: array<vec4f>;
+
+var<workgroup> laneValues: array<vec4f, THREADS>;
+
+var<private> query: array<vec4f, QUADS>;
+// Σ weight·value and Σ weight, where a key's weight is exp(score − top).
+var<private> sums: array<vec4f, QUADS>;
+var<private> total: f32;
+var<private> top: f32 = -0x1p100f;
+
+fn addKey(at: u32) {
+  var dots = vec4f();
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    dots += query[quad] * keys[at + quad];
+  }
+  let score = dot(dots, vec4(1.0));
+  if (score > top) {
+    raiseTop(score);
+  }
+  let weight = exp(score - top);
+  total += weight;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    sums[quad] += weight * values[at + quad];
+  }
+}
+
+fn raiseTop(score: f32) {
+  let shrink = exp(top - score);
+  top = score;
+  total *= shrink;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    sums[quad] *= shrink;
+  }
+}
+
+// The sum, or else the maximum, over the lanes of one query.
+fn acrossLanes(thread: u32, value: vec4f, summing: bool) -> vec4f {
+  if (LANES == 1u) {
+    return value;
+  }
+  workgroupBarrier();
+  laneValues[thread] = value;
+  workgroupBarrier();
+  let first = thread - thread % LANES;
+  var result = laneValues[first];
+  for (var lane = 1u; lane < LANES; lane++) {
+    let other = laneValues[first + lane];
+    result = select(max(result, other), result + other, summing);
+  }
+  return result;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let queryCount = params.count * params.heads * params.length;
+  let wanted = ((params.firstWorkgroup + id.x) * THREADS + thread) / LANES;
+  let index = min(wanted, queryCount - 1u);
+  let lane = thread % LANES;
+  let token = index % params.length;
+  let head = index / params.length % params.heads;
+  let sequence = index / params.length / params.heads;
+  let keyHead = head / (params.heads / params.keyHeads);
+
+  let at = ((sequence * params.length + token) * params.heads + head) * QUADS;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    query[quad] = queries[at + quad] * inverseSqrt(f32(4u * QUADS));
+  }
+  let end = params.start + token + 1u;
+  for (var position = end - min(end, params.window) + lane; position < end; position += LANES) {
+    addKey(((sequence * params.capacity + position) * params.keyHeads + keyHead) * QUADS);
+  }
+
+  raiseTop(acrossLanes(thread, vec4(top), false).x);
+  let divisor = acrossLanes(thread, vec4(total), true);
+  var finished = sums; // A copy, so that \`sums\` stays in registers though this loop indexes it.
+  for (var quad = 0u; quad < QUADS; quad++) {
+    let sum = acrossLanes(thread, finished[quad], true);
+    if (wanted < queryCount && lane == 0u) {
+      results[at + quad] = sum / divisor;
+    }
+  }
+}
+`,
+
+"model/each_value": `// The steps of a forward pass in which one thread owns one value of the result. Each section
+// defines \`valueAt\`, and has a twin of its name in src/model/operations/.
+
+// section main
+struct Launch {
+  firstWorkgroup: u32,
+  count: u32, // Of rows.
+  width: u32, // Of the result.
+}
+
+@group(0) @binding(0) var<uniform> launch: Launch;
+@group(0) @binding(2) var<storage, read> values: array<f32>;
+@group(0) @binding(3) var<storage, read_write> results: array<f32>;
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let at = (launch.firstWorkgroup + id.x) * 256u + thread;
+  if (at < launch.count * launch.width) {
+    results[at] = valueAt(at);
+  }
+}
+
+// section add
+// include model/each_value#main
+
+@group(0) @binding(4) var<storage, read> addends: array<f32>;
+
+fn valueAt(at: u32) -> f32 {
+  return values[at] + addends[at];
+}
+
+// section activate
+// include model/each_value#main
+
+@group(0) @binding(4) var<storage, read> factors: array<f32>;
+
+// Both activations are x·sigmoid(t): SiLU with t = x, and GELU's tanh form with a cubic t.
+fn valueAt(at: u32) -> f32 {
+  let x = values[at];
+  let t = select(x, 1.5957691216 * (x + 0.044715 * x * x * x), GELU);
+  let activated = x / (1.0 + exp(min(-t, 80.0)));
+  return select(activated, activated * factors[at], GATED);
+}
+
+// section columns
+// include model/each_value#main
+
+struct Params {
+  firstColumn: u32,
+  stride: u32,
+}
+
+@group(0) @binding(1) var<uniform> params: Params;
+
+fn valueAt(at: u32) -> f32 {
+  return values[at / launch.width * params.stride + params.firstColumn + at % launch.width];
+}
+
+// section rotate
+// include model/each_value#main
+
+struct Params {
+  firstRow: u32,
+  start: u32,
+  length: u32,
+  headSize: u32,
+  apart: u32, // From the first value of a pair to the second.
+}
+
+@group(0) @binding(1) var<uniform> params: Params;
+@group(0) @binding(4) var<storage, read> angles: array<vec2f>; // Cosine and sine.
+
+fn valueAt(at: u32) -> f32 {
+  let position = params.start + (params.firstRow + at / launch.width) % params.length;
+  let i = at % params.headSize;
+  let pair = i / (2u * params.apart) + i % params.apart;
+  let angle = angles[position * params.headSize / 2u + pair];
+  if (i / params.apart % 2u == 0u) {
+    return values[at] * angle.x - values[at + params.apart] * angle.y;
+  }
+  return values[at] * angle.x + values[at - params.apart] * angle.y;
+}
+`,
+
+"model/look_up": `// Decodes the rows of a panel that \`ids\` name. One thread owns four neighbouring values of the
+// result. src/model/operations/look_up.ts is its twin.
+
+// include tensors/record#in-memory
+
+struct Params {
+  count: u32,
+  width: u32, // Of the whole matrix.
+  panelRow: u32,
+  panelCol: u32,
+}
+
+@group(0) @binding(1) var<uniform> params: Params;
+@group(0) @binding(5) var<storage, read> ids: array<f32>;
+@group(0) @binding(6) var<storage, read_write> results: array<f32>;
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  prepareLevels(thread, 256u);
+  let index = (panel.firstWorkgroup + id.x) * 256u + thread;
+  let quadsPerRow = (panel.cols + 3u) / 4u;
+  let token = index / quadsPerRow;
+  let col = index % quadsPerRow * 4u;
+  // A row above the panel wraps around, to one far below it.
+  place = Place(u32(ids[token]) - params.panelRow, col / RECORD_SIZE);
+  if (token >= params.count || place.row >= panel.rows) {
+    return;
+  }
+  let quad = valuesAt(col % RECORD_SIZE);
+  for (var lane = 0u; lane < 4u; lane++) { // unrolled
+    if (col + lane < panel.cols) {
+      results[token * params.width + params.panelCol + col + lane] = quad[lane];
+    }
+  }
+}
+`,
+
+"model/normalize": `// RMS normalization, or layer normalization if CENTRED. One workgroup owns one row.
+// src/model/operations/normalize.ts is its twin.
+
+// include model/across_threads
+
+struct Params {
+  firstWorkgroup: u32,
+  width: u32,
+  epsilon: f32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> values: array<f32>;
+@group(0) @binding(2) var<storage, read> gain: array<f32>;
+@group(0) @binding(3) var<storage, read> bias: array<f32>;
+@group(0) @binding(4) var<storage, read_write> results: array<f32>;
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let first = (params.firstWorkgroup + id.x) * params.width;
+  var mean = 0.0;
+  if (CENTRED) {
+    var sum = 0.0;
+    for (var i = thread; i < params.width; i += THREADS) {
+      sum += values[first + i];
+    }
+    mean = sumAcross(thread, sum) / f32(params.width);
+  }
+  var squares = 0.0;
+  for (var i = thread; i < params.width; i += THREADS) {
+    let deviation = values[first + i] - mean;
+    squares += deviation * deviation;
+  }
+  let scale = inverseSqrt(sumAcross(thread, squares) / f32(params.width) + params.epsilon);
+  for (var i = thread; i < params.width; i += THREADS) {
+    results[first + i] = (values[first + i] - mean) * scale * gain[i] + select(0.0, bias[i], BIASED);
+  }
+}
+`,
+
+"model/sample": `// Draws a token from each row of logits. One workgroup owns one row, and each thread a run of it.
+// src/model/operations/sample.ts is its twin.
+
+// include model/across_threads
+
+struct Params {
+  firstWorkgroup: u32,
+  width: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> logits: array<f32>;
+@group(0) @binding(2) var<storage, read> draws: array<f32>;
+@group(0) @binding(3) var<storage, read_write> results: array<f32>;
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let row = params.firstWorkgroup + id.x;
+  let first = row * params.width;
+  let runLength = (params.width + THREADS - 1u) / THREADS;
+
+  var greatest = logits[first];
+  for (var token = thread; token < params.width; token += THREADS) {
+    greatest = max(greatest, logits[first + token]);
+  }
+  let top = maxAcross(thread, greatest);
+  var mass = 0.0;
+  let end = min((thread + 1u) * runLength, params.width);
+  for (var token = thread * runLength; token < end; token++) {
+    mass += exp(logits[first + token] - top);
+  }
+  var remaining = draws[row] * sumAcross(thread, mass);
+  if (thread > 0u) {
+    return;
+  }
+
+  // Skips whole runs, whose masses are still in \`partials\`, and then single tokens.
+  var run = 0u;
+  for (; (run + 1u) * runLength < params.width && remaining >= partials[run]; run++) {
+    remaining -= partials[run];
+  }
+  var token = run * runLength;
+  for (; token + 1u < min((run + 1u) * runLength, params.width); token++) {
+    remaining -= exp(logits[first + token] - top);
+    if (remaining < 0.0) {
+      break;
+    }
+  }
+  results[row] = f32(token);
+}
+`,
+
+"model/score": `// Compares two models' logits. One workgroup owns one row of each.
+// src/model/operations/score.ts is its twin, and names the four results.
+
+// include model/across_threads
+
+struct Params {
+  firstWorkgroup: u32,
+  width: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> reference: array<f32>;
+@group(0) @binding(2) var<storage, read> logits: array<f32>;
+@group(0) @binding(3) var<storage, read> successors: array<f32>;
+@group(0) @binding(4) var<storage, read_write> results: array<vec4f>;
+
+// In every pair, x is the reference's and y the other model's.
+fn pairAt(at: u32) -> vec2f {
+  return vec2(reference[at], logits[at]);
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let row = params.firstWorkgroup + id.x;
+  let first = row * params.width;
+
+  var greatest = pairAt(first);
+  for (var token = thread; token < params.width; token += THREADS) {
+    greatest = max(greatest, pairAt(first + token));
+  }
+  let top = vec2(maxAcross(thread, greatest.x), maxAcross(thread, greatest.y));
+
+  var masses = vec2f();
+  var gaps = 0.0;
+  var agreement = 0.0;
+  for (var token = thread; token < params.width; token += THREADS) {
+    let below = pairAt(first + token) - top;
+    let mass = exp(below);
+    masses += mass;
+    gaps += mass.x * (below.x - below.y);
+    agreement = select(agreement, 1.0, all(below == vec2f()));
+  }
+  let totals = vec2(sumAcross(thread, masses.x), sumAcross(thread, masses.y));
+  let divergence = sumAcross(thread, gaps) / totals.x + log(totals.y) - log(totals.x);
+  let agreed = maxAcross(thread, agreement);
+  if (thread == 0u) {
+    let surprises = log(totals) + top - pairAt(first + u32(successors[row]));
+    results[row] = vec4(divergence, surprises, agreed);
+  }
+}
+`,
+
 "quantize/across_groups": `// Combines values over the threads of a block that is a whole record. All threads call these together.
 
 var<workgroup> posted: array<vec2f, THREADS>;

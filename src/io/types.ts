@@ -35,6 +35,7 @@ export interface TensorFile {
 
 /** A tensor that a reader has found and not yet read. */
 export interface Entry extends TensorInfo {
+  /** Reads it, in the form in which it is stored. */
   read(): Promise<Field | QuantizedTensor>;
   /** The values as stored, little-endian, where a copy can skip the conversion to floats. */
   readBytes?(): Promise<Uint8Array>;

@@ -1,20 +1,26 @@
 // From a checkpoint or a GGUF to a quantized GGUF that llama.cpp runs.
 
 import { checkOptions, type OptionNames } from "../base/options.ts";
+import { defaultDevice } from "../gpu/backend.ts";
 import { pathOf } from "../io/contents.ts";
 import { withPairs } from "../io/gguf/pairs.ts";
 import { HUB_OPTIONS, type HubOptions } from "../io/hub/options.ts";
 import { assertNotInput, assertWritable, type WriteOptions } from "../io/output.ts";
 import { outputKind } from "../io/writers.ts";
 import type { QuantizeOptions } from "../quantize/recipe.ts";
-import { imatrixKeys, importanceFor, readImatrix } from "./mixes/imatrix.ts";
-import { mixNamed } from "./mixes/mixes.ts";
+import { bytesWithin, planWithin } from "./calibration/budget.ts";
+import { calibratedTensors } from "./calibration/calibrated_tensors.ts";
+import { calibrationText } from "./calibration/calibration_text.ts";
+import { checkTextOptions } from "./forward/text.ts";
+import { imatrixKeys, type Importance, importanceFor, readImatrix } from "./mixes/imatrix.ts";
+import { type Mix, mixNamed } from "./mixes/mixes.ts";
 import { planMix } from "./mixes/plan_mix.ts";
-import { openStoredModel } from "./open_model.ts";
+import { openStoredModel, runnable } from "./open_model.ts";
 import type { ModelReport } from "./quantize_model.ts";
 import { quantizeTensors } from "./quantize_tensors.ts";
 import { inStage, type StageOptions } from "./stages.ts";
-import { plannedTensors, writeModel } from "./write_model.ts";
+import type { Model, Plan, StoredModel } from "./types.ts";
+import { type ArrivingTensors, assertRoom, plannedTensors, writeModel } from "./write_model.ts";
 
 /** Options of {@link convertModel}. */
 export interface ConvertModelOptions
@@ -24,10 +30,24 @@ export interface ConvertModelOptions
     WriteOptions,
     Pick<QuantizeOptions, "device" | "effort"> {
   /** One of {@link mixNames}, in any case. */
-  mix: string;
+  mix?: string;
+  /** Instead of a mix, the most bytes that the file may have. They go where they help most. */
+  size?: number;
+  /** The same budget in bits per weight, of the whole file. */
+  bits?: number;
   /** A file that llama-imatrix made for this model, in either of its forms. */
   imatrix?: string | URL;
+  /** Whether to run the model, and round so that its outputs change least. Default: for a budget. */
+  calibrate?: boolean;
+  /** A text to calibrate on, beside the one that the model samples. Default: none. */
+  text?: string;
+  /** How many tokens to calibrate on. Default: 64 for each column of the widest matrix, to 131,072. */
+  tokens?: number;
+  /** Decides the sampled text. Default 0. */
+  seed?: number;
 }
+
+const ACTION = "convert a model";
 
 const OPTIONS: OptionNames<ConvertModelOptions> = {
   ...HUB_OPTIONS,
@@ -35,13 +55,20 @@ const OPTIONS: OptionNames<ConvertModelOptions> = {
   device: true,
   effort: true,
   mix: true,
+  size: true,
+  bits: true,
   imatrix: true,
+  calibrate: true,
+  text: true,
+  tokens: true,
+  seed: true,
 };
 
 /**
  * Makes a GGUF that llama.cpp runs, with the format for each tensor that llama-quantize's mix of
- * the same name has. `source` is `hf:owner/name`, a model's folder, or a float GGUF. A GGUF may be
- * of any architecture; the others must be Llama, Mistral, Qwen2, Qwen3 or GPT-2.
+ * the same name has, or with those that make the most of a budget. `source` is `hf:owner/name`, a
+ * model's folder, or a float GGUF. It must be Llama, Mistral, Qwen2, Qwen3 or GPT-2, but a GGUF that
+ * is not calibrated may be of any architecture.
  *
  * @example
  * ```ts
@@ -68,9 +95,10 @@ export async function convertModel(
   output: string | URL,
   options: ConvertModelOptions,
 ): Promise<ModelReport> {
-  checkOptions("convert a model", options, OPTIONS);
+  checkOptions(ACTION, options, OPTIONS);
   const path = pathOf(output);
-  const mix = mixNamed(options.mix);
+  checkChoices(options);
+  const mix = options.mix === undefined ? undefined : mixNamed(options.mix);
   outputKind(path, ["gguf"]);
   await assertWritable(path, options);
   const downloading = inStage("Downloading", options);
@@ -82,17 +110,68 @@ export async function convertModel(
   await assertNotInput(path, [...opened.files, ...imatrix ? [imatrix.path] : []]);
   const importance = imatrix && importanceFor(opened, imatrix);
   const pairs = withPairs({
-    "general.file_type": { type: "u32", value: mix.fileType },
+    ...mix && { "general.file_type": { type: "u32", value: mix.fileType } },
     ...imatrix && imatrixKeys(imatrix),
   }, opened.pairs);
   const model = { ...opened, pairs };
   for (const warning of model.warnings) console.warn(warning);
 
-  const plan = planMix(model, mix, { hasImportance: imatrix !== undefined });
-  const quantized = quantizeTensors(model, plan, { ...inStage("Quantizing", options), importance });
+  const { plan, quantized } = mix && !options.calibrate
+    ? plainly(model, mix, { ...options, importance })
+    : await withCalibration(runnable(model), mix, path, options);
   const bytes = await writeModel(path, model, plan, quantized, options);
   const tensors = plannedTensors(model, plan).map((tensor) => (
     { ...tensor, sourceType: model.tensors.get(tensor.name)!.type }
   ));
   return { tensors, bytes };
+}
+
+function checkChoices(options: ConvertModelOptions): void {
+  const given = (...names: (keyof ConvertModelOptions)[]): string[] =>
+    names.filter((name) => options[name] !== undefined);
+  const refuse = (cause: string): never => {
+    throw new TypeError(`Cannot ${ACTION}: ${cause}`);
+  };
+  if (given("mix", "size", "bits").length !== 1) refuse("give one of mix, size and bits");
+  const budget = options.size ?? options.bits;
+  if (budget !== undefined && !(typeof budget === "number" && budget > 0)) {
+    throw new RangeError(`Cannot ${ACTION}: a budget must be a number above 0, not ${budget}`);
+  }
+  const { calibrate = budget !== undefined } = options;
+  if (!calibrate && budget !== undefined) refuse("a budget cannot be spent without calibrating");
+  const [idle] = calibrate ? given("imatrix") : given("text", "tokens", "seed");
+  if (idle) refuse(`${idle} has no use ${calibrate ? "with" : "without"} calibration`);
+  checkTextOptions(ACTION, options);
+}
+
+/** A plan, and its tensors, on which work begins when the writer asks for them. */
+interface Quantization {
+  plan: Plan;
+  quantized: ArrivingTensors;
+}
+
+function plainly(
+  model: StoredModel,
+  mix: Mix,
+  options: ConvertModelOptions & { importance?: Importance },
+): Quantization {
+  const plan = planMix(model, mix, { hasImportance: options.importance !== undefined });
+  return { plan, quantized: quantizeTensors(model, plan, inStage("Quantizing", options)) };
+}
+
+async function withCalibration(
+  model: Model,
+  mix: Mix | undefined,
+  path: string,
+  given: ConvertModelOptions,
+): Promise<Quantization> {
+  const options = { ...given, device: given.device ?? await defaultDevice() };
+  const text = calibrationText(model, options);
+  let plan = mix && planMix(model, mix, { hasImportance: true });
+  if (!plan) {
+    const bytes = bytesWithin(model, options);
+    await assertRoom(path, bytes);
+    plan = await planWithin(model, bytes, text, options);
+  }
+  return { plan, quantized: calibratedTensors(model, plan, text, options) };
 }

@@ -14,7 +14,18 @@ import { vocabularyIn } from "./tokenizer/metadata.ts";
 import { createTokenizer } from "./tokenizer/tokenizer.ts";
 import type { Model, StoredModel } from "./types.ts";
 
-/** Opens a model of an architecture that fewbits runs. Its tensors stay on disk until read. */
+/**
+ * Opens a model of an architecture that fewbits runs. Its tensors stay on disk until read.
+ *
+ * @example
+ * ```ts ignore
+ * import assert from "node:assert/strict";
+ * import { openModel } from "@fewbits/fewbits/model";
+ *
+ * const model = await openModel("hf:HuggingFaceTB/SmolLM2-135M-Instruct");
+ * assert.deepEqual([model.architecture.name, model.hyperparameters.layers], ["llama", 30]);
+ * ```
+ */
 export async function openModel(
   source: string | URL,
   options: HubOptions = {},

@@ -1,6 +1,7 @@
 // Progress for work on a model, which goes through several stages.
 
-import type { Progress } from "../base/progress.ts";
+import { type Advance, type Progress, Task } from "../base/progress.ts";
+import type { Device } from "../gpu/backend.ts";
 
 /** How far one stage has come. Each stage counts from zero, in units of its own. */
 export interface StageProgress extends Progress {
@@ -16,10 +17,26 @@ export interface StageOptions {
   onProgress?: (progress: StageProgress) => void;
 }
 
+/** The options of work that runs a model, once its device is known. */
+export interface RunOptions extends StageOptions {
+  readonly device: Device;
+}
+
 /** The options for one stage, whose reports then carry its name. */
 export function inStage<Options extends StageOptions>(
   stage: string,
   options: Options,
 ): Omit<Options, "onProgress"> & { onProgress(progress: Progress): void } {
   return { ...options, onProgress: (progress) => options.onProgress?.({ ...progress, stage }) };
+}
+
+/** Starts a stage of `total` units, which should take about equally long. */
+export async function startStage(
+  stage: string,
+  total: number,
+  options: StageOptions,
+): Promise<Advance> {
+  const advance = new Task(inStage(stage, options)).meter(total);
+  await advance(0);
+  return advance;
 }

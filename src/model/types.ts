@@ -12,7 +12,10 @@ export interface StoredModel {
   files: readonly string[];
   /** GGUF's keys. */
   metadata: Readonly<Record<string, unknown>>;
-  /** The same, encoded for writing. */
+  /**
+   * The same, encoded for writing.
+   * @internal
+   */
   pairs: GgufPairs;
   /** Under GGUF's names and in its order of rows. Each is read when asked for, as it is stored. */
   tensors: ReadonlyMap<string, Entry>;
@@ -22,8 +25,11 @@ export interface StoredModel {
 
 /** A model whose architecture fewbits knows, and whose tensors fit it. */
 export interface Model extends StoredModel {
+  /** How it is put together. */
   architecture: Architecture;
+  /** Its sizes and constants. */
   hyperparameters: Hyperparameters;
+  /** Builds its tokenizer. */
   tokenizer(): Promise<Tokenizer>;
 }
 

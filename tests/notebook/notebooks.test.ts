@@ -1,7 +1,7 @@
 // The committed notebooks, as files. scripts/notebooks/run.py runs them.
 
 import assert from "node:assert/strict";
-import { score } from "../../notebooks/gpt2/measure.ts";
+import { score } from "../../notebooks/language_model/measure.ts";
 import { scratch } from "../io/support.ts";
 import { deno, manifest } from "../package/support.ts";
 

@@ -1,8 +1,7 @@
 // How far a quantized model's predictions move, and how much each weight matters to them.
 
-import { dequantize, type Format, type Progress, quantize } from "@fewbits/fewbits";
-import { logSoftmax, rowOf, type Rows } from "./layers.ts";
-import type { Gpt2 } from "./model.ts";
+import { dequantize, download, type Format, type Progress, quantize } from "@fewbits/fewbits";
+import type { LoadedModel, Rows } from "./model.ts";
 
 /** A model's predictions on a text, beside those of the original. */
 export interface Score {
@@ -16,14 +15,22 @@ export interface Score {
 /** For each matrix, one weight per column. */
 export type Importance = Record<string, Float32Array>;
 
+/** The logarithms of the probabilities that one token's logits stand for. */
+function logSoftmax({ data, shape: [, width] }: Rows, token: number): Float64Array {
+  const values = new Float64Array(data.subarray(token * width, (token + 1) * width));
+  const top = values.reduce((a, b) => Math.max(a, b));
+  const logSum = top + Math.log(values.reduce((sum, value) => sum + Math.exp(value - top), 0));
+  return values.map((value) => value - logSum);
+}
+
 /** Scores `logits` on every token that has a successor. */
 export function score(tokens: number[], original: Rows, logits: Rows): Score {
   const favourite = (row: Float64Array) => row.indexOf(row.reduce((a, b) => Math.max(a, b)));
   const count = tokens.length - 1;
   let [surprise, kl, agreed] = [0, 0, 0];
   for (let position = 0; position < count; position++) {
-    const p = logSoftmax(rowOf(original, position));
-    const q = logSoftmax(rowOf(logits, position));
+    const p = logSoftmax(original, position);
+    const q = logSoftmax(logits, position);
     surprise -= q[tokens[position + 1]];
     kl += p.reduce((sum, logP, word) => sum + Math.exp(logP) * (logP - q[word]), 0);
     if (favourite(p) === favourite(q)) agreed++;
@@ -33,13 +40,13 @@ export function score(tokens: number[], original: Rows, logits: Rows): Score {
 
 /** The logits with the matrices that `plan` names quantized. */
 export async function quantizedLogits(
-  model: Gpt2,
+  model: LoadedModel,
   tokens: number[],
   plan: Iterable<[string, Format]>,
   importance: Importance = {},
 ): Promise<Rows> {
   using stack = new DisposableStack();
-  const weights: Gpt2["matrices"] = {};
+  const weights: LoadedModel["matrices"] = {};
   for (const [name, format] of plan) {
     const options = { importance: importance[name], resident: true } as const;
     weights[name] = stack.use(await quantize(model.matrices[name], format, options));
@@ -48,10 +55,11 @@ export async function quantizedLogits(
 }
 
 /** The mean square of each input of each matrix, over a text. */
-export async function meanSquareInputs(model: Gpt2, tokens: number[]): Promise<Importance> {
+export async function meanSquareInputs(model: LoadedModel, tokens: number[]): Promise<Importance> {
   const importance: Importance = {};
   await model.logits(tokens, {
-    onInput(matrix, { data, shape: [count, width] }) {
+    async onInput(matrix, input) {
+      const { data, shape: [, count, width] } = await download(input);
       const squares = importance[matrix] = new Float32Array(width);
       data.forEach((value, i) => squares[i % width] += value * value / count);
     },
@@ -64,7 +72,7 @@ export async function meanSquareInputs(model: Gpt2, tokens: number[]): Promise<I
  * the errors of different matrices comparable. It quantizes one matrix at a time to `probe`.
  */
 export async function scaleToDivergence(
-  model: Gpt2,
+  model: LoadedModel,
   tokens: number[],
   importance: Importance,
   probe: Format,
