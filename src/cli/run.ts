@@ -58,8 +58,7 @@ export function warn(message: string): void {
 /** Rewords a remedy that names the library's options. */
 function inFlags(message: string, command?: Command): string {
   const chooser = ["variable", "tensor"].find((flag) => command?.flags[flag]);
-  return message.replace("{ tensors }", "--tensor").replace("{ overwrite: true }", "--force");
-  return message.replace("{ overwrite: true }", "--force")
+  return message.replace("{ tensors }", "--tensor").replace("{ overwrite: true }", "--force")
     .replace("{ text }", "--text")
     .replace('Name one of "', chooser ? `With --${chooser}, name one of "` : "$&")
     .replace(/\{ fillValue: (\S+) \}/, "--fill-value $1");
