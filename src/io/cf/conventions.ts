@@ -5,7 +5,7 @@ import type { FloatArray, QuantizedTensor } from "../../tensors/types.ts";
 import { castTo, type ElementType, toFloats, viewAs } from "../elements.ts";
 import type { Field } from "../types.ts";
 import { isMissing, missingOf, viewedType } from "./missing.ts";
-import { numbersOf, type Variable, warnUnused } from "./variable.ts";
+import { type CfVariable, numbersOf, warnUnused } from "./variable.ts";
 
 /** value = stored·scale + offset */
 interface Packing {
@@ -20,7 +20,7 @@ interface Packing {
 export function decodeVariable(
   bytes: Uint8Array<ArrayBuffer>,
   type: ElementType,
-  variable: Variable,
+  variable: CfVariable,
 ): Field {
   const { name, shape } = variable;
   const viewed = viewedType(variable, type);
@@ -62,7 +62,7 @@ export function assertUnmasked(action: string, tensor: Field | QuantizedTensor):
 }
 
 /** Undefined if the variable is not packed, or if its attributes do not say how. */
-function packingOf(variable: Variable): Packing | undefined {
+function packingOf(variable: CfVariable): Packing | undefined {
   const numberIn = (name: string, absent: number): number => {
     if (!variable.attributes.has(name)) return absent;
     const values = numbersOf(variable.attributes.get(name));
@@ -81,7 +81,7 @@ function packingOf(variable: Variable): Packing | undefined {
 function unpack(
   data: FloatArray,
   { scale, offset }: Packing,
-  { attributes }: Variable,
+  { attributes }: CfVariable,
 ): FloatArray {
   const isSingle = (name: string): boolean => (attributes.get(name)?.type ?? "f32") === "f32";
   const isProductSingle = !(data instanceof Float64Array) && isSingle("scale_factor");

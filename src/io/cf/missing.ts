@@ -1,7 +1,7 @@
 // Which stored values of a variable are missing: its fills, and those outside its valid range.
 
 import { castTo, elementSize, type ElementType, type StoredValue } from "../elements.ts";
-import { numbersOf, textOf, type Variable, warnUnused } from "./variable.ts";
+import { type CfVariable, numbersOf, textOf, warnUnused } from "./variable.ts";
 
 /** The marks of missing values, in the type that a variable's bytes are viewed as. */
 export interface Missing {
@@ -28,13 +28,13 @@ export const NETCDF_FILLS: Partial<Record<ElementType, StoredValue>> = {
 };
 
 /** The type to view a variable's bytes as. NetCDF classic has unsigned types only by attribute. */
-export function viewedType({ attributes }: Variable, type: ElementType): ElementType {
+export function viewedType({ attributes }: CfVariable, type: ElementType): ElementType {
   const isUnsigned = textOf(attributes.get("_Unsigned")).toLowerCase() === "true";
   return isUnsigned ? type.replace(/^i/, "u") as ElementType : type;
 }
 
 /** The marks of a variable that is stored as `type`. */
-export function missingOf(variable: Variable, type: ElementType): Missing {
+export function missingOf(variable: CfVariable, type: ElementType): Missing {
   const { attributes, isNetcdf } = variable;
   const viewed = viewedType(variable, type);
   const declared = ["_FillValue", "missing_value"]
@@ -72,7 +72,7 @@ function fillAs(
  * meant for unpacked ones, so it is not used.
  */
 function validRangeOf(
-  variable: Variable,
+  variable: CfVariable,
   type: ElementType,
   viewed: ElementType,
 ): Missing["validRange"] {

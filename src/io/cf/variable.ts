@@ -6,13 +6,18 @@ import type { TensorInfo } from "../types.ts";
 /** An attribute's values: numbers or texts. Most have just one. */
 export type Attribute =
   | { type: ElementType; values: readonly StoredValue[] }
-  | { type: "text"; values: readonly string[] };
+  | {
+    type: "text";
+    values: readonly string[];
+    /** Whether it has NetCDF-4's type `string`, where one text is otherwise an array of `char`. */
+    isString?: boolean;
+  };
 
 /** Attributes by name. */
 export type Attributes = ReadonlyMap<string, Attribute>;
 
 /** What the CF conventions need to know of a variable. */
-export interface Variable extends TensorInfo {
+export interface CfVariable extends TensorInfo {
   attributes: Attributes;
   /** Whether NetCDF wrote it, which has a fill for variables that declare none. */
   isNetcdf: boolean;
@@ -38,7 +43,7 @@ export function metadataOf(attributes: Attributes): Record<string, unknown> {
 }
 
 /** Warns, as netCDF4 does, that an attribute cannot have its usual effect. */
-export function warnUnused({ name, attributes }: Variable, attribute: string, why: string): void {
+export function warnUnused({ name, attributes }: CfVariable, attribute: string, why: string): void {
   const value = JSON.stringify(textOf(attributes.get(attribute)));
   console.warn(`fewbits ignores the ${attribute} ${value} of ${JSON.stringify(name)}: ${why}`);
 }

@@ -1,7 +1,7 @@
 // Describes every dataset of an HDF5 file, from what h5wasm reports and from its own header.
 
 import h5wasm, { type Dataset } from "npm:h5wasm@0.10.3/node";
-import type { Attributes, Variable } from "../cf/variable.ts";
+import type { Attributes, CfVariable } from "../cf/variable.ts";
 import { damaged } from "../errors.ts";
 import { type InputFile, openInput } from "../input.ts";
 import { readAttributes } from "./attributes.ts";
@@ -12,7 +12,7 @@ import { type ObjectHeader, readObjectHeader } from "./object_header.ts";
 import { findSuperblock, type Superblock } from "./superblock.ts";
 
 /** A dataset. NetCDF-4 may give it another `name` than its `path`, and a larger `shape`. */
-export interface Hdf5Variable extends Variable {
+export interface Hdf5Variable extends CfVariable {
   path: string;
   storedShape: readonly number[];
   datatype: Datatype;
