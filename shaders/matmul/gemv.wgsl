@@ -5,10 +5,10 @@
 //
 // The arithmetic comes from gemv_floats.wgsl or gemv_limbs.wgsl, which define
 //
-//   fn announce(slice: u32, i: u32, octet: Octet)       tells other threads of the slice's octet i
-//   fn stage(slice: u32, i: u32, octet: Octet) -> Octet   stages it, and returns what it left out
-//   fn awaitStaging() -> bool             a barrier, which says if what was left needs another pass
-//   fn addGroup(slice: u32, group: u32)   adds one group of the record to `sums`
+//   fn announce(slice: u32, i: u32, octet: Octet)   tells other threads of the slice's octet i
+//   fn stage(slice: u32, i: u32, octet: Octet)      stages it, once all have been announced
+//   fn awaitStaging(slice: u32, lane: u32)          returns when all that is staged can be read
+//   fn addRecord(slice: u32)                        adds the thread's record to `sums`
 
 // include tensors/record#in-registers
 // include matmul/products#multiply
@@ -21,7 +21,6 @@ alias Octet = array<vec4f, 2>;
 
 var<workgroup> sliceSums: array<array<f32, THREADS>, BATCH>;
 
-var<private> fetched: array<Octet, FETCHES>;
 var<private> sums: array<f32, BATCH>;
 
 fn fetch(firstSample: u32, i: u32) -> Octet {
@@ -32,9 +31,10 @@ fn fetch(firstSample: u32, i: u32) -> Octet {
 
 // Loads the thread's record. The threads of a slice stage its activations between them: those are
 // asked for first, and are staged while the weights are on their way.
-fn prepareRecord(lane: u32, slice: u32, firstSample: u32, again: bool) {
+fn prepareRecord(lane: u32, slice: u32, firstSample: u32) {
+  var fetched: array<Octet, FETCHES>;
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
-    if (!again && lane + turn * ROWS < BATCH * OCTETS) {
+    if (lane + turn * ROWS < BATCH * OCTETS) {
       fetched[turn] = fetch(firstSample, lane + turn * ROWS);
     }
   }
@@ -47,7 +47,7 @@ fn prepareRecord(lane: u32, slice: u32, firstSample: u32, again: bool) {
   workgroupBarrier();
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
     if (lane + turn * ROWS < BATCH * OCTETS) {
-      fetched[turn] = stage(slice, lane + turn * ROWS, fetched[turn]);
+      stage(slice, lane + turn * ROWS, fetched[turn]);
     }
   }
 }
@@ -60,15 +60,12 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let row = share.firstRow + lane;
   prepareLevels(thread, THREADS);
 
-  var again = false;
-  for (var first = share.firstRecord; first < share.endRecord; first += select(SLICES, 0u, again)) {
+  for (var first = share.firstRecord; first < share.endRecord; first += SLICES) {
     place = Place(min(row, panel.rows - 1u), min(first + slice, share.endRecord - 1u));
-    prepareRecord(lane, slice, share.firstSample, again);
-    again = awaitStaging();
+    prepareRecord(lane, slice, share.firstSample);
+    awaitStaging(slice, lane);
     if (first + slice < share.endRecord) {
-      for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
-        addGroup(slice, group);
-      }
+      addRecord(slice);
     }
   }
 

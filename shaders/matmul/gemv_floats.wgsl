@@ -3,44 +3,38 @@
 // include matmul/gemv
 
 var<workgroup> staged: array<array<array<vec4f, 2u * OCTETS>, BATCH>, SLICES>;
-var<workgroup> octetSums: array<array<array<f32, OCTETS>, BATCH>, SLICES>;
 
 fn announce(slice: u32, i: u32, octet: Octet) {}
 
-fn stage(slice: u32, i: u32, octet: Octet) -> Octet {
+fn stage(slice: u32, i: u32, octet: Octet) {
   staged[slice][i / OCTETS][i % OCTETS * 2u] = octet[0];
   staged[slice][i / OCTETS][i % OCTETS * 2u + 1u] = octet[1];
-  if (HAS_OFFSET) {
-    octetSums[slice][i / OCTETS][i % OCTETS] = dot(octet[0] + octet[1], vec4(1.0));
-  }
-  return Octet();
 }
 
-fn awaitStaging() -> bool {
+fn awaitStaging(slice: u32, lane: u32) {
   workgroupBarrier();
-  return false;
 }
 
-// Σ (scale·level + offset)·x = scale·Σ level·x + offset·Σ x
+// A scale is applied once, to the group's sum. An offset has to go into each weight: applied to
+// Σ x, it would cancel with the scaled sum wherever a large activation meets a weight near zero.
 fn addGroup(slice: u32, group: u32) {
   var dots = array<f32, BATCH>();
-  var totals = array<f32, BATCH>();
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     let at = group * QUADS + quad;
-    let w = levelsAt(4u * at);
+    let w = select(levelsAt(4u * at), valuesAt(4u * at), HAS_OFFSET);
     for (var sample = 0u; sample < BATCH; sample++) { // unrolled
       let x = staged[slice][sample][at];
       dots[sample] = fma(w.w, x.w, fma(w.z, x.z, fma(w.y, x.y, fma(w.x, x.x, dots[sample]))));
-      if (HAS_OFFSET && quad % 2u == 0u) {
-        totals[sample] += octetSums[slice][sample][at / 2u];
-      }
     }
   }
-  let scaling = scalingAt(group * GROUP_SIZE);
+  let scale = select(scalingAt(group * GROUP_SIZE).x, 1.0, HAS_OFFSET);
   for (var sample = 0u; sample < BATCH; sample++) { // unrolled
-    sums[sample] = fma(scaling.x, dots[sample], sums[sample]);
-    if (HAS_OFFSET) {
-      sums[sample] = fma(scaling.y, totals[sample], sums[sample]);
-    }
+    sums[sample] = fma(scale, dots[sample], sums[sample]);
+  }
+}
+
+fn addRecord(slice: u32) {
+  for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
+    addGroup(slice, group);
   }
 }

@@ -1,93 +1,129 @@
-// gemv.wgsl in integers, for one sample and a format with an offset. A group's activations become
-// 24-bit multiples of one unit, cut into three limbs of a byte. Four codes then take three packed
-// dot products, and none has to become a float.
+// gemv.wgsl in integers, for one sample and a format with an offset. A group's activations are
+// rounded to 24-bit multiples of one unit, and cut into three limbs of a byte. Four codes then take
+// three packed dot products, and none has to become a float:
 //
-// The largest activation of a group sets the unit. An outlier leaves its neighbours few bits, which
-// shows if its own weights are zero. The workgroup then makes another pass with what rounding left.
+//   Σ (scale·code + offset)·x = unit·(scale·Σ code·integer + offset·Σ integer)
+//
+// This errs in proportion to the group's largest weight and largest activation, even if the two
+// never meet. So a thread bounds its error as it goes. Where the bound is not small beside the
+// groups' sums, as when an outlier meets a weight of zero, it multiplies that record again in f32.
 
 // include matmul/gemv
 
+const TOLERANCE = 0x1p-14f; // A record's worst error, over the magnitudes of its groups' sums.
 const LEAST_PEAK = 0x1p-104f; // Keeps the unit a normal number.
-const OUTLIER = 1024.0; // So many times the peak of another quad, which then still has 13 bits.
+
+// The sum of some integers, and of the distances by which their activations were rounded, in units.
+struct Rounded {
+  total: i32,
+  distance: f32,
+}
+
+// What all rows share of a group's activations.
+struct Summary {
+  @align(16) unit: f32,
+  total: f32, // Σ integer.
+  leastSum: f32, // In units: the least that the group must sum to if its largest weight is 1.
+}
 
 var<workgroup> peaks: array<array<f32, OCTETS>, SLICES>;
-var<workgroup> units: array<array<f32, GROUPS>, SLICES>;
 var<workgroup> limbs: array<array<array<vec2u, 3>, OCTETS>, SLICES>; // Each for both of its quads.
-var<workgroup> octetSums: array<array<f32, OCTETS>, SLICES>; // In units.
-var<workgroup> lastPassWithOutlier: atomic<u32>;
-
-var<private> passNumber = 1u;
-
-fn quadPeaks(octet: Octet) -> vec2f {
-  let a = abs(octet[0]);
-  let b = abs(octet[1]);
-  return vec2(max(max(a.x, a.y), max(a.z, a.w)), max(max(b.x, b.y), max(b.z, b.w)));
-}
+var<workgroup> rounded: array<array<Rounded, OCTETS>, SLICES>;
+var<workgroup> summaries: array<array<Summary, GROUPS>, SLICES>;
 
 fn announce(slice: u32, i: u32, octet: Octet) {
-  peaks[slice][i] = max(quadPeaks(octet).x, quadPeaks(octet).y);
+  let sizes = max(abs(octet[0]), abs(octet[1]));
+  peaks[slice][i] = max(max(sizes.x, sizes.y), max(sizes.z, sizes.w));
 }
 
-// Rounds to 24 bits with a sign. Unlike a clamp, it lets a NaN or an infinity through.
-fn nearestIntegers(values: vec4f) -> vec4f {
-  let nearest = round(values);
-  return select(nearest, vec4(0x1p23f - 1.0), nearest == vec4(0x1p23f));
-}
-
-// The low, middle and high bytes of four integers. Only the high ones have a sign.
-fn limbsOf(integers: vec4f) -> vec3u {
-  let bits = bitcast<vec4u>(vec4i(integers));
-  return vec3(pack4xU8(bits), pack4xU8(bits >> vec4(8u)), pack4xU8(bits >> vec4(16u)));
-}
-
-fn stage(slice: u32, i: u32, octet: Octet) -> Octet {
-  let group = i / GROUP_OCTETS;
+// The biased exponent of the least unit that keeps the group's integers below 2²³.
+fn unitExponent(slice: u32, group: u32) -> u32 {
   var peak = LEAST_PEAK;
   for (var each = 0u; each < GROUP_OCTETS; each++) { // unrolled
     peak = max(peak, peaks[slice][group * GROUP_OCTETS + each]);
   }
-  let own = quadPeaks(octet);
-  if (peak > LEAST_PEAK && any((own > vec2f()) & (own < vec2(peak / OUTLIER)))) {
-    atomicStore(&lastPassWithOutlier, passNumber);
-  }
+  return ((bitcast<u32>(peak) + 1u) >> 23u) - 22u; // The float before a power of two rounds up.
+}
 
-  let exponent = (bitcast<u32>(peak) >> 23u) - 22u;
-  let unit = bitcast<f32>(exponent << 23u);
-  let inverse = bitcast<f32>((254u - exponent) << 23u);
-  let front = nearestIntegers(octet[0] * inverse);
-  let back = nearestIntegers(octet[1] * inverse);
+// The low, middle and high bytes of four integers. Only the high ones have a sign.
+fn limbsOf(integers: vec4i) -> vec3u {
+  let bits = bitcast<vec4u>(integers);
+  return vec3(pack4xU8(bits), pack4xU8(bits >> vec4(8u)), pack4xU8(bits >> vec4(16u)));
+}
+
+fn stage(slice: u32, i: u32, octet: Octet) {
+  let inverseUnit = bitcast<f32>((254u - unitExponent(slice, i / GROUP_OCTETS)) << 23u);
+  let front = octet[0] * inverseUnit;
+  let back = octet[1] * inverseUnit;
+  let integers = array(vec4i(round(front)), vec4i(round(back)));
   for (var limb = 0u; limb < 3; limb++) { // unrolled
-    limbs[slice][i][limb] = vec2(limbsOf(front)[limb], limbsOf(back)[limb]);
+    limbs[slice][i][limb] = vec2(limbsOf(integers[0])[limb], limbsOf(integers[1])[limb]);
   }
-  octetSums[slice][i] = dot(front + back, vec4(1.0)); // It also carries a NaN to the result.
-  if (i % GROUP_OCTETS == 0u) {
-    units[slice][group] = unit;
-  }
-  return Octet(octet[0] - front * unit, octet[1] - back * unit);
+  let distances = abs(front - round(front)) + abs(back - round(back));
+  rounded[slice][i] = Rounded(dot(integers[0] + integers[1], vec4(1)), dot(distances, vec4(1.0)));
 }
 
-fn awaitStaging() -> bool {
-  let again = workgroupUniformLoad(&lastPassWithOutlier) == passNumber;
-  passNumber++;
-  return again;
+fn summarize(slice: u32, group: u32) -> Summary {
+  var total = 0;
+  var distance = 0.0;
+  for (var each = 0u; each < GROUP_OCTETS; each++) { // unrolled
+    total += rounded[slice][group * GROUP_OCTETS + each].total;
+    distance += rounded[slice][group * GROUP_OCTETS + each].distance;
+  }
+  // The two terms of the sum may cancel, and are rounded to f32 four times before they do.
+  let worstError = distance + 4.0 * 0x1p-24f * abs(f32(total));
+  return Summary(bitcast<f32>(unitExponent(slice, group) << 23u), f32(total), worstError / TOLERANCE);
 }
 
-fn addGroup(slice: u32, group: u32) {
+fn awaitStaging(slice: u32, lane: u32) {
+  const_assert ROWS >= GROUPS;
+  workgroupBarrier();
+  if (lane < GROUPS) {
+    summaries[slice][lane] = summarize(slice, lane);
+  }
+  workgroupBarrier();
+}
+
+// Σ code·integer
+fn integerDot(slice: u32, group: u32) -> f32 {
   var low = 0u;
   var middle = 0u;
   var high = 0;
-  var total = 0.0;
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     let at = group * QUADS + quad;
     let w = codeBytesAt(4u * at);
     low += dot4U8Packed(w, limbs[slice][at / 2u][0][at % 2u]);
     middle += dot4U8Packed(w, limbs[slice][at / 2u][1][at % 2u]);
     high += dot4I8Packed(w, limbs[slice][at / 2u][2][at % 2u]);
-    if (quad % 2u == 0u) {
-      total += octetSums[slice][at / 2u];
-    }
   }
-  let dots = fma(f32(high), 65536.0, f32(256u * middle + low));
-  let scaling = scalingAt(group * GROUP_SIZE);
-  sums[0] = fma(units[slice][group], fma(scaling.x, dots, scaling.y * total), sums[0]);
+  return fma(f32(high), 65536.0, f32(256u * middle + low));
+}
+
+// The record's product with each weight decoded first.
+fn sumInFloats() -> f32 {
+  unloadRecord();
+  let start = place.record * RECORD_SIZE;
+  var sum = 0.0;
+  for (var i = 0u; i < min(RECORD_SIZE, panel.cols - start); i += 4u) {
+    sum += dot(valuesAt(i), activationsAt(0u, start + i));
+  }
+  return sum;
+}
+
+fn addRecord(slice: u32) {
+  var sum = 0.0;
+  var margin = 0.0; // By how much the groups' sums exceed the least that the tolerance allows.
+  for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
+    let summary = summaries[slice][group];
+    let scaling = scalingAt(group * GROUP_SIZE);
+    let groupSum = fma(scaling.x, integerDot(slice, group), scaling.y * summary.total);
+    let largestWeight = max(abs(scaling.y), abs(fma(scaling.x, HIGHEST, scaling.y)));
+    sum = fma(summary.unit, groupSum, sum);
+    margin = fma(summary.unit, fma(-largestWeight, summary.leastSum, abs(groupSum)), margin);
+  }
+  // As bits, the negative numbers, the infinities and NaN all lie above the largest float.
+  if (bitcast<u32>(margin) > 0x7f7fffffu) {
+    sum = sumInFloats();
+  }
+  sums[0] += sum;
 }

@@ -124,13 +124,23 @@ fn recordWord(i: u32) -> u32 {
 // include tensors/record#shared
 
 var<private> record: array<vec4u, PIECES>;
+var<private> loaded: bool; // Known at every read when the kernel is compiled.
 
 fn loadRecord() {
   for (var piece = 0u; piece < PIECES; piece++) { // unrolled
     record[piece] = tiles[pieceIndex(place, piece)];
   }
+  loaded = true;
+}
+
+// Makes later reads go to memory, so that their indices need not be constants.
+fn unloadRecord() {
+  loaded = false;
 }
 
 fn recordWord(i: u32) -> u32 {
-  return record[i / 4u][i % 4u];
+  if (loaded) {
+    return record[i / 4u][i % 4u];
+  }
+  return tiles[pieceIndex(place, i / 4u)][i % 4u];
 }

@@ -61,9 +61,11 @@ function streamingShape(
   const { traits, recordSize } = tiling;
   const records = ceilDiv(panel.cols, recordSize);
   const batch = Math.min(ceilPowerOfTwo(samples), LARGEST_BATCH);
+  const inLimbs = batch === 1 && traits.hasOffset && limits.packedDots;
+  const stagedBytes = (inLimbs ? 5.5 : 4) * recordSize;
   const fitting = SLICE_COUNTS.filter((slices) => {
     const rows = rowsFor(panel, slices, batch);
-    const bytes = slices * batch * (4.5 * recordSize + 4 * rows) + TABLE_BYTES;
+    const bytes = slices * batch * (stagedBytes + 4 * rows) + TABLE_BYTES;
     return bytes <= limits.workgroupBytes && recordSize <= MOST_STAGED * rows;
   });
   // A slice is one thread's share of a row, and a turn is one record of it. Too few slices leave the
@@ -84,7 +86,6 @@ function streamingShape(
     turns > 2 ? Math.min(Math.floor(WORKGROUPS_WANTED / workgroups), turns) : 1,
     ceilDiv(turns * recordSize, 8 * LONGEST_SUM), // A thread sums each group apart.
   );
-  const inLimbs = batch === 1 && traits.hasOffset && limits.packedDots;
   return {
     kernel: formatKernel(tiling, "decode", `matmul/gemv_${inLimbs ? "limbs" : "floats"}`, {
       GROUP_OCTETS: traits.groupSize / 8,

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { gemm, quantize } from "../../mod.ts";
 import { normalValues, productError } from "../../src/metrics/timing/speed.ts";
 import { gpu as device, hardware } from "../support/backends.ts";
-import { PRODUCT_BUDGET } from "../support/checks.ts";
+import { productBudget } from "../support/checks.ts";
 import { gaussian } from "../support/inputs.ts";
 
 const SIDE = 4096;
@@ -23,6 +23,6 @@ for (const [samples, symmetric] of [[SIDE, true], [4, false]]) {
     const bias = new Float16Array(gaussian(SIDE));
     const { data } = await gemm(q, x, { device, bias });
     const error = productError(q, new Float32Array(x.data), data.map((y, i) => y - bias[i % SIDE]));
-    assert(error < PRODUCT_BUDGET, `${error}`);
+    assert(error < productBudget(q, samples), `${error}`);
   });
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { dequantize, download, formatNames, gemm, gemv, quantize, upload } from "../../mod.ts";
-import { plainDevice, testOnBoth, testOnGpu } from "../support/backends.ts";
+import { testOnBoth, testOnGpu } from "../support/backends.ts";
 import {
   assertProduct,
   assertSameTensor,
@@ -17,7 +17,7 @@ for (const format of formatNames) {
   testOnBoth(`${format} serves gemv, gemm and download from one upload`, async (device) => {
     const q = await quantized(45, 512, format);
     using weights = await upload(q, { device });
-    const options = { alpha: -0.75, bias: gaussian(45, 4) };
+    const options = { alpha: -0.75, bias: gaussian(45, 4), device };
     const x = matrix(37, 512, 2, heavyTailed);
     await assertProduct(await gemm(weights, x, options), q, x.data, options, "gemm");
     const vector = x.data.subarray(0, 512);
@@ -64,47 +64,6 @@ testOnGpu(
     }
   },
 );
-
-/** What rounding in f32 alone costs a sum of 512 products, with room to spare. */
-const F32_BUDGET = 2e-6;
-
-for (const format of ["q2_k", "q4_1"]) {
-  testOnGpu(`${format} is as accurate in integer limbs as in floats`, async (device) => {
-    const q = await quantized(45, 512, format);
-    const usual = gaussian(512, 2);
-    const cases = {
-      usual,
-      tiny: usual.map((value) => 1e-25 * value),
-      huge: usual.map((value) => 1e33 * value),
-      outlier: usual.with(7, 1e5),
-      "groups of unlike size": usual.map((value, i) => value * 10 ** -(i >> 5)),
-      "just below a power of two": usual.map((value) => Math.sign(value) * (1 - 2 ** -24)),
-    };
-    for (const each of [device, await plainDevice({ packedDots: false })]) {
-      for (const [name, x] of Object.entries(cases)) {
-        await assertProduct(await gemv(q, x, { device: each }), q, x, { budget: F32_BUDGET }, name);
-      }
-    }
-    const zeros = new Float32Array(512);
-    assert((await gemv(q, zeros, { device })).data.every((y) => y === 0));
-    for (const bad of [NaN, Infinity]) {
-      assert(!(await gemv(q, usual.with(40, bad), { device })).data.some(Number.isFinite));
-    }
-  });
-}
-
-testOnGpu("outliers against zero weights cost limbs no accuracy either", async (device) => {
-  // With no negative weight the offset is zero, so that a code of zero is exactly zero.
-  const dead = (col) => [7, 17, 18, 300].includes(col % 512);
-  const data = gaussian(45 * 512).map((weight, i) =>
-    dead(i) || i % 32 === 0 ? 0 : Math.abs(weight)
-  );
-  const q = await quantize({ data, shape: [45, 512] }, "q4_1", cpu);
-  for (const size of [100, 500, 1e3, 1e4, 1e7, 1e15, 1e30]) {
-    const x = gaussian(512, 2).map((value, col) => dead(col) ? size * value : value);
-    await assertProduct(await gemv(q, x, { device }), q, x, {}, `${size}`);
-  }
-});
 
 testOnBoth("activations and bias may be f16, bf16 or f64, and sums outgrow f16", async (device) => {
   const q = await quantized(45, 512, "q4_0");

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { dequantize, quantize } from "../../mod.ts";
+import { traitsOf } from "../../src/formats/table.ts";
 import { gaussian } from "./inputs.ts";
 import { squaredError } from "./vectors.ts";
 
@@ -43,14 +44,31 @@ export function assertSameTensor(actual, expected, what = "") {
   }
 }
 
-/** The relative L2 error that every product must stay within. */
-export const PRODUCT_BUDGET = 1e-4;
+/**
+ * The relative L2 error that each kind of product may have on ordinary values: two to four times
+ * what lavapipe and an H100 give. Past `upTo` columns it grows with the root of their number.
+ */
+const PRODUCT_BUDGETS = {
+  cpu: { error: 1e-7, upTo: Infinity }, // Sums in f64, and rounds once.
+  floats: { error: 6e-7, upTo: 4096 }, // gemv_floats.wgsl sums each group apart.
+  limbs: { error: 1e-6, upTo: 4096 }, // gemv_limbs.wgsl also rounds the activations.
+  tiled: { error: 8e-7, upTo: 512 }, // gemm.wgsl makes one long sum.
+};
+
+/** The budget of the kernel that multiplies `weights` by so many samples. */
+export function productBudget({ format = "f32", shape }, samples, device) {
+  const inLimbs = samples === 1 && traitsOf("test", format).hasOffset;
+  const kind = device === "cpu" ? "cpu" : samples > 32 ? "tiled" : inLimbs ? "limbs" : "floats";
+  const { error, upTo } = PRODUCT_BUDGETS[kind];
+  return error * Math.sqrt(Math.max(shape.at(-1) / upTo, 1));
+}
 
 /** Checks a product against f64 arithmetic on the dequantized weights. */
 export async function assertProduct(result, weights, x, options = {}, what = "") {
-  const { alpha = 1, bias, budget = PRODUCT_BUDGET } = options;
   const w = (await dequantize(weights, { device: "cpu" })).data;
   const cols = weights.shape.at(-1), rows = w.length / cols;
+  const { alpha = 1, bias, device } = options;
+  const { budget = productBudget(weights, x.length / cols, device) } = options;
   const exact = Float64Array.from({ length: x.length / cols * rows }, (_, at) => {
     const row = at % rows, first = (at - row) / rows * cols;
     let sum = 0;
