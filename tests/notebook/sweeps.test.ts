@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { compare, compress, dualQuantize, gemm, quantize, upload } from "../../mod.ts";
 import { sweepBounds, sweepFormats, sweepSpeed } from "../../src/notebook/mod.ts";
-import { testOnBoth, testOnGpu } from "../support/backends.ts";
+import { testOnBoth } from "../support/backends.ts";
+import { testWithClock } from "../support/known_clock.ts";
 import { matrix, savedModel } from "./support.ts";
 
 const cpu = { device: "cpu" };
@@ -97,13 +98,19 @@ Deno.test("a sweep of bounds takes one list of bounds", async () => {
   await assert.rejects(sweepBounds(matrix(2, 2), { rel: 1e-3 }), /rel must be a list/);
 });
 
-testOnGpu("a sweep of speed relates each time to the weights' bytes", async (device) => {
-  if (!device.features.has("timestamp-query")) {
-    return await assert.rejects(sweepSpeed({ device }), /timestamp-query/);
-  }
-  const [row] = await sweepSpeed({ formats: ["q4_0"], shape: [256, 256], warmUpMs: 0, device });
-  assertClose(row.gigabytesPerSecond * row.microseconds * 1e3, 256 * 256 * 4.5 / 8);
-  assertClose(row.shareOfCeiling * row.ceiling, row.gigabytesPerSecond);
+// A workgroup that only reads takes 32,768 bytes, so this is a ceiling of 4 GB/s.
+const clock = (label, workgroups) => label.includes("metrics/read") ? 8192 * workgroups : 12_000;
+
+testWithClock("a sweep of speed reports the GPU's time and what follows", clock, async (device) => {
+  const glance = { warmUpMs: 0, passMs: 0.05 };
+  const [row] = await sweepSpeed({ formats: ["q4_0"], shape: [256, 256], ...glance, device });
+  const expected = {
+    microseconds: 12,
+    gigabytesPerSecond: 3.072,
+    ceiling: 4,
+    shareOfCeiling: 0.768,
+  };
+  for (const [column, value] of Object.entries(expected)) assertClose(row[column], value);
 });
 
 Deno.test("a sweep of speed needs a matrix and a GPU", async () => {
