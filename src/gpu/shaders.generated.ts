@@ -3061,10 +3061,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 //
 // The arithmetic comes from gemv_floats.wgsl or gemv_limbs.wgsl, which define
 //
-//   fn announce(slice: u32, i: u32, octet: Octet)       tells other threads of the slice's octet i
-//   fn stage(slice: u32, i: u32, octet: Octet) -> Octet   stages it, and returns what it left out
-//   fn awaitStaging() -> bool             a barrier, which says if what was left needs another pass
-//   fn addGroup(slice: u32, group: u32)   adds one group of the record to \`sums\`
+//   fn announce(slice: u32, i: u32, octet: Octet)   tells other threads of the slice's octet i
+//   fn stage(slice: u32, i: u32, octet: Octet)      stages it, once all have been announced
+//   fn awaitStaging(slice: u32, lane: u32)          returns when all that is staged can be read
+//   fn addRecord(slice: u32)                        adds the thread's record to \`sums\`
 
 // include tensors/record#in-registers
 // include matmul/products#multiply
@@ -3077,7 +3077,6 @@ alias Octet = array<vec4f, 2>;
 
 var<workgroup> sliceSums: array<array<f32, THREADS>, BATCH>;
 
-var<private> fetched: array<Octet, FETCHES>;
 var<private> sums: array<f32, BATCH>;
 
 fn fetch(firstSample: u32, i: u32) -> Octet {
@@ -3088,9 +3087,10 @@ fn fetch(firstSample: u32, i: u32) -> Octet {
 
 // Loads the thread's record. The threads of a slice stage its activations between them: those are
 // asked for first, and are staged while the weights are on their way.
-fn prepareRecord(lane: u32, slice: u32, firstSample: u32, again: bool) {
+fn prepareRecord(lane: u32, slice: u32, firstSample: u32) {
+  var fetched: array<Octet, FETCHES>;
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
-    if (!again && lane + turn * ROWS < BATCH * OCTETS) {
+    if (lane + turn * ROWS < BATCH * OCTETS) {
       fetched[turn] = fetch(firstSample, lane + turn * ROWS);
     }
   }
@@ -3103,7 +3103,7 @@ fn prepareRecord(lane: u32, slice: u32, firstSample: u32, again: bool) {
   workgroupBarrier();
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
     if (lane + turn * ROWS < BATCH * OCTETS) {
-      fetched[turn] = stage(slice, lane + turn * ROWS, fetched[turn]);
+      stage(slice, lane + turn * ROWS, fetched[turn]);
     }
   }
 }
@@ -3116,15 +3116,12 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let row = share.firstRow + lane;
   prepareLevels(thread, THREADS);
 
-  var again = false;
-  for (var first = share.firstRecord; first < share.endRecord; first += select(SLICES, 0u, again)) {
+  for (var first = share.firstRecord; first < share.endRecord; first += SLICES) {
     place = Place(min(row, panel.rows - 1u), min(first + slice, share.endRecord - 1u));
-    prepareRecord(lane, slice, share.firstSample, again);
-    again = awaitStaging();
+    prepareRecord(lane, slice, share.firstSample);
+    awaitStaging(slice, lane);
     if (first + slice < share.endRecord) {
-      for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
-        addGroup(slice, group);
-      }
+      addRecord(slice);
     }
   }
 
@@ -3147,141 +3144,171 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 // include matmul/gemv
 
 var<workgroup> staged: array<array<array<vec4f, 2u * OCTETS>, BATCH>, SLICES>;
-var<workgroup> octetSums: array<array<array<f32, OCTETS>, BATCH>, SLICES>;
 
 fn announce(slice: u32, i: u32, octet: Octet) {}
 
-fn stage(slice: u32, i: u32, octet: Octet) -> Octet {
+fn stage(slice: u32, i: u32, octet: Octet) {
   staged[slice][i / OCTETS][i % OCTETS * 2u] = octet[0];
   staged[slice][i / OCTETS][i % OCTETS * 2u + 1u] = octet[1];
-  if (HAS_OFFSET) {
-    octetSums[slice][i / OCTETS][i % OCTETS] = dot(octet[0] + octet[1], vec4(1.0));
-  }
-  return Octet();
 }
 
-fn awaitStaging() -> bool {
+fn awaitStaging(slice: u32, lane: u32) {
   workgroupBarrier();
-  return false;
 }
 
-// Σ (scale·level + offset)·x = scale·Σ level·x + offset·Σ x
+// A scale is applied once, to the group's sum. An offset has to go into each weight: applied to
+// Σ x, it would cancel with the scaled sum wherever a large activation meets a weight near zero.
 fn addGroup(slice: u32, group: u32) {
   var dots = array<f32, BATCH>();
-  var totals = array<f32, BATCH>();
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     let at = group * QUADS + quad;
-    let w = levelsAt(4u * at);
+    let w = select(levelsAt(4u * at), valuesAt(4u * at), HAS_OFFSET);
     for (var sample = 0u; sample < BATCH; sample++) { // unrolled
       let x = staged[slice][sample][at];
       dots[sample] = fma(w.w, x.w, fma(w.z, x.z, fma(w.y, x.y, fma(w.x, x.x, dots[sample]))));
-      if (HAS_OFFSET && quad % 2u == 0u) {
-        totals[sample] += octetSums[slice][sample][at / 2u];
-      }
     }
   }
-  let scaling = scalingAt(group * GROUP_SIZE);
+  let scale = select(scalingAt(group * GROUP_SIZE).x, 1.0, HAS_OFFSET);
   for (var sample = 0u; sample < BATCH; sample++) { // unrolled
-    sums[sample] = fma(scaling.x, dots[sample], sums[sample]);
-    if (HAS_OFFSET) {
-      sums[sample] = fma(scaling.y, totals[sample], sums[sample]);
-    }
+    sums[sample] = fma(scale, dots[sample], sums[sample]);
+  }
+}
+
+fn addRecord(slice: u32) {
+  for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
+    addGroup(slice, group);
   }
 }
 `,
 
-"matmul/gemv_limbs": `// gemv.wgsl in integers, for one sample and a format with an offset. A group's activations become
-// 24-bit multiples of one unit, cut into three limbs of a byte. Four codes then take three packed
-// dot products, and none has to become a float.
+"matmul/gemv_limbs": `// gemv.wgsl in integers, for one sample and a format with an offset. A group's activations are
+// rounded to 24-bit multiples of one unit, and cut into three limbs of a byte. Four codes then take
+// three packed dot products, and none has to become a float:
 //
-// The largest activation of a group sets the unit. An outlier leaves its neighbours few bits, which
-// shows if its own weights are zero. The workgroup then makes another pass with what rounding left.
+//   Σ (scale·code + offset)·x = unit·(scale·Σ code·integer + offset·Σ integer)
+//
+// This errs in proportion to the group's largest weight and largest activation, even if the two
+// never meet. So a thread bounds its error as it goes. Where the bound is not small beside the
+// groups' sums, as when an outlier meets a weight of zero, it multiplies that record again in f32.
 
 // include matmul/gemv
 
+const TOLERANCE = 0x1p-14f; // A record's worst error, over the magnitudes of its groups' sums.
 const LEAST_PEAK = 0x1p-104f; // Keeps the unit a normal number.
-const OUTLIER = 1024.0; // So many times the peak of another quad, which then still has 13 bits.
+
+// The sum of some integers, and of the distances by which their activations were rounded, in units.
+struct Rounded {
+  total: i32,
+  distance: f32,
+}
+
+// What all rows share of a group's activations.
+struct Summary {
+  @align(16) unit: f32,
+  total: f32, // Σ integer.
+  leastSum: f32, // In units: the least that the group must sum to if its largest weight is 1.
+}
 
 var<workgroup> peaks: array<array<f32, OCTETS>, SLICES>;
-var<workgroup> units: array<array<f32, GROUPS>, SLICES>;
 var<workgroup> limbs: array<array<array<vec2u, 3>, OCTETS>, SLICES>; // Each for both of its quads.
-var<workgroup> octetSums: array<array<f32, OCTETS>, SLICES>; // In units.
-var<workgroup> lastPassWithOutlier: atomic<u32>;
-
-var<private> passNumber = 1u;
-
-fn quadPeaks(octet: Octet) -> vec2f {
-  let a = abs(octet[0]);
-  let b = abs(octet[1]);
-  return vec2(max(max(a.x, a.y), max(a.z, a.w)), max(max(b.x, b.y), max(b.z, b.w)));
-}
+var<workgroup> rounded: array<array<Rounded, OCTETS>, SLICES>;
+var<workgroup> summaries: array<array<Summary, GROUPS>, SLICES>;
 
 fn announce(slice: u32, i: u32, octet: Octet) {
-  peaks[slice][i] = max(quadPeaks(octet).x, quadPeaks(octet).y);
+  let sizes = max(abs(octet[0]), abs(octet[1]));
+  peaks[slice][i] = max(max(sizes.x, sizes.y), max(sizes.z, sizes.w));
 }
 
-// Rounds to 24 bits with a sign. Unlike a clamp, it lets a NaN or an infinity through.
-fn nearestIntegers(values: vec4f) -> vec4f {
-  let nearest = round(values);
-  return select(nearest, vec4(0x1p23f - 1.0), nearest == vec4(0x1p23f));
-}
-
-// The low, middle and high bytes of four integers. Only the high ones have a sign.
-fn limbsOf(integers: vec4f) -> vec3u {
-  let bits = bitcast<vec4u>(vec4i(integers));
-  return vec3(pack4xU8(bits), pack4xU8(bits >> vec4(8u)), pack4xU8(bits >> vec4(16u)));
-}
-
-fn stage(slice: u32, i: u32, octet: Octet) -> Octet {
-  let group = i / GROUP_OCTETS;
+// The biased exponent of the least unit that keeps the group's integers below 2²³.
+fn unitExponent(slice: u32, group: u32) -> u32 {
   var peak = LEAST_PEAK;
   for (var each = 0u; each < GROUP_OCTETS; each++) { // unrolled
     peak = max(peak, peaks[slice][group * GROUP_OCTETS + each]);
   }
-  let own = quadPeaks(octet);
-  if (peak > LEAST_PEAK && any((own > vec2f()) & (own < vec2(peak / OUTLIER)))) {
-    atomicStore(&lastPassWithOutlier, passNumber);
-  }
+  return ((bitcast<u32>(peak) + 1u) >> 23u) - 22u; // The float before a power of two rounds up.
+}
 
-  let exponent = (bitcast<u32>(peak) >> 23u) - 22u;
-  let unit = bitcast<f32>(exponent << 23u);
-  let inverse = bitcast<f32>((254u - exponent) << 23u);
-  let front = nearestIntegers(octet[0] * inverse);
-  let back = nearestIntegers(octet[1] * inverse);
+// The low, middle and high bytes of four integers. Only the high ones have a sign.
+fn limbsOf(integers: vec4i) -> vec3u {
+  let bits = bitcast<vec4u>(integers);
+  return vec3(pack4xU8(bits), pack4xU8(bits >> vec4(8u)), pack4xU8(bits >> vec4(16u)));
+}
+
+fn stage(slice: u32, i: u32, octet: Octet) {
+  let inverseUnit = bitcast<f32>((254u - unitExponent(slice, i / GROUP_OCTETS)) << 23u);
+  let front = octet[0] * inverseUnit;
+  let back = octet[1] * inverseUnit;
+  let integers = array(vec4i(round(front)), vec4i(round(back)));
   for (var limb = 0u; limb < 3; limb++) { // unrolled
-    limbs[slice][i][limb] = vec2(limbsOf(front)[limb], limbsOf(back)[limb]);
+    limbs[slice][i][limb] = vec2(limbsOf(integers[0])[limb], limbsOf(integers[1])[limb]);
   }
-  octetSums[slice][i] = dot(front + back, vec4(1.0)); // It also carries a NaN to the result.
-  if (i % GROUP_OCTETS == 0u) {
-    units[slice][group] = unit;
-  }
-  return Octet(octet[0] - front * unit, octet[1] - back * unit);
+  let distances = abs(front - round(front)) + abs(back - round(back));
+  rounded[slice][i] = Rounded(dot(integers[0] + integers[1], vec4(1)), dot(distances, vec4(1.0)));
 }
 
-fn awaitStaging() -> bool {
-  let again = workgroupUniformLoad(&lastPassWithOutlier) == passNumber;
-  passNumber++;
-  return again;
+fn summarize(slice: u32, group: u32) -> Summary {
+  var total = 0;
+  var distance = 0.0;
+  for (var each = 0u; each < GROUP_OCTETS; each++) { // unrolled
+    total += rounded[slice][group * GROUP_OCTETS + each].total;
+    distance += rounded[slice][group * GROUP_OCTETS + each].distance;
+  }
+  // The two terms of the sum may cancel, and are rounded to f32 four times before they do.
+  let worstError = distance + 4.0 * 0x1p-24f * abs(f32(total));
+  return Summary(bitcast<f32>(unitExponent(slice, group) << 23u), f32(total), worstError / TOLERANCE);
 }
 
-fn addGroup(slice: u32, group: u32) {
+fn awaitStaging(slice: u32, lane: u32) {
+  const_assert ROWS >= GROUPS;
+  workgroupBarrier();
+  if (lane < GROUPS) {
+    summaries[slice][lane] = summarize(slice, lane);
+  }
+  workgroupBarrier();
+}
+
+// Σ code·integer
+fn integerDot(slice: u32, group: u32) -> f32 {
   var low = 0u;
   var middle = 0u;
   var high = 0;
-  var total = 0.0;
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     let at = group * QUADS + quad;
     let w = codeBytesAt(4u * at);
     low += dot4U8Packed(w, limbs[slice][at / 2u][0][at % 2u]);
     middle += dot4U8Packed(w, limbs[slice][at / 2u][1][at % 2u]);
     high += dot4I8Packed(w, limbs[slice][at / 2u][2][at % 2u]);
-    if (quad % 2u == 0u) {
-      total += octetSums[slice][at / 2u];
-    }
   }
-  let dots = fma(f32(high), 65536.0, f32(256u * middle + low));
-  let scaling = scalingAt(group * GROUP_SIZE);
-  sums[0] = fma(units[slice][group], fma(scaling.x, dots, scaling.y * total), sums[0]);
+  return fma(f32(high), 65536.0, f32(256u * middle + low));
+}
+
+// The record's product with each weight decoded first.
+fn sumInFloats() -> f32 {
+  unloadRecord();
+  let start = place.record * RECORD_SIZE;
+  var sum = 0.0;
+  for (var i = 0u; i < min(RECORD_SIZE, panel.cols - start); i += 4u) {
+    sum += dot(valuesAt(i), activationsAt(0u, start + i));
+  }
+  return sum;
+}
+
+fn addRecord(slice: u32) {
+  var sum = 0.0;
+  var margin = 0.0; // By how much the groups' sums exceed the least that the tolerance allows.
+  for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
+    let summary = summaries[slice][group];
+    let scaling = scalingAt(group * GROUP_SIZE);
+    let groupSum = fma(scaling.x, integerDot(slice, group), scaling.y * summary.total);
+    let largestWeight = max(abs(scaling.y), abs(fma(scaling.x, HIGHEST, scaling.y)));
+    sum = fma(summary.unit, groupSum, sum);
+    margin = fma(summary.unit, fma(-largestWeight, summary.leastSum, abs(groupSum)), margin);
+  }
+  // As bits, the negative numbers, the infinities and NaN all lie above the largest float.
+  if (bitcast<u32>(margin) > 0x7f7fffffu) {
+    sum = sumInFloats();
+  }
+  sums[0] += sum;
 }
 `,
 
@@ -5237,15 +5264,25 @@ fn recordWord(i: u32) -> u32 {
 // include tensors/record#shared
 
 var<private> record: array<vec4u, PIECES>;
+var<private> loaded: bool; // Known at every read when the kernel is compiled.
 
 fn loadRecord() {
   for (var piece = 0u; piece < PIECES; piece++) { // unrolled
     record[piece] = tiles[pieceIndex(place, piece)];
   }
+  loaded = true;
+}
+
+// Makes later reads go to memory, so that their indices need not be constants.
+fn unloadRecord() {
+  loaded = false;
 }
 
 fn recordWord(i: u32) -> u32 {
-  return record[i / 4u][i % 4u];
+  if (loaded) {
+    return record[i / 4u][i % 4u];
+  }
+  return tiles[pieceIndex(place, i / 4u)][i % 4u];
 }
 `,
 

@@ -46,7 +46,7 @@ testOnBoth('blockSize "row" gives each row one scale', async (device) => {
   const weights = matrix(3, 9001);
   const q = await quantize(weights, { name: "int8", blockSize: "row" }, { device });
   assert.equal(q.scales.length, 3);
-  assert(sqnr(weights.data, (await dequantize(q, { device })).data) > 39);
+  assert(sqnr(weights.data, (await dequantize(q, { device })).data) > 41);
 });
 
 testOnBoth("q8_split keeps signed bytes, and an f32 scale for each 32", async (device) => {

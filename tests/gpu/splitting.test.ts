@@ -6,12 +6,12 @@ import { Gpu } from "../../src/gpu/gpu.ts";
 import { cramped, testOnGpu } from "../support/backends.ts";
 import {
   assertProduct,
+  assertSame,
   assertSameTensor,
   matrix,
   nameOf,
   REPRESENTATIVES,
   roundTrip,
-  sqnr,
 } from "../support/checks.ts";
 import { gaussian, importance } from "../support/inputs.ts";
 import { chosenLimits, TINY } from "../support/limits.ts";
@@ -72,7 +72,7 @@ testOnGpu("stochastic rounding and importance do not depend on the split", async
   ) {
     const weighted = { importance: importance(weights.shape[1]) };
     const whole = await roundTrip(weights, format, { device: roomy, ...weighted });
-    assert(sqnr(whole, await roundTrip(weights, format, { device, ...weighted })) > 50, format);
+    assertSame(await roundTrip(weights, format, { device, ...weighted }), whole, format);
   }
 });
 

@@ -11,7 +11,7 @@ testOnBoth("a sweep finds the errors of quantizing on the host", async (device) 
   for (const row of await sweep(weights, { formats: ["q4_0", "nf4"], device })) {
     const expected = await compare(weights, await quantize(weights, row.format, { device }));
     assert.equal(row.bitsPerWeight, 4.5);
-    assert(Math.abs(row.sqnr - expected.sqnr) < 1e-3);
+    assert(Math.abs(row.sqnr - expected.sqnr) < 1e-5);
     assert(Math.abs(row.maxAbs / expected.maxAbs - 1) < 1e-6);
   }
 });

@@ -66,7 +66,7 @@ Deno.test("fitCodebook finds the best of all tables for a short list", async () 
     );
   const values = await fitCodebook(data, { levels: 4 });
   const error = data.reduce((sum, x) => sum + Math.min(...values.map((v) => (x - v) ** 2)), 0);
-  assert.ok(Math.abs(error / best(data, 4) - 1) < 1e-6);
+  assert.ok(Math.abs(error / best(data, 4) - 1) < 1e-12);
 });
 
 Deno.test("outliers get levels of their own, and the rest are fitted as without them", async () => {

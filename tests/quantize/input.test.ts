@@ -146,7 +146,7 @@ testOnBoth("an importance of null means none", async (device) => {
 testOnBoth("columns without importance still get sensible values", async (device) => {
   const weights = matrix(16, 512);
   using half = await upload(new Float32Array(512).fill(1e30, 256), { device });
-  assert(sqnr(weights.data, await roundTrip(weights, "q4_k", { device, importance: half })) > 22);
+  assert(sqnr(weights.data, await roundTrip(weights, "q4_k", { device, importance: half })) > 23);
 });
 
 testOnGpu("a fault in a resident result rejects whatever is computed from it", async (device) => {
