@@ -19,17 +19,15 @@ struct Rounded {
   distance: f32,
 }
 
-// What all rows share of a group's activations.
-struct Summary {
-  @align(16) unit: f32,
-  total: f32, // Σ integer.
-  leastSum: f32, // In units: the least that the group must sum to if its largest weight is 1.
-}
-
 var<workgroup> peaks: array<array<f32, OCTETS>, SLICES>;
 var<workgroup> limbs: array<array<array<vec2u, 3>, OCTETS>, SLICES>; // Each for both of its quads.
 var<workgroup> rounded: array<array<Rounded, OCTETS>, SLICES>;
-var<workgroup> summaries: array<array<Summary, GROUPS>, SLICES>;
+
+// For each group: its unit, Σ integer, and the least sum in units that keeps the tolerance if its
+// largest weight is 1.
+var<workgroup> units: array<array<f32, GROUPS>, SLICES>;
+var<workgroup> totals: array<array<f32, GROUPS>, SLICES>;
+var<workgroup> leastSums: array<array<f32, GROUPS>, SLICES>;
 
 fn announce(slice: u32, i: u32, octet: Octet) {
   let sizes = max(abs(octet[0]), abs(octet[1]));
@@ -63,23 +61,24 @@ fn stage(slice: u32, i: u32, octet: Octet) {
   rounded[slice][i] = Rounded(dot(integers[0] + integers[1], vec4(1)), dot(distances, vec4(1.0)));
 }
 
-fn summarize(slice: u32, group: u32) -> Summary {
+fn summarize(slice: u32, group: u32) {
   var total = 0;
   var distance = 0.0;
   for (var each = 0u; each < GROUP_OCTETS; each++) { // unrolled
     total += rounded[slice][group * GROUP_OCTETS + each].total;
     distance += rounded[slice][group * GROUP_OCTETS + each].distance;
   }
+  units[slice][group] = bitcast<f32>(unitExponent(slice, group) << 23u);
+  totals[slice][group] = f32(total);
   // The two terms of the sum may cancel, and are rounded to f32 four times before they do.
-  let worstError = distance + 4.0 * 0x1p-24f * abs(f32(total));
-  return Summary(bitcast<f32>(unitExponent(slice, group) << 23u), f32(total), worstError / TOLERANCE);
+  leastSums[slice][group] = (distance + 4.0 * 0x1p-24f * abs(f32(total))) / TOLERANCE;
 }
 
 fn awaitStaging(slice: u32, lane: u32) {
   const_assert ROWS >= GROUPS;
   workgroupBarrier();
   if (lane < GROUPS) {
-    summaries[slice][lane] = summarize(slice, lane);
+    summarize(slice, lane);
   }
   workgroupBarrier();
 }
@@ -96,6 +95,9 @@ fn integerDot(slice: u32, group: u32) -> f32 {
     middle += dot4U8Packed(w, limbs[slice][at / 2u][1][at % 2u]);
     high += dot4I8Packed(w, limbs[slice][at / 2u][2][at % 2u]);
   }
+  if (HIGHEST * f32(GROUP_SIZE) < 256.0) {
+    return f32(65536 * high + i32(256u * middle + low)); // It fits, which saves a conversion.
+  }
   return fma(f32(high), 65536.0, f32(256u * middle + low));
 }
 
@@ -104,8 +106,11 @@ fn sumInFloats() -> f32 {
   unloadRecord();
   let start = place.record * RECORD_SIZE;
   var sum = 0.0;
-  for (var i = 0u; i < min(RECORD_SIZE, panel.cols - start); i += 4u) {
-    sum += dot(valuesAt(i), activationsAt(0u, start + i));
+  for (var group = 0u; group * GROUP_SIZE < min(RECORD_SIZE, panel.cols - start); group++) {
+    for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
+      let i = group * GROUP_SIZE + 4u * quad;
+      sum += dot(valuesAt(i), activationsAt(0u, start + i));
+    }
   }
   return sum;
 }
@@ -114,12 +119,12 @@ fn addRecord(slice: u32) {
   var sum = 0.0;
   var margin = 0.0; // By how much the groups' sums exceed the least that the tolerance allows.
   for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
-    let summary = summaries[slice][group];
+    let unit = units[slice][group];
     let scaling = scalingAt(group * GROUP_SIZE);
-    let groupSum = fma(scaling.x, integerDot(slice, group), scaling.y * summary.total);
+    let groupSum = fma(scaling.x, integerDot(slice, group), scaling.y * totals[slice][group]);
     let largestWeight = max(abs(scaling.y), abs(fma(scaling.x, HIGHEST, scaling.y)));
-    sum = fma(summary.unit, groupSum, sum);
-    margin = fma(summary.unit, fma(-largestWeight, summary.leastSum, abs(groupSum)), margin);
+    sum = fma(unit, groupSum, sum);
+    margin = fma(unit, fma(-largestWeight, leastSums[slice][group], abs(groupSum)), margin);
   }
   // As bits, the negative numbers, the infinities and NaN all lie above the largest float.
   if (bitcast<u32>(margin) > 0x7f7fffffu) {

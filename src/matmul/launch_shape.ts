@@ -62,7 +62,7 @@ function streamingShape(
   const records = ceilDiv(panel.cols, recordSize);
   const batch = Math.min(ceilPowerOfTwo(samples), LARGEST_BATCH);
   const inLimbs = batch === 1 && traits.hasOffset && limits.packedDots;
-  const stagedBytes = (inLimbs ? 5.5 : 4) * recordSize;
+  const stagedBytes = (inLimbs ? 5.25 : 4) * recordSize;
   const fitting = SLICE_COUNTS.filter((slices) => {
     const rows = rowsFor(panel, slices, batch);
     const bytes = slices * batch * (stagedBytes + 4 * rows) + TABLE_BYTES;
