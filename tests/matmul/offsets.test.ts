@@ -29,7 +29,7 @@ async function assertEachKernel(q, x, device, what, limbBudget) {
 
 for (const format of ["q2_k", "q4_1"]) {
   testOnGpu(
-    `${format} keeps its accuracy on activations of any size and spread`,
+    `${format} is accurate on activations of any size and spread`,
     async (device) => {
       const q = await quantize(matrix(ROWS, COLS), format, cpu);
       const cases = {
@@ -42,9 +42,13 @@ for (const format of ["q2_k", "q4_1"]) {
         "near the largest float": usual.map((x) => 1e36 * x),
       };
       for (const [name, x] of Object.entries(cases)) await assertEachKernel(q, x, device, name);
+
+      // A GPU may flush subnormals, so no activation and no term may be one.
+      const data = gaussian(ROWS * COLS).map((weight) => 1000 * weight);
+      const large = await quantize({ data, shape: [ROWS, COLS] }, format, cpu);
       for (const size of [1e-25, 1e-33, 1e-35]) {
         const x = usual.map((x) => size * (x + Math.sign(x)));
-        await assertEachKernel(q, x, device, size, LIMBS_AT_WORST);
+        await assertEachKernel(large, x, device, size, LIMBS_AT_WORST);
       }
     },
   );
