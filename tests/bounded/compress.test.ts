@@ -27,6 +27,7 @@ import {
   warningsOf,
   withLand,
 } from "./support.ts";
+import { warningsOf } from "../support/warnings.ts";
 
 /** A test on the GPU if there is one, since that compares it with the CPU as well. */
 function testOnBest(name, run) {

@@ -14,6 +14,7 @@ import {
   withLand,
   withNeighbours,
 } from "./support.ts";
+import { warningsOf } from "../support/warnings.ts";
 
 async function assertSnaps(data, options, device) {
   const back = (await prequantize(data, { ...options, device })).data;

@@ -121,16 +121,3 @@ export async function assertRoundTrip(field, options, device) {
   if (device !== "cpu") assertSameBytes(bytes, await compress(field, onCpu), "the CPU's stream");
   return bytes;
 }
-
-/** What `work` gives `console.warn`. */
-export async function warningsOf(work) {
-  const { warn } = console;
-  const warnings = [];
-  console.warn = (message) => warnings.push(message);
-  try {
-    await work();
-  } finally {
-    console.warn = warn;
-  }
-  return warnings;
-}

@@ -5,7 +5,8 @@ import assert from "node:assert/strict";
 import { openTensors, readTensor } from "../../src/io/mod.ts";
 import { fewbits } from "../cli/support.ts";
 import expected from "./fixtures/awkward/expected.json" with { type: "json" };
-import { fixture, scratch, warningsOf } from "./support.ts";
+import { fixture, scratch } from "./support.ts";
+import { warningsOf } from "../support/warnings.ts";
 
 const awkward = (name) => fixture(`awkward/${name}`);
 

@@ -39,16 +39,3 @@ export function safetensorsBytes(header, dataLength) {
   bytes.set(text, 8);
   return bytes;
 }
-
-/** What `call` warns of. */
-export async function warningsOf(call) {
-  const { warn } = console;
-  const warnings = [];
-  console.warn = (message) => warnings.push(message);
-  try {
-    await call();
-  } finally {
-    console.warn = warn;
-  }
-  return warnings;
-}

@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import * as io from "../../src/io/mod.ts";
 import * as notebook from "../../src/notebook/mod.ts";
-import { fixture, scratch, warningsOf } from "../io/support.ts";
+import { fixture, scratch } from "../io/support.ts";
 import { gaussian } from "../support/inputs.ts";
+import { warningsOf } from "../support/warnings.ts";
 
 const device = "cpu";
 const matrix = { data: gaussian(64), shape: [2, 32] };

@@ -5,6 +5,7 @@ import * as fewbits from "../../mod.ts";
 import { plainDevice, testOnBoth, testOnGpu } from "../support/backends.ts";
 import { matrix } from "../support/checks.ts";
 import { gaussian } from "../support/inputs.ts";
+import { warningsOf } from "../support/warnings.ts";
 
 const { dequantize, disposeAll, download, gemv, hasErrorCode, quantize, upload } = fewbits;
 const cpu = { device: "cpu" };
@@ -27,17 +28,6 @@ const READERS = {
 
 function withBound(options) {
   return options?.constructor === Object ? { abs, ...options } : options;
-}
-
-async function warningsOf(call) {
-  const [{ warn }, warnings] = [console, []];
-  console.warn = (message) => warnings.push(message);
-  try {
-    await call();
-  } finally {
-    console.warn = warn;
-  }
-  return warnings;
 }
 
 Deno.test("every operation warns of an unknown option once, and goes on", async () => {
