@@ -16,7 +16,7 @@ fn integersOf(codes: Codes, zero: vec4f) -> vec4f {
   let at = codes.at % 16u;
   let base = (150u - at) << vec4(23u);
   let masked = halves & (vec4((1u << codes.bits) - 1u) << at);
-  // With only one constant in it, masking and merging is one instruction on NVIDIA's GPUs.
+  // `panel.zero` hides the second constant, and NVIDIA's GPUs then mask and merge in one instruction.
   return bitcast<vec4f>(masked | (base + panel.zero)) - (bitcast<vec4f>(base) + zero);
 }
 

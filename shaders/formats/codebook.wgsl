@@ -10,7 +10,7 @@ fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
 // section encode
 // include tensors/planes#encode
 
-// The last scale and its inverse, since an exact division is dear.
+// The last scale and its inverse, since an exact division is slow.
 var<private> known: vec2f;
 
 fn normalise(values: vec4f, scales: vec4f) -> vec4f {

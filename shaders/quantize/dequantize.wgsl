@@ -6,7 +6,7 @@
 
 @group(0) @binding(5) var<storage, read_write> values: array<f32>;
 
-// The GPU flushes subnormals, and a scale that is or that makes one takes the slow way.
+// The GPU flushes subnormals, so under a tiny scale the product is made in integers.
 fn exactValuesAt(i: u32) -> vec4f {
   let scale = scalingAt(i).x;
   let tiny = magnitudeOf(scale) - 1u < bitcast<u32>(0x1p-60f);

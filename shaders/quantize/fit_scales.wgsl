@@ -36,7 +36,7 @@ var<private> thread: u32;
 var<private> start: u32;
 var<private> count: u32;
 
-// The block's least and greatest value, zero counted in. Bits order subnormals too.
+// The block's least and greatest value, or zero. Compared as bits, subnormals are not flushed.
 fn blockRange() -> vec2f {
   var below = vec4u();
   var above = vec4i();
@@ -55,7 +55,7 @@ fn blockRange() -> vec2f {
   return bitcast<vec2f>(vec2(atomicLoad(&magnitudes[team][0]), atomicLoad(&magnitudes[team][1])));
 }
 
-// The scale is not finite: because a value is not, or because the peak is too large.
+// Reports why the scale is not finite: a value that is NaN or infinite, or too large a peak.
 fn reportFaults(peak: u32) {
   for (var i = thread % TEAM; i < count; i += TEAM) {
     let magnitude = magnitudeOf(floatAt(start + i));

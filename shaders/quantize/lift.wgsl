@@ -1,4 +1,4 @@
-// Lifts a group of tiny values clear of the subnormals, exactly.
+// Multiplies a group of tiny values by a power of two, exactly, so that none is subnormal.
 
 const LIFT = 0x1p80f;
 

@@ -10,7 +10,7 @@ export interface Levels {
   readonly highest: number;
   /** Among integers, the code of level 0. */
   readonly zeroCode: number;
-  /** For levels that are no run of integers: four arrays of equal length, as the WGSL reads them. */
+  /** For levels other than consecutive integers: the four arrays of table_levels.wgsl's `Table`. */
   readonly table?: Float32Array;
   levelOf(code: number): number;
   /** The level nearest to `value`. */

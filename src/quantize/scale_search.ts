@@ -32,14 +32,15 @@ export interface NestedScales {
   readonly forRounding: Uint32Array;
 }
 
-/** Chooses the scales under `doubleQuant`. A search may change their codes, but not their nesting. */
+/** Chooses the scales under `doubleQuant`. A search changes only their 8-bit codes. */
 export async function nestScales(recipe: Recipe, finder: ScaleFinder): Promise<NestedScales> {
   const traits = recipe.layout.traits as PlanarTraits;
   const blocks = recipe.layout.blocks!;
   const exact = await finder.fit(false);
   const nested = traits.writeScales(exact, blocks);
   const scales = traits.readScales(nested, blocks);
-  // bitsandbytes rounds against the exact scales, which stochastic rounding would show as bias.
+  // bitsandbytes rounds against the exact scales. Stochastic rounding is unbiased only against
+  // those that are stored.
   if (!recipe.best) {
     return { nested, scales, forRounding: recipe.seed === undefined ? exact : scales };
   }

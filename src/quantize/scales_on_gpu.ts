@@ -6,6 +6,7 @@ import { ceilDiv, ceilPowerOfTwo, roundDown, runs } from "../base/integers.ts";
 import type { Job } from "../gpu/job.ts";
 import { bytesOf } from "../base/arrays.ts";
 import { type Bytes, type Memory, slice, type Span } from "../gpu/memory.ts";
+import { eachRun, type Run } from "../tensors/split.ts";
 import { formatKernel, type Tiled } from "../tensors/tiled.ts";
 import type { Recipe } from "./recipe.ts";
 import { factorRange, FACTORS, POLISHING_STEPS, type ScaleFinder } from "./scale_search.ts";
@@ -63,19 +64,21 @@ export async function fitScales(encoding: Encoding, search: boolean, rivals?: Sp
     POLISHING_STEPS,
   });
   const [lowestFactor, highestFactor] = factorRange(traits);
+  // A row that exceeds a binding comes alone, and is cut between its blocks.
   const panelCols = cols <= capacity ? cols : roundDown(capacity, size);
-  for (const [row, rowCount] of runs(cols > 0 ? rows : 0, Math.floor(capacity / cols) || 1)) {
+  const fitRows = async (
+    { start: row, length: rowCount, buffers }: Run<"floats">,
+  ): Promise<void> => {
     for (const [col, colCount] of runs(cols, panelCols)) {
       const firstValue = row * cols + col;
       const blocksPerRow = ceilDiv(colCount, size);
       const blocks = rowCount * blocksPerRow;
       const wordsIn = (span: Span): Span =>
         slice(span, 4 * (row * perRow + col / size), 4 * blocks);
-      const floats = slice(values, 4 * firstValue, 4 * rowCount * colCount);
       const { importance, firstColumn } = importanceFor(encoding, firstValue, rowCount * colCount);
       await job.dispatch(fitter, {
         buffers: {
-          floats,
+          floats: slice(buffers.floats, 4 * col, 4 * rowCount * colCount),
           faults,
           table: matrix.table,
           scales: wordsIn(matrix.scales!),
@@ -96,7 +99,8 @@ export async function fitScales(encoding: Encoding, search: boolean, rivals?: Sp
         workgroups: ceilDiv(blocks, THREADS / team),
       });
     }
-  }
+  };
+  await job.silently(() => eachRun(job, rows, { floats: [values, 4 * cols] }, fitRows));
 }
 
 /** The GPU's ways to choose scales. Each waits for its answer. */

@@ -36,7 +36,7 @@ export function errorOf(group: Group, scale: number, offset: number): number {
   return error;
 }
 
-/** One step of Lloyd's method. It regresses the misses, which keeps f32 accurate on the GPU. */
+/** One step of Lloyd's method. It fits the residuals, not the values, to stay accurate in f32. */
 function refit(group: Group, scale: number, offset: number): Fit {
   const { values, importance, levels, highestOffset } = group;
   let w = 0, wl = 0, wll = 0, wm = 0, wlm = 0, wmm = 0; // Sums of weight, level and miss.
@@ -64,9 +64,9 @@ function refit(group: Group, scale: number, offset: number): Fit {
 
 /** Without an offset: the peak lands near one end of the levels or the other. Tuned. */
 function* scaleStarts({ values, levels }: Group, wide: boolean): Generator<[number, number]> {
-  // At a tie every group takes the same sign, which nested scales can then hold exactly.
+  // At a tie the positive peak wins, so that a super-block's scales have one sign and fit exactly.
   const peak = peakOf([Math.max(...values), Math.min(...values)]);
-  // The more levels there are, the less of a change in scale moves values to other levels.
+  // With more levels the error has more local minima, so there are more starts.
   const count = wide ? (levels.table ? 48 : Math.min(32 + 2 * levels.highest, 160)) : 8;
   const beyond = levels.table ? 0.15 : 1 / levels.highest;
   const [from, to] = wide ? [0.75, 1 + 1.2 * beyond] : [0.88, 1 + 0.6 * beyond];
@@ -99,7 +99,7 @@ function* affineStarts(group: Group, wide: boolean): Generator<[number, number]>
 /** The best scale and offset found, not yet rounded for storage. */
 export function fitGroup(group: Group, wide: boolean): Fit {
   let best: Fit = { scale: 0, offset: 0, error: Infinity };
-  // Of several exact fits the first wins, not whichever the rounding of sums favours.
+  // Errors that differ by less than this are a tie, which the first wins.
   const noise = 1e-15 * peakOf(group.values) ** 2 * peakOf(group.importance ?? [1]);
   const consider = (scale: number, offset: number): void => {
     const fit = refit(group, scale, offset);

@@ -22,20 +22,20 @@ export function codebookTraits(
     shader: "codebook",
     groupSize: 32,
     hasOffset: false,
-    // Scaled values are rounded already, and break near-ties as bitsandbytes does.
+    // With scales, the midpoints between levels round to the nearest f32, as bitsandbytes' do.
     levels: format.blockSize === undefined ? tableLevels(table) : tableLevels(table, f32),
     bits: Math.ceil(Math.log2(table.length)),
     blockSize: format.blockSize,
     crossesRows: true,
     highNibbleFirst: false,
     hasZeros: false,
-    // The second variant's scale is negative, which mirrors the table. Nested scales cannot be.
+    // The second variant mirrors the table by a negative scale, which doubleQuant cannot store.
     variants: format.doubleQuant ? 1 : 2,
     firstScaling: (low, high) => ({ scale: peak(low, high), zero: 0 }),
     candidate: (low, high, variant, factor) => (
       { scale: f32(peak(low, high) * (variant === 0 ? factor : -factor)), zero: 0 }
     ),
-    // bitsandbytes multiplies by the inverse. Far from 1, that could leave the normal floats.
+    // bitsandbytes multiplies by the inverse. That of an extreme scale would be out of range.
     normalise: (value, scale) =>
       f32(scale >= 2 ** -60 && scale < 2 ** 60 ? value * f32(1 / scale) : value / scale),
     ...FLOAT_SCALES,

@@ -31,7 +31,7 @@ function symmetricScalings(bits: number): Scalings {
     Math.max(f32(low / levels.lowest), f32(high / levels.highest));
   return {
     levels,
-    // A negative scale turns the levels' longer side towards the positive values.
+    // There is one more level below zero than above. A negative scale gives it to positive values.
     firstScaling(low, high) {
       const [upright, mirrored] = [covering(low, high), covering(-high, -low)].map(halfAbove);
       return { scale: mirrored < upright ? -mirrored : upright, zero: 0 };
@@ -51,7 +51,7 @@ function asymmetricScalings(bits: number): Scalings {
       const scale = halfAbove(f32(f32(high - low) / levels.highest));
       return { scale, zero: levels.nearest(f32(-low / scale)) };
     },
-    // The levels keep the proportion of their two sides, and their zero is rounded down or up.
+    // The zero point divides the levels as 0 divides [low, high]. The variants round it down and up.
     candidate(low, high, variant, factor) {
       const zero = Math.floor(levels.highest * -low / (high - low)) + variant;
       const scale = nearestHalf((high - low) / levels.highest * factor);
