@@ -83,7 +83,7 @@ export function tableLevels(
   const rankOf = (value: number): number => {
     let rank = 0;
     for (let step = size >> 1; step > 0; step >>= 1) {
-      if (value > bounds[rank + step - 1]) rank += step;
+      rank += step * Number(value > bounds[rank + step - 1]); // A branch would be mispredicted.
     }
     return rank;
   };

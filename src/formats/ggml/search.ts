@@ -4,7 +4,7 @@
 // takes one step of Lloyd's method: round to the nearest levels, then refit by least squares.
 // The first two starts hit the extremes exactly, for weights that lie on levels already.
 
-import type { Levels } from "../levels.ts";
+import { clamp, type Levels, roundEven } from "../levels.ts";
 import { peakOf, position } from "../scale_math.ts";
 
 /** Values that share a scale, and what may be chosen for them. */
@@ -25,24 +25,38 @@ export interface Fit {
 
 const POLISHING_STEPS = 2;
 
-/** The error of rounding each value to its nearest level. */
-export function errorOf(group: Group, scale: number, offset: number): number {
-  const { values, importance, levels } = group;
+const EQUAL_IMPORTANCE = new Float32Array(256).fill(1);
+
+/** `levels.nearest`, spelt out for integers, since the compiler inlines no call that varies. */
+function nearestLevel(levels: Levels, value: number): number {
+  return levels.table
+    ? levels.nearest(value)
+    : roundEven(clamp(value, levels.lowest, levels.highest));
+}
+
+/** The error of rounding each value to its nearest level. It stops adding once it reaches `limit`. */
+export function errorOf(
+  { values, importance = EQUAL_IMPORTANCE, levels }: Group,
+  scale: number,
+  offset: number,
+  limit: number = Infinity,
+): number {
   let error = 0;
-  for (let i = 0; i < values.length; i++) {
-    const miss = values[i] - (scale * levels.nearest(position(values[i], scale, offset)) + offset);
-    error += (importance?.[i] ?? 1) * miss * miss;
+  for (let i = 0; i < values.length && error < limit; i++) {
+    const level = nearestLevel(levels, position(values[i], scale, offset));
+    const miss = values[i] - (scale * level + offset);
+    error += importance[i] * miss * miss;
   }
   return error;
 }
 
 /** One step of Lloyd's method. It fits the residuals, not the values, to stay accurate in f32. */
 function refit(group: Group, scale: number, offset: number): Fit {
-  const { values, importance, levels, highestOffset } = group;
+  const { values, importance = EQUAL_IMPORTANCE, levels, highestOffset } = group;
   let w = 0, wl = 0, wll = 0, wm = 0, wlm = 0, wmm = 0; // Sums of weight, level and miss.
   for (let i = 0; i < values.length; i++) {
-    const weight = importance?.[i] ?? 1;
-    const level = levels.nearest(position(values[i], scale, offset));
+    const weight = importance[i];
+    const level = nearestLevel(levels, position(values[i], scale, offset));
     const miss = values[i] - (scale * level + offset);
     w += weight;
     wl += weight * level;
@@ -62,37 +76,51 @@ function refit(group: Group, scale: number, offset: number): Fit {
   return { scale: scale + stretch, offset: offset + shift, error };
 }
 
+/** Tries one start. */
+type Consider = (scale: number, offset: number) => void;
+
+/** The least and the greatest value. */
+function extremesOf(values: Float32Array): [low: number, high: number] {
+  let low = values[0], high = values[0];
+  for (let i = 1; i < values.length; i++) {
+    low = Math.min(low, values[i]);
+    high = Math.max(high, values[i]);
+  }
+  return [low, high];
+}
+
 /** Without an offset: the peak lands near one end of the levels or the other. Tuned. */
-function* scaleStarts({ values, levels }: Group, wide: boolean): Generator<[number, number]> {
+function tryScales({ values, levels }: Group, wide: boolean, consider: Consider): void {
   // At a tie the positive peak wins, so that a super-block's scales have one sign and fit exactly.
-  const peak = peakOf([Math.max(...values), Math.min(...values)]);
+  const peak = peakOf(extremesOf(values).reverse());
   // With more levels the error has more local minima, so there are more starts.
   const count = wide ? (levels.table ? 48 : Math.min(32 + 2 * levels.highest, 160)) : 8;
   const beyond = levels.table ? 0.15 : 1 / levels.highest;
   const [from, to] = wide ? [0.75, 1 + 1.2 * beyond] : [0.88, 1 + 0.6 * beyond];
-  yield [peak / levels.lowest, 0];
-  yield [peak / levels.highest, 0];
+  const symmetric = !levels.table && levels.lowest === -levels.highest; // Both ends fit alike.
+  consider(peak / levels.lowest, 0);
+  consider(peak / levels.highest, 0);
   for (let i = 0; i < count; i++) {
     const reach = from + (to - from) * i / (count - 1);
-    yield [peak / (levels.lowest * reach), 0];
-    yield [peak / (levels.highest * reach), 0];
+    consider(peak / (levels.lowest * reach), 0);
+    if (!symmetric) consider(peak / (levels.highest * reach), 0);
   }
 }
 
 /** With an offset: each extreme lands within about a level of its end of the levels. Tuned. */
-function* affineStarts(group: Group, wide: boolean): Generator<[number, number]> {
-  const low = Math.min(...group.values, group.highestOffset!);
-  const high = Math.max(...group.values);
+function tryScalesAndOffsets(group: Group, wide: boolean, consider: Consider): void {
+  const [least, high] = extremesOf(group.values);
+  const low = Math.min(least, group.highestOffset!);
   const count = wide ? 12 : 3;
   const highest = group.levels.highest;
   const [from, to] = wide ? [-0.05 * highest - 0.2, 0.8] : [-0.3, 0.5];
-  yield [(high - low) / highest, low];
-  yield [(high - low) / (highest - 1), low];
+  consider((high - low) / highest, low);
+  consider((high - low) / (highest - 1), low);
   for (let i = 0; i < count * count; i++) {
     const below = from + (to - from) * Math.floor(i / count) / (count - 1);
     const above = from + (to - from) * (i % count) / (count - 1);
     const scale = (high - low) / (highest + below + above);
-    yield [scale, Math.min(low + below * scale, group.highestOffset!)];
+    consider(scale, Math.min(low + below * scale, group.highestOffset!));
   }
 }
 
@@ -105,8 +133,8 @@ export function fitGroup(group: Group, wide: boolean): Fit {
     const fit = refit(group, scale, offset);
     if (fit.error < best.error - noise) best = fit;
   };
-  const starts = group.highestOffset === undefined ? scaleStarts : affineStarts;
-  for (const [scale, offset] of starts(group, wide)) consider(scale, offset);
+  const tryStarts = group.highestOffset === undefined ? tryScales : tryScalesAndOffsets;
+  tryStarts(group, wide, consider);
   for (let step = 0; step < POLISHING_STEPS; step++) consider(best.scale, best.offset);
   return best;
 }

@@ -54,14 +54,14 @@ function assign(
 ): Choice {
   const around = (value: number, unit: number): number[] => {
     const centre = Math.round(clamp(position(value, unit, 0), lowest, highest));
-    return [centre, Math.max(centre - 1, lowest), Math.min(centre + 1, highest)];
+    return [centre, centre - 1, centre + 1].filter((each) => each >= lowest && each <= highest);
   };
   const chosen = groups.map((group, g) => {
     const mins = group.highestOffset === undefined ? [0] : around(-fits[g].offset, minScale);
     let best = { scale: 0, min: 0, error: Infinity };
     for (const scale of around(fits[g].scale, blockScale)) {
       for (const min of mins) {
-        const error = errorOf(group, blockScale * scale, -minScale * min);
+        const error = errorOf(group, blockScale * scale, -minScale * min, best.error);
         if (error < best.error) best = { scale, min, error };
       }
     }

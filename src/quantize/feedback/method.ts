@@ -34,7 +34,7 @@ export const DRIFT_SHARE = 0.5;
  * A column's ridge has this share of its own energy. Scaled to a unit diagonal, the damped Hessian
  * then has no smaller eigenvalue, which keeps Cholesky sound in f32 however the energies differ.
  */
-export const OWN_RIDGE = 0.003;
+export const OWN_RIDGE = 0.001;
 
 /**
  * The share of the live columns' median energy in every ridge. It follows the sampling noise in the
