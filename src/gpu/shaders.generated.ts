@@ -1799,7 +1799,7 @@ fn integersOf(codes: Codes, zero: vec4f) -> vec4f {
   let at = codes.at % 16u;
   let base = (150u - at) << vec4(23u);
   let masked = halves & (vec4((1u << codes.bits) - 1u) << at);
-  // With only one constant in it, masking and merging is one instruction on NVIDIA's GPUs.
+  // \`panel.zero\` hides the second constant, and NVIDIA's GPUs then mask and merge in one instruction.
   return bitcast<vec4f>(masked | (base + panel.zero)) - (bitcast<vec4f>(base) + zero);
 }
 
@@ -2422,7 +2422,7 @@ fn unscaledLevels(codes: Codes, zeros: vec4f) -> vec4f {
 // section encode
 // include tensors/planes#encode
 
-// The last scale and its inverse, since an exact division is dear.
+// The last scale and its inverse, since an exact division is slow.
 var<private> known: vec2f;
 
 fn normalise(values: vec4f, scales: vec4f) -> vec4f {
@@ -4152,7 +4152,7 @@ fn blockSum(value: f32) -> f32 {
 
 @group(0) @binding(5) var<storage, read_write> values: array<f32>;
 
-// The GPU flushes subnormals, and a scale that is or that makes one takes the slow way.
+// The GPU flushes subnormals, so under a tiny scale the product is made in integers.
 fn exactValuesAt(i: u32) -> vec4f {
   let scale = scalingAt(i).x;
   let tiny = magnitudeOf(scale) - 1u < bitcast<u32>(0x1p-60f);
@@ -4351,7 +4351,7 @@ var<private> thread: u32;
 var<private> start: u32;
 var<private> count: u32;
 
-// The block's least and greatest value, zero counted in. Bits order subnormals too.
+// The block's least and greatest value, or zero. Compared as bits, subnormals are not flushed.
 fn blockRange() -> vec2f {
   var below = vec4u();
   var above = vec4i();
@@ -4370,7 +4370,7 @@ fn blockRange() -> vec2f {
   return bitcast<vec2f>(vec2(atomicLoad(&magnitudes[team][0]), atomicLoad(&magnitudes[team][1])));
 }
 
-// The scale is not finite: because a value is not, or because the peak is too large.
+// Reports why the scale is not finite: a value that is NaN or infinite, or too large a peak.
 fn reportFaults(peak: u32) {
   for (var i = thread % TEAM; i < count; i += TEAM) {
     let magnitude = magnitudeOf(floatAt(start + i));
@@ -4494,7 +4494,7 @@ fn inverseOf(scale: f32) -> f32 {
 }
 `,
 
-"quantize/lift": `// Lifts a group of tiny values clear of the subnormals, exactly.
+"quantize/lift": `// Multiplies a group of tiny values by a power of two, exactly, so that none is subnormal.
 
 const LIFT = 0x1p80f;
 
