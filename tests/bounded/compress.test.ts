@@ -24,7 +24,6 @@ import {
   MODES,
   rawBits,
   TYPES,
-  warningsOf,
   withLand,
 } from "./support.ts";
 import { warningsOf } from "../support/warnings.ts";

@@ -10,7 +10,6 @@ import {
   hardValues,
   hills,
   TYPES,
-  warningsOf,
   withLand,
   withNeighbours,
 } from "./support.ts";
