@@ -86,9 +86,10 @@ Deno.test("SentencePiece is the same from tokenizer.model and from tokenizer.jso
   assert.deepEqual(await files.key("ggml.token_type"), types);
 
   files.remove("tokenizer.json");
+  files.remove("tokenizer_config.json");
   files.write("tokenizer.model", sentencePieceFiles().model());
   assert.deepEqual(await files.encodeAll(), expected);
-  assert.equal(await files.key("ggml.add_bos_token"), true);
+  assert.equal((await (await openModel(files.folder)).tokenizer()).bos, 1);
 });
 
 Deno.test("special tokens come from the tokenizer's files first, then from the config", async () => {

@@ -33,6 +33,12 @@ export interface CheckpointVocabulary {
 /** Chat markers are control tokens, even where a tokenizer forgets to call them special. */
 const MARKER = /^<[|｜].+[|｜]>$/;
 
+/** What transformers' tokenizer classes assume where no file names a token. */
+const USUAL_NAMES: Readonly<Record<Pieces["model"], Readonly<Record<string, string>>>> = {
+  llama: { bos: "<s>", eos: "</s>", unk: "<unk>" },
+  gpt2: { bos: "<|endoftext|>", eos: "<|endoftext|>" },
+};
+
 /** Reads the tokenizer for an embedding of `size` rows, yet to be padded. `config` is config.json. */
 export async function readVocabulary(
   files: CheckpointFiles,
@@ -141,10 +147,10 @@ function specialTokens(
 ): SpecialTokens {
   const { first, last } = json ? framingOf(json) : {};
   const idsIn = (value: unknown): number[] =>
-    [value].flat().filter((id): id is number => typeof id === "number" && id in tokens);
+    [value].flat(2).filter((id): id is number => typeof id === "number" && id in tokens);
   const idOf = (role: string, name = settings[`${role}_token`]): number | undefined => {
-    const id = tokens.indexOf(((name as AddedToken)?.content ?? name) as string);
-    return id >= 0 ? id : idsIn(config[`${role}_token_id`])[0];
+    const named = tokens.indexOf(((name as AddedToken)?.content ?? name) as string);
+    return idsIn([named, config[`${role}_token_id`], tokens.indexOf(USUAL_NAMES[model][role])])[0];
   };
   const [bos, eos] = [idOf("bos", first), idOf("eos")];
   const [eot, eom] = new Set([config.eos_token_id, ends].flatMap(idsIn).filter((id) => id !== eos));

@@ -11,6 +11,8 @@ import type { Mix, Place, Rules } from "./mixes.ts";
 
 type Role = keyof Rules | "output" | "keys" | "other";
 
+type Weighting = Pick<Place, "hasImportance">;
+
 /** What the rules ask about a model. */
 interface Facts {
   isFalcon: boolean;
@@ -52,12 +54,26 @@ const LAYERS_OF_70B: Readonly<Record<string, number>> = {
   jais2: 68,
 };
 
-/** The plan of a mix. `hasImportance` is for the rules that differ with an imatrix. */
-export function planMix(
-  model: Pick<StoredModel, "metadata" | "tensors">,
+/** The plan of a mix. Some rules differ where columns are weighted. */
+export function planMix(model: StoredModel, mix: Mix, weighting: Weighting): Plan {
+  const wanted = [...wantedFormats(model, mix, weighting)];
+  return new Map(wanted.map(([name, format]) => [name, fitted(format, model.tensors.get(name)!)]));
+}
+
+/** For each tensor that falls back in {@link planMix}, why it does. */
+export function fallbackNotes(
+  model: StoredModel,
   mix: Mix,
-  { hasImportance }: { hasImportance: boolean },
-): Plan {
+  weighting: Weighting,
+): Map<string, string> {
+  return new Map([...wantedFormats(model, mix, weighting)].flatMap(([name, format]) => {
+    const [type, { shape }] = [ggmlTypeNamed(format)!, model.tensors.get(name)!];
+    if (fitsRows(type, shape)) return [];
+    return [[name, `${format} needs rows in multiples of ${type.blockSize}, not ${shape.at(-1)}`]];
+  }));
+}
+
+function wantedFormats(model: StoredModel, mix: Mix, { hasImportance }: Weighting): Plan {
   const matrices = weightMatrices("gguf", [...model.tensors.values()]).sort(inLlamaOrder);
   if (ggmlTypeNamed(mix.base)!.blockSize === 1) {
     return new Map(matrices.map(({ name }) => [name, mix.base]));
@@ -71,17 +87,14 @@ export function planMix(
       const index = role === "down" && facts.experts > 1 ? layerOf(matrix.name) ?? number : number;
       const count = role === "down" ? facts.layers : peers.length;
       const place = { index, count, groupSize: facts.groupSize, hasImportance };
-      plan.set(matrix.name, fitted(formatOf(matrix, role, place, mix, facts), matrix));
+      plan.set(matrix.name, formatOf(matrix, role, place, mix, facts));
     });
   }
   return plan;
 }
 
 function formatOf({ shape }: TensorInfo, role: Role, place: Place, mix: Mix, facts: Facts): string {
-  if (role === "output") {
-    const fits = fitsRows(ggmlTypeNamed(mix.base)!, shape);
-    return fits && mix.base !== "q8_0" && !facts.isFalcon ? "q6_k" : "q8_0";
-  }
+  if (role === "output") return mix.base === "q8_0" || facts.isFalcon ? "q8_0" : "q6_k";
   if (mix.experts) return countOf(shape.slice(0, -2)) > 1 ? mix.experts : mix.base;
   if (facts.experts === 8 && (role === "keys" || role === "values")) return "q8_0";
   if (role === "keys" || role === "other") return mix.base;
