@@ -14,7 +14,7 @@ import { calibrationText } from "./calibration/calibration_text.ts";
 import { checkTextOptions } from "./forward/text.ts";
 import { imatrixKeys, type Importance, importanceFor, readImatrix } from "./mixes/imatrix.ts";
 import { type Mix, mixNamed } from "./mixes/mixes.ts";
-import { planMix } from "./mixes/plan_mix.ts";
+import { fallbackNotes, planMix } from "./mixes/plan_mix.ts";
 import { openStoredModel, runnable } from "./open_model.ts";
 import type { ModelReport } from "./quantize_model.ts";
 import { quantizeTensors } from "./quantize_tensors.ts";
@@ -120,9 +120,12 @@ export async function convertModel(
     ? plainly(model, mix, { ...options, importance })
     : await withCalibration(runnable(model), mix, path, options);
   const bytes = await writeModel(path, model, plan, quantized, options);
-  const tensors = plannedTensors(model, plan).map((tensor) => (
-    { ...tensor, sourceType: model.tensors.get(tensor.name)!.type }
-  ));
+  const notes = mix &&
+    fallbackNotes(model, mix, { hasImportance: !!(imatrix || options.calibrate) });
+  const tensors = plannedTensors(model, plan).map((tensor) => {
+    const note = notes?.get(tensor.name);
+    return { ...tensor, sourceType: model.tensors.get(tensor.name)!.type, ...note && { note } };
+  });
   return { tensors, bytes };
 }
 

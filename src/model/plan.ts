@@ -2,7 +2,13 @@
 
 import type { Format } from "../formats/types.ts";
 import { isElementType } from "../io/elements.ts";
-import { fitsRows, type GgmlType, ggmlTypeNamed, ggmlTypes } from "../io/gguf/ggml_types.ts";
+import {
+  describeMisfit,
+  fitsRows,
+  type GgmlType,
+  ggmlTypeNamed,
+  ggmlTypes,
+} from "../io/gguf/ggml_types.ts";
 import { dtypeByteLength } from "../io/safetensors/dtypes.ts";
 import { isBitsandbytesFormat } from "../io/safetensors/quant_arrays.ts";
 import type { Contents, Entry, TensorInfo } from "../io/types.ts";
@@ -146,8 +152,6 @@ function nearestLegal(entry: Entry, wanted: GgmlType): Step {
   return {
     entry,
     format: nearest?.name ?? (entry.type === "bf16" ? "bf16" : "f16"),
-    note: `${wanted.name} needs rows in multiples of ${wanted.blockSize}, not ${
-      entry.shape.at(-1) ?? 1
-    }`,
+    note: describeMisfit(wanted, entry.shape),
   };
 }

@@ -58,11 +58,13 @@ Deno.test("rows that a block does not divide fall back, and the output layer kee
       layers: 1,
       modules: ["ssm_in"],
     });
-    const { bytes } = await convertModel(input, output, { ...CPU, mix });
+    const { bytes, tensors: [{ note }] } = await convertModel(input, output, { ...CPU, mix });
     const { tensors, metadata } = await openTensors(output);
     assert.deepEqual(tensors.map(({ type }) => type), expected);
     assert.equal(metadata["general.file_type"], { q3_k_s: 11, q4_k_m: 15, q4_0: 2, bf16: 32 }[mix]);
     assert.equal(bytes, Deno.statSync(output).size);
+    if (madeUp.width === 256 || mix === "bf16") assert.equal(note, undefined);
+    else assert.match(note, /^q\w+ needs rows in multiples of (256, not 96|32, not 40)$/);
   }
 });
 

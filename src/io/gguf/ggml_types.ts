@@ -38,6 +38,11 @@ export function fitsRows({ blockSize }: GgmlType, shape: readonly number[]): boo
   return (shape.at(-1) ?? 1) % blockSize === 0;
 }
 
+/** Why rows of this shape cannot have the type. */
+export function describeMisfit({ name, blockSize }: GgmlType, shape: readonly number[]): string {
+  return `${name} needs rows in multiples of ${blockSize}, not ${shape.at(-1) ?? 1}`;
+}
+
 /** The bytes that a tensor of this shape takes. */
 export function ggmlByteLength(type: GgmlType, shape: readonly number[]): number {
   return countOf(shape) / type.blockSize * type.blockBytes;

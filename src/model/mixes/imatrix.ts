@@ -97,7 +97,7 @@ async function readLegacy(input: Input): Promise<Imatrix> {
 export function importanceFor(model: StoredModel, imatrix: Imatrix): Importance {
   const refuse = (cause: string): Error =>
     new RangeError(
-      `Cannot quantize "${model.source}": the imatrix "${imatrix.path}" is of another model. ` +
+      `Cannot use the imatrix "${imatrix.path}" for "${model.source}": it is of another model. ` +
         cause,
     );
   const importance = new Map<string, Float32Array>();

@@ -1,6 +1,6 @@
 // Gives each matrix of a model the format that llama-quantize would.
 
-import { fitsRows, ggmlTypeNamed } from "../../io/gguf/ggml_types.ts";
+import { describeMisfit, fitsRows, ggmlTypeNamed } from "../../io/gguf/ggml_types.ts";
 import type { TensorInfo } from "../../io/types.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { layerOf, OUTPUT } from "../architecture.ts";
@@ -68,8 +68,7 @@ export function fallbackNotes(
 ): Map<string, string> {
   return new Map([...wantedFormats(model, mix, weighting)].flatMap(([name, format]) => {
     const [type, { shape }] = [ggmlTypeNamed(format)!, model.tensors.get(name)!];
-    if (fitsRows(type, shape)) return [];
-    return [[name, `${format} needs rows in multiples of ${type.blockSize}, not ${shape.at(-1)}`]];
+    return fitsRows(type, shape) ? [] : [[name, describeMisfit(type, shape)]];
   }));
 }
 
