@@ -5,21 +5,15 @@
 
 import { join } from "node:path";
 import { quantizeModel, type TensorInfo } from "../../src/io/mod.ts";
+import { run } from "../models/programs.ts";
 
 const [model, text, embedding] = Deno.args;
 const folder = await Deno.makeTempDir();
 const [logits, quantized] = [join(folder, "logits.bin"), join(folder, "quantized.gguf")];
 
-async function run(program: string, ...args: string[]): Promise<string> {
-  const { success, stdout, stderr } = await new Deno.Command(program, { args }).output();
-  const log = await new Blob([stdout, stderr]).text();
-  if (!success) throw new Error(`Cannot run ${program}:\n${log}`);
-  return log;
-}
-
-function evaluate(path: string, ...args: string[]): Promise<string> {
+async function evaluate(path: string, ...args: string[]): Promise<string> {
   const settings = ["-c", "512", "-b", "512", "-t", "1", "--kl-divergence-base", logits];
-  return run("llama-perplexity", "-m", path, ...settings, ...args);
+  return (await run("llama-perplexity", "-m", path, ...settings, ...args)).log;
 }
 
 async function report(format: string, quantizer: string): Promise<void> {

@@ -90,7 +90,7 @@ Deno.test("a real model has llama-quantize's types and size, and answers a quest
   assert.equal(bytes, (await Deno.stat(theirs)).size);
 
   const question = ["-p", "What is the capital of France?", "--single-turn", "--jinja"];
-  const settings = ["--temp", "0", "-n", "16", "-c", "256"];
+  const settings = ["--temp", "0", "-n", "16", "-c", "256", "-t", "1"];
   const { out } = await run("llama-completion", "-m", ours, ...question, ...settings);
   assert.match(out, /assistant.*Paris/s);
 });
