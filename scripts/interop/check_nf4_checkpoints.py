@@ -16,7 +16,7 @@ import torch
 import transformers
 
 CLI = Path(__file__).resolve().parents[2] / "src/cli/mod.ts"
-NF4 = transformers.BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4")
+NF4 = {"load_in_4bit": True, "bnb_4bit_quant_type": "nf4"}
 
 TOKENS = torch.arange(3, 11)[None]
 TEXT = {"input_ids": TOKENS}
@@ -82,14 +82,14 @@ def check(case: Case, floats: Path, quantized: Path) -> None:
     model.save_pretrained(floats, save_original_format=not case.fused)
 
     config = json.loads((floats / "config.json").read_text())
-    config["quantization_config"] = NF4.to_dict()
+    config["quantization_config"] = {"quant_method": "bitsandbytes"} | NF4
     (quantized / "config.json").write_text(json.dumps(config))
     command = ["deno", "run", "--allow-all", str(CLI), "quantize", str(floats)]
     command += [str(quantized / "model.safetensors"), "--format", "nf4", "--device", "cpu"]
     said = subprocess.check_output([*command, *case.flags], stderr=subprocess.STDOUT, text=True)
     assert ("will not load" not in said) == case.loads, f"{case.name}: fewbits said\n{said}"
 
-    theirs = logits_of(case, floats, quantization_config=NF4)
+    theirs = logits_of(case, floats, quantization_config=transformers.BitsAndBytesConfig(**NF4))
     try:
         torch.testing.assert_close(logits_of(case, quantized), theirs, rtol=0, atol=1e-6)
     except Exception:

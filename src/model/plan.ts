@@ -60,18 +60,10 @@ export function planSteps(
       );
     }
     if (!toGguf) {
-      if (!grows(entry, format)) return step;
-      const note = `its rows of ${entry.shape.at(-1) ?? 1} are too short for this format to shrink`;
-      const isConvolution = isFormat(plan) && entries.length > 1 && entry.shape.length > 2;
-      return isConvolution ? { entry, note } : { entry, format, note };
+      const mayCopy = isFormat(plan) && entries.length > 1 && entry.shape.length > 2;
+      return safetensorsStep(entry, format, mayCopy);
     }
-    const { name } = describeFormat(format).format;
-    const type = ggmlTypeNamed(name);
-    if (!type) {
-      throw new RangeError(
-        `Cannot quantize "${source}": GGUF has no type ${name}. Write a .safetensors file instead`,
-      );
-    }
+    const type = ggmlTypeOf(source, format);
     if (kind === "gguf" && !matrices.has(entry)) {
       return { entry, note: `llama.cpp needs it as ${entry.type}` };
     }
@@ -135,10 +127,22 @@ export function assertTensorNames(
   );
 }
 
-/** Whether padding and scales make a tensor larger than it was. */
-function grows(entry: Entry, format: Format): boolean {
-  return describeFormat(format).family !== "float" &&
+/** Padding and scales can make short rows larger than they were, as in a convolution. */
+function safetensorsStep(entry: Entry, format: Format, mayCopy: boolean): Step {
+  const grows = describeFormat(format).family !== "float" &&
     byteLength({ format, shape: entry.shape }) > dtypeByteLength(entry)!;
+  if (!grows) return { entry, format };
+  const note = `its rows of ${entry.shape.at(-1) ?? 1} take more bytes when quantized`;
+  return mayCopy ? { entry, note } : { entry, format, note };
+}
+
+function ggmlTypeOf(source: string, format: Format): GgmlType {
+  const { name } = describeFormat(format).format;
+  const type = ggmlTypeNamed(name);
+  if (type) return type;
+  throw new RangeError(
+    `Cannot quantize "${source}": GGUF has no type ${name}. Write a .safetensors file instead`,
+  );
 }
 
 /** The cheapest type that fits the rows and has no fewer bits: an iq for an iq, and else a q. */

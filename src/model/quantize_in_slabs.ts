@@ -1,5 +1,5 @@
-// Quantizes a large matrix a slab of rows at a time, so that its values are never all held as f32,
-// or on the device, beside the stored ones.
+// Quantizes a large matrix a slab of rows at a time, so that only one slab is ever held as f32 or
+// on the device.
 
 import type { Format } from "../formats/types.ts";
 import { quantize } from "../quantize/quantize.ts";

@@ -118,7 +118,7 @@ export async function quantizeModel(
   };
 }
 
-/** The architecture that a config.json beside the model names. It only serves a note. */
+/** The `model_type` in the model's config.json. Only a note needs it, so failures are ignored. */
 function modelTypeOf(source: string, options: OpenOptions): Promise<string | undefined> {
   return openModelFolder(source, options)
     .then((folder) => folder.read("config.json"))
@@ -137,7 +137,7 @@ async function carryOut(
   onShare: (share: number) => void,
 ): ReturnType<PendingTensor["load"]> {
   const { entry, format } = step;
-  // What is stored in a format is read as a tensor, since safetensors needs more than its bytes.
+  // A quantized tensor is not copied as bytes, since safetensors also stores its format.
   const hasFormat = formatNames.some((name) => name === entry.type);
   if (!format && entry.readBytes && !hasFormat) return { data: await entry.readBytes() };
   const tensor = await entry.read();
@@ -160,7 +160,7 @@ async function carryOut(
   }
 }
 
-/** What a file of another kind can carry of a source's metadata: text, unless it is about storage. */
+/** The metadata that a file of another kind can carry: text, except GGUF's keys about storage. */
 function textMetadata({ metadata }: Contents): Record<string, string> {
   return Object.fromEntries(
     Object.entries(metadata).filter((pair): pair is [string, string] =>

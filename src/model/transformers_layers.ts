@@ -18,7 +18,7 @@ export type Layer =
   | "T5's wo"
   | "a bare parameter";
 
-/** The first match counts. With a bias, the unbiased ones are linear layers after all. */
+/** The first match counts. A row marked `isUnbiased` matches only a weight that has no bias. */
 const LAYER_NAMES: [layer: Layer, pattern: RegExp, isUnbiased?: true][] = [
   ["an expert", /\bexperts\.(\d+\.|[^.]+$)/],
   ["T5's wo", /\bDenseReluDense\.wo\.weight$/],
@@ -42,7 +42,7 @@ const MISJUDGED: readonly string[] = `
 /** The names of GPT-2's linear layers, which are Conv1D modules and so stored [inputs, outputs]. */
 const CONV1D = /\b(c_attn|c_proj|c_fc|q_attn)\.weight$/;
 
-/** By name, the layer of each weight. Tensors with no linear layer among them are no checkpoint. */
+/** By name, the layer of each weight. It is empty for a file that has no linear layer. */
 export function layersOf(tensors: readonly TensorInfo[]): Map<string, Layer> {
   const names = new Set(tensors.map(({ name }) => name));
   const routers = routersOf(tensors);
@@ -59,7 +59,7 @@ export function layersOf(tensors: readonly TensorInfo[]): Map<string, Layer> {
   return new Map(layers.some(([, layer]) => layer === "a linear layer") ? layers : []);
 }
 
-/** By name, why transformers will not load a tensor that is given this format, or none. */
+/** By name, why transformers will not load a tensor as its step leaves it. */
 export function obstaclesOf(
   steps: readonly { entry: Entry; format?: Format }[],
   modelType?: string,

@@ -106,7 +106,7 @@ Deno.test("a download of the wrong length or SHA-256 is not cached", async () =>
   const download = () => downloadModel("owner/model", hub.options);
   await assert.rejects(download(), /came with 9 of its \d+ bytes/);
   await assert.rejects(download(), /came with more than its \d+ bytes/);
-  await assert.rejects(download(), /came with another SHA-256/);
+  await assert.rejects(download(), { code: "DAMAGED_FILE", message: /another SHA-256/ });
   assert.deepEqual(Deno.readFileSync(await download()), WEIGHTS);
 });
 

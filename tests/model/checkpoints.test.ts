@@ -101,7 +101,7 @@ Deno.test("another format goes to fused experts, and not to their biases or thei
 
 Deno.test("a convolution that would grow is copied, and what is made to grow is noted", async () => {
   const shapes = { "conv.weight": [2, 2, 3, 3], "wide.weight": [2, 2, 32], "thin.weight": [2, 3] };
-  const note = "its rows of 3 are too short for this format to shrink";
+  const note = "its rows of 3 take more bytes when quantized";
   assert.deepEqual(
     Object.values(await outcomes(shapes, "q4_0")),
     [`f32: ${note}`, "q4_0", `q4_0: ${note}`],

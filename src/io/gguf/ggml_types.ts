@@ -14,7 +14,7 @@ export interface GgmlType {
   blockBytes: number;
 }
 
-/** ggml's plain number types, then every format that the table of formats gives a ggml type. */
+/** ggml's plain number types, then every format that has a ggml type. */
 export const ggmlTypes: readonly GgmlType[] = [
   ...Object.entries(GGMLQuantizationType).flatMap(([key, id]) => {
     const name = key.toLowerCase();

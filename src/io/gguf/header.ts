@@ -1,5 +1,5 @@
-// Parses the header of a GGUF file. The parser in @huggingface/gguf will not do: it drops a string's
-// byte order mark, cuts long strings short, and reads zeros past the end of a file.
+// Parses the header of a GGUF file. The parser in @huggingface/gguf will not do: it drops a
+// string's byte order mark, cuts long strings short, and reads zeros past the end of a file.
 
 import { isUtf8 } from "node:buffer";
 import { assertWithin, damaged, unsupported } from "../errors.ts";

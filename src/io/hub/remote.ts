@@ -2,6 +2,7 @@
 
 import { createHash } from "node:crypto";
 import { listFiles, modelInfo } from "npm:@huggingface/hub@2.17.11";
+import { withCode } from "../../base/errors.ts";
 import { damaged } from "../errors.ts";
 import { leavesFolder } from "../input.ts";
 import { type Caller, failure, Interruption, request } from "./requests.ts";
@@ -69,19 +70,17 @@ export async function* streamRemote(
   const name = path.split("/").map(encodeURIComponent).join("/");
   const url = `${caller.settings.url}/${caller.model}/resolve/${commit}/${name}`;
   const hash = createHash("sha256");
+  const cameWith = (what: string) =>
+    withCode(failure(caller, `"${path}" came with ${what}. Try again`), "DAMAGED_FILE");
   let received = 0;
   for await (const chunk of resuming(caller, url)) {
     received += chunk.length;
-    if (received > size) throw failure(caller, `"${path}" came with more than its ${size} bytes`);
+    if (received > size) throw cameWith(`more than its ${size} bytes`);
     hash.update(chunk);
     yield chunk;
   }
-  if (received !== size) {
-    throw failure(caller, `"${path}" came with ${received} of its ${size} bytes`);
-  }
-  if (sha256 && hash.digest("hex") !== sha256) {
-    throw failure(caller, `"${path}" came with another SHA-256 than the Hub lists. Try again`);
-  }
+  if (received !== size) throw cameWith(`${received} of its ${size} bytes`);
+  if (sha256 && hash.digest("hex") !== sha256) throw cameWith("another SHA-256 than the Hub lists");
 }
 
 /** The body at `url`. Where it is interrupted, another request asks for the rest. */

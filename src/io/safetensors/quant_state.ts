@@ -1,6 +1,6 @@
 // How safetensors holds a quantized tensor: its codes under its own name, each other plane under
 // `name.plane`, and JSON that describes it under `name.quant_state.OWNER`. That is bitsandbytes'
-// convention for nf4 and fp4, and fewbits follows it for the formats that have no such owner.
+// convention for nf4 and fp4, and fewbits follows it for its other formats.
 
 import type { ResolvedFormat } from "../../formats/types.ts";
 import type { QuantizedTensor } from "../../tensors/types.ts";
