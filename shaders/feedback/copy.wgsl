@@ -20,6 +20,7 @@ struct Params {
   mapsCols: u32,
   transposed: u32,
   symmetric: u32,
+  weighted: u32,
   adds: u32,
   multiple: f32,
 }
@@ -29,6 +30,7 @@ struct Params {
 @group(0) @binding(2) var<storage, read_write> sink: array<f32>;
 @group(0) @binding(3) var<storage, read> rowMap: array<u32>;
 @group(0) @binding(4) var<storage, read> colMap: array<u32>;
+@group(0) @binding(5) var<storage, read> rowWeights: array<f32>;
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
@@ -51,7 +53,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   if (at.x >= params.sourceRows || at.y >= params.sourceCols) {
     return;
   }
-  let value = source[at.x * params.sourceStride + at.y];
+  var value = source[at.x * params.sourceStride + at.y];
+  if (params.weighted == 1u) {
+    value *= rowWeights[params.firstRow + within.x];
+  }
   let to = params.sinkStart + within.x * params.sinkStride + within.y;
   if (params.adds == 1u) {
     sink[to] += params.multiple * value;

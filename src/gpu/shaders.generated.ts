@@ -2095,6 +2095,7 @@ struct Params {
   mapsCols: u32,
   transposed: u32,
   symmetric: u32,
+  weighted: u32,
   adds: u32,
   multiple: f32,
 }
@@ -2104,6 +2105,7 @@ struct Params {
 @group(0) @binding(2) var<storage, read_write> sink: array<f32>;
 @group(0) @binding(3) var<storage, read> rowMap: array<u32>;
 @group(0) @binding(4) var<storage, read> colMap: array<u32>;
+@group(0) @binding(5) var<storage, read> rowWeights: array<f32>;
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
@@ -2126,7 +2128,10 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   if (at.x >= params.sourceRows || at.y >= params.sourceCols) {
     return;
   }
-  let value = source[at.x * params.sourceStride + at.y];
+  var value = source[at.x * params.sourceStride + at.y];
+  if (params.weighted == 1u) {
+    value *= rowWeights[params.firstRow + within.x];
+  }
   let to = params.sinkStart + within.x * params.sinkStride + within.y;
   if (params.adds == 1u) {
     sink[to] += params.multiple * value;
@@ -2381,6 +2386,40 @@ fn settle(at: u32, ideal: f32) -> f32 {
   let position = vec4(select((centred - ideal) / scale, 0.0, abs(scale) < 0x1p-126f));
   weights[at] = f32(nearestCodes(position).x);
   return centred - scale * nearestLevels(position).x;
+}
+`,
+
+"feedback/token_weights": `// Weighs each token by the inverse root mean square of its residual stream, as
+// src/quantize/feedback/method.ts explains. One workgroup owns one token.
+
+struct Params {
+  firstWorkgroup: u32,
+  width: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> residuals: array<f32>;
+@group(0) @binding(2) var<storage, read_write> weights: array<f32>;
+
+const THREADS = 64u;
+
+var<workgroup> squares: array<f32, THREADS>;
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let token = params.firstWorkgroup + id.x;
+  for (var col = thread; col < params.width; col += THREADS) {
+    let value = residuals[token * params.width + col];
+    squares[thread] += value * value;
+  }
+  workgroupBarrier();
+  if (thread == 0u) {
+    var sum = 0.0;
+    for (var i = 0u; i < THREADS; i++) {
+      sum += squares[i];
+    }
+    weights[token] = inverseSqrt(sum / f32(params.width) + NORM_EPSILON);
+  }
 }
 `,
 

@@ -99,7 +99,10 @@ testOnBoth(
     );
     for (const format of ["tq2_0", "q2_k", "q3_k", "q4_k", "q5_k", "q6_k"]) {
       const found = sqnr(data, await roundTrip({ data, shape: [16, 256] }, format, { device }));
-      assert(found > 55, `${format}: ${found} dB`);
+      // An f16 scale allows 66 dB. Among q6_k's many exact fits the GPU's f32 sums choose by chance,
+      // and groups that choose differently then round their 8-bit scales.
+      const least = format === "q6_k" && device !== "cpu" ? 55 : 66;
+      assert(found > least, `${format}: ${found} dB`);
     }
   },
 );

@@ -74,6 +74,7 @@ testOnBoth("uncorrelated inputs leave each weight at its nearest level", async (
 
 const AWKWARD = {
   "dead inputs": (value, col) => col % 4 === 0 ? value : 0,
+  "outlier channels": (value, col) => col % 40 === 7 ? 30 * value : value,
   "inputs of 1e-12": (value) => 1e-12 * value,
   "inputs of 1e12": (value) => 1e12 * value,
 };
@@ -84,6 +85,17 @@ for (const [name, change] of Object.entries(AWKWARD)) {
     assert(gain > 1, `${gain} dB`);
   });
 }
+
+testOnBoth("channels thousands of times the rest come out almost exact", async (device) => {
+  const change = (value, col) => col % 40 === 7 ? 5000 * (value + 20) : value;
+  const q = await quantize(weights, "q4_1", { activations: tokens(300, 2, change), device });
+  const test = tokens(100, 3, change);
+  const expected = await outputs(weights, test);
+  const nearest = await quantize(weights, "q4_1", { effort: "best", device: "cpu" });
+  const gain = sqnr(expected, await outputs(q, test)) -
+    sqnr(expected, await outputs(nearest, test));
+  assert(gain > 30, `${gain} dB`);
+});
 
 testOnBoth("a singular Hessian or too few tokens do no harm", async (device) => {
   const samples = [tokens(1, 2), tokens(9, 2), tokens(300, 2, () => 1), tokens(40, 2, () => 0)];
@@ -173,6 +185,20 @@ testOnBoth("weights move halfway to undo the drift of inputs and residuals", asy
     const gain = await gainIn(await calibrated(device, { inputs: activations, ...arrays }));
     assert(Math.abs(gain - expected) < 0.015, `${gain}, not ${expected}`);
   }
+});
+
+testOnBoth("a token counts in inverse proportion to its residual stream", async (device) => {
+  const residual = matrix(300, ROWS, 6);
+  const withSinks = ({ data, shape }) => (
+    { data: data.map((x, at) => Math.floor(at / shape[1]) % 50 === 0 ? 1024 * x : x), shape }
+  );
+  const [plain, sunk] = [(tensor) => tensor, withSinks].map((change) => ({
+    inputs: change(activations),
+    residual: change(residual),
+    originalResidual: change(residual),
+  }));
+  const expected = await calibrated("cpu", plain);
+  assert(sqnr(expected.data, (await calibrated(device, sunk)).data) > 28);
 });
 
 testOnBoth("statistics refuse batches and weights that do not match", async (device) => {

@@ -120,6 +120,8 @@ export interface Copying {
   readonly transposed?: boolean;
   /** Whether they do so only below the diagonal, since the source holds the upper half alone. */
   readonly symmetric?: boolean;
+  /** An f32 for each row, by which the value is multiplied. */
+  readonly rowWeights?: Span;
   /** Adds this multiple of the value, where otherwise it would overwrite. */
   readonly add?: number;
 }
@@ -129,7 +131,7 @@ export async function copyMatrix(
   job: Job,
   from: DenseMatrix,
   to: DenseMatrix,
-  { rowMap, colMap, transposed = false, symmetric = false, add }: Copying = {},
+  { rowMap, colMap, transposed = false, symmetric = false, rowWeights, add }: Copying = {},
 ): Promise<void> {
   for (const source of from.panels) {
     const [down, across] = transposed ? [source.cols, source.rows] : [source.rows, source.cols];
@@ -137,7 +139,7 @@ export async function copyMatrix(
       const rows = rowMap || symmetric ? sink.rows : overlap(sink.rows, down);
       const cols = colMap || symmetric ? sink.cols : overlap(sink.cols, across);
       await job.dispatch(COPY, {
-        buffers: { source: source.bytes, sink: sink.bytes, rowMap, colMap },
+        buffers: { source: source.bytes, sink: sink.bytes, rowMap, colMap, rowWeights },
         params: {
           firstRow: rows[0],
           firstCol: cols[0],
@@ -154,6 +156,7 @@ export async function copyMatrix(
           mapsCols: Number(colMap !== undefined),
           transposed: Number(transposed),
           symmetric: Number(symmetric),
+          weighted: Number(rowWeights !== undefined),
           adds: Number(add !== undefined),
           multiple: add ?? 1,
         },

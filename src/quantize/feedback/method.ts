@@ -12,6 +12,9 @@
 // - If the inputs have drifted from the original model's X₀, the weights first move towards those
 //   that turn X into the original outputs. The whole step is H⁻¹·Xᵀ((X₀ − X)w + r₀ − r), where r is
 //   the residual stream that the output adds to, if it does.
+// - Whatever reads that stream normalizes it first, so an error matters in proportion to the stream's
+//   size. Each token is weighted accordingly. Otherwise the few with massive activations, such as
+//   attention sinks, would outweigh all the rest.
 
 import { withCode } from "../../base/errors.ts";
 
@@ -29,6 +32,9 @@ export interface Sums<Matrix> {
 
 /** The share of the step that corrects drift. The whole step fits the sample too well. Tuned. */
 export const DRIFT_SHARE = 0.5;
+
+/** Added to a residual stream's mean square, as in a model's norm, so that no weight is infinite. */
+export const NORM_EPSILON = 1e-5;
 
 /**
  * A column's ridge has this share of its own energy. Scaled to a unit diagonal, the damped Hessian

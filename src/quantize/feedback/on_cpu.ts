@@ -13,6 +13,7 @@ import {
   DRIFT_SHARE,
   GREATEST_ENERGY,
   LEAST_ENERGY,
+  NORM_EPSILON,
   OWN_RIDGE,
   shrinkageFor,
   type Sums,
@@ -43,17 +44,28 @@ function dot(a: Float64Array, b: Float64Array, start: number, end: number): numb
   return sum;
 }
 
-/** The columns of some rows of `values`, less those of `baseline` if there is one. */
+/** A run of tokens that are summed together, with the weight of each. */
+interface Slab {
+  readonly first: number;
+  readonly weights: readonly number[];
+}
+
+function weightOfToken(stream: Float32Array): number {
+  const squares = stream.reduce((sum, value) => sum + value * value, 0);
+  return 1 / Math.sqrt(squares / stream.length + NORM_EPSILON);
+}
+
+/** The columns of a slab's weighted rows of `values`, less those of any `baseline`. */
 function columnsOf(
-  [first, count]: [first: number, count: number],
-  cols: number,
+  { first, weights }: Slab,
+  width: number,
   values: Float32Array,
   baseline?: Float32Array,
 ): Rows {
-  const columns = zeros(cols, count);
-  for (let row = 0, at = first * cols; row < count; row++) {
-    for (let col = 0; col < cols; col++, at++) {
-      columns[col][row] = values[at] - (baseline ? baseline[at] : 0);
+  const columns = zeros(width, weights.length);
+  for (let row = 0, at = first * width; row < weights.length; row++) {
+    for (let col = 0; col < width; col++, at++) {
+      columns[col][row] = weights[row] * (values[at] - (baseline ? baseline[at] : 0));
     }
   }
   return columns;
@@ -82,12 +94,16 @@ export async function sumOnCpu(
 ): Promise<Sums<Rows>> {
   const [x, x0, r, r0] = [inputs, originalInputs, residuals?.quantized, residuals?.original]
     .map((operand) => operand && hostFloat32(operand));
-  for (const slab of runs(count, SLAB_TOKENS)) {
+  const rows = residuals?.rows ?? 0;
+  const weightAt = (token: number): number =>
+    r0 ? weightOfToken(r0.subarray(token * rows, (token + 1) * rows)) : 1;
+  for (const [first, length] of runs(count, SLAB_TOKENS)) {
+    const slab = { first, weights: Array.from({ length }, (_, i) => weightAt(first + i)) };
     const columns = columnsOf(slab, cols, x!);
     addProducts(sums.hessian, columns, columns);
     if (x0) addProducts(sums.inputDrift!, columnsOf(slab, cols, x0, x), columns);
-    if (r0) addProducts(sums.residualDrift!, columns, columnsOf(slab, residuals!.rows, r0, r));
-    await checkpoint({ signal }, slab[0], count);
+    if (r0) addProducts(sums.residualDrift!, columns, columnsOf(slab, rows, r0, r));
+    await checkpoint({ signal }, first, count);
   }
   return { ...sums, tokens: sums.tokens + count };
 }

@@ -5,6 +5,7 @@ import { checkpoint } from "../../base/progress.ts";
 import type { Job, Launch } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
 import { type Bytes, type Memory, slice } from "../../gpu/memory.ts";
+import { eachRun } from "../../tensors/split.ts";
 import { float32Of } from "../../tensors/values.ts";
 import { LEAST_IMPORTANCE } from "../recipe.ts";
 import {
@@ -21,6 +22,7 @@ import {
   badActivations,
   GREATEST_ENERGY,
   LEAST_ENERGY,
+  NORM_EPSILON,
   OWN_RIDGE,
   shrinkageFor,
   type Sums,
@@ -42,6 +44,7 @@ export interface FactoredOnGpu extends Omit<Sums<DenseMatrix>, "hessian"> {
 /** The tokens that are copied into padded matrices at a time. */
 const SLAB_TOKENS = 4096;
 
+const WEIGH_TOKENS = kernel("feedback/token_weights", { NORM_EPSILON: `${NORM_EPSILON}f` });
 const COLUMN_CONSTANTS = {
   OWN_RIDGE: `${OWN_RIDGE}f`,
   LEAST_ENERGY: `${LEAST_ENERGY}f`,
@@ -49,20 +52,45 @@ const COLUMN_CONSTANTS = {
   LEAST_IMPORTANCE: `${LEAST_IMPORTANCE}f`,
 };
 
-/** Some rows of `values` as a padded matrix, less those of `baseline` if there is one. */
-async function slabOf(
+/** A run of tokens that are summed together. */
+interface Slab {
+  readonly first: number;
+  readonly length: number;
+  readonly rowWeights?: Memory;
+}
+
+function rowsIn({ first, length }: Slab, values: Bytes, width: number): Bytes {
+  return slice(values, 4 * first * width, 4 * length * width);
+}
+
+/** The weight of each of a slab's tokens, from their residual stream. */
+async function weighTokens(job: Job, slab: Slab, width: number, stream: Bytes): Promise<Memory> {
+  const weights = await job.allocate(4 * slab.length);
+  await eachRun(
+    job,
+    slab.length,
+    { residuals: [rowsIn(slab, stream, width), 4 * width], weights: [weights, 4] },
+    ({ length, buffers }) =>
+      job.dispatch(WEIGH_TOKENS, { buffers, params: { width }, workgroups: length }),
+  );
+  return weights;
+}
+
+/** A slab's weighted rows of `values`, less those of any `baseline`, as a padded matrix. */
+async function matrixOfSlab(
   job: Job,
-  [first, count]: [first: number, count: number],
-  cols: number,
+  slab: Slab,
+  width: number,
   values: Bytes,
   baseline?: Bytes,
 ): Promise<DenseMatrix> {
-  const rowsOf = (bytes: Bytes): DenseMatrix =>
-    rowMajor(job, slice(bytes, 4 * first * cols, 4 * count * cols), count, cols);
-  const slab = await zeroMatrix(job, count, cols);
-  await copyMatrix(job, rowsOf(values), slab);
-  if (baseline) await copyMatrix(job, rowsOf(baseline), slab, { add: -1 });
-  return slab;
+  const { length, rowWeights } = slab;
+  const source = (all: Bytes): DenseMatrix =>
+    rowMajor(job, rowsIn(slab, all, width), length, width);
+  const matrix = await zeroMatrix(job, length, width);
+  await copyMatrix(job, source(values), matrix, { rowWeights });
+  if (baseline) await copyMatrix(job, source(baseline), matrix, { rowWeights, add: -1 });
+  return matrix;
 }
 
 /** Adds a batch to the sums so far, if there are any, in place. */
@@ -82,17 +110,19 @@ export async function sumOnGpu(
   const x0 = originalInputs && await float32Of(job, originalInputs);
   const r = residuals && await float32Of(job, residuals.quantized);
   const r0 = residuals && await float32Of(job, residuals.original);
-  for (const run of runs(count, SLAB_TOKENS)) {
-    const slab = await slabOf(job, run, cols, x);
-    const inputDrift = x0 && await slabOf(job, run, cols, x0, x);
-    const residualDrift = r0 && await slabOf(job, run, residuals.rows, r0, r);
-    await addProduct(job, sums.hessian, { left: slab, right: slab, upper: true });
-    if (inputDrift) await addProduct(job, sums.inputDrift!, { left: inputDrift, right: slab });
+  for (const [first, length] of runs(count, SLAB_TOKENS)) {
+    const rowWeights = r0 && await weighTokens(job, { first, length }, residuals.rows, r0);
+    const slab = { first, length, rowWeights };
+    const given = await matrixOfSlab(job, slab, cols, x);
+    const inputDrift = x0 && await matrixOfSlab(job, slab, cols, x0, x);
+    const residualDrift = r0 && await matrixOfSlab(job, slab, residuals.rows, r0, r);
+    await addProduct(job, sums.hessian, { left: given, right: given, upper: true });
+    if (inputDrift) await addProduct(job, sums.inputDrift!, { left: inputDrift, right: given });
     if (residualDrift) {
-      await addProduct(job, sums.residualDrift!, { left: slab, right: residualDrift });
+      await addProduct(job, sums.residualDrift!, { left: given, right: residualDrift });
     }
-    freeMatrices(job, slab, inputDrift, residualDrift);
-    await checkpoint({ signal: job.signal }, run[0], count);
+    freeMatrices(job, given, inputDrift, residualDrift);
+    await checkpoint({ signal: job.signal }, first, count);
   }
   return { ...sums, tokens: sums.tokens + count };
 }
