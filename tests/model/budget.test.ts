@@ -55,12 +55,12 @@ Deno.test("a matrix that cannot change the predictions gets the fewest bits", as
   const down = model.tensors.get("blk.0.ffn_down.weight");
   const zeros = {
     ...down,
-    read: async () => ({ data: new Float32Array(32 * 64), shape: down.shape }),
+    read: () => Promise.resolve({ data: new Float32Array(32 * 64), shape: down.shape }),
   };
   const silenced = { ...model, tensors: new Map(model.tensors).set(down.name, zeros) };
   const bytes = fileBytes(model, new Map(matricesIn(model).map((name) => [name, "q8_0"]))) - 3000;
 
-  const plan = await planWithin(silenced, bytes, async () => text, cpu);
+  const plan = await planWithin(silenced, bytes, () => Promise.resolve(text), cpu);
   assert(fileBytes(model, plan) <= bytes);
   for (const [name, format] of plan) assert.equal(format === "iq4_nl", name.includes("ffn"), name);
 });
