@@ -49,7 +49,7 @@ async function* speedRows(bench: Bench, path: string, rel: number): AsyncGenerat
   }
 
   using onGpu = await upload(field, { device });
-  for (const mode of ["fast", "small"] as const) {
+  for (const mode of ["fast", "small", "smooth", "best"] as const) {
     const bytes = await compress(onGpu, { ...bound, mode });
     const { ratio } = inspect(bytes);
     const unpack = async (): Promise<void> =>

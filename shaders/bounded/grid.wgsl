@@ -25,6 +25,11 @@ struct Hole {
   vacated: vec2<u32>,
 }
 
+struct ClampedCell {
+  index: vec2<u32>,
+  bits: vec2<u32>,
+}
+
 // A cell is `factor << shift` floats wide.
 struct Segment {
   start: vec2<u32>,
@@ -39,6 +44,8 @@ const HOLE_KINDS = 5u;
 struct GridTable {
   holeIndex: vec2<u32>,
   holes: array<Hole, HOLE_KINDS>,
+  // One that is not needed has the index of a hole.
+  clampedCells: array<ClampedCell, 2>,
   // The last one is repeated to fill the array.
   segments: array<Segment, 8>,
 }
@@ -141,6 +148,10 @@ fn evenCentre(cell: Word) -> Word {
 
 fn exactValueOf(stored: Word) -> Word {
   if (isHole(stored)) { return word(holeAt(stored).bits); }
+  for (var end = 0u; end < 2; end++) { // unrolled
+    let clamped = gridTable.clampedCells[end];
+    if (same(stored, word(clamped.index))) { return word(clamped.bits); }
+  }
   var index = stored;
   for (var kind = 0u; kind < HOLE_KINDS; kind++) { // unrolled
     let moved = same(stored, word(gridTable.holes[kind].vacated));

@@ -1,4 +1,4 @@
-// What both coders know of the packets of a stream. A dispatch handles one limb of a batch of
+// What all coders know of the packets of a stream. A dispatch handles one limb of a batch of
 // chunks.
 
 struct Limb {

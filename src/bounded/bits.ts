@@ -1,5 +1,8 @@
 // Bit strings in 32-bit words, lowest bit first, and the codes that headers use for numbers.
 
+import { bytesOf } from "../base/arrays.ts";
+import { F64, type FloatType } from "../tensors/float_types.ts";
+
 /** Thrown where a stream makes no sense. The caller says what it was trying to do. */
 export class Malformed extends Error {}
 
@@ -35,9 +38,14 @@ export class BitWriter {
     this.natural(value < 0 ? -2 * value - 1 : 2 * value, order);
   }
 
+  /** Appends the bit pattern of a number of `type`. */
+  float(type: FloatType, value: number): void {
+    for (const byte of bytesOf(new type.array(1).fill(value))) this.bits(byte, 8);
+  }
+
   /** Appends a double. */
   double(value: number): void {
-    for (const word of new Uint32Array(Float64Array.of(value).buffer)) this.bits(word, 32);
+    this.float(F64, value);
   }
 
   /** The string, with zeros to the end of its last word. */
@@ -91,7 +99,11 @@ export class BitReader {
     return folded % 2 ? -(folded + 1) / 2 : folded / 2;
   }
 
+  float(type: FloatType): number {
+    return new type.array(new Uint8Array(type.bytes).map(() => this.bits(8)).buffer)[0];
+  }
+
   double(): number {
-    return new Float64Array(Uint32Array.of(this.bits(32), this.bits(32)).buffer)[0];
+    return this.float(F64);
   }
 }

@@ -119,6 +119,18 @@ export async function gridFor(
   return new Grid({ type, fillValue, bound: max > min ? Math.min(bound, Number.MAX_VALUE) : 0 });
 }
 
+/** As {@link gridFor}, but no value comes back outside the range of `values`. */
+export async function clampedGridFor(
+  tolerance: Tolerance,
+  values: { range(fillValue?: number): Promise<Range> },
+): Promise<Grid> {
+  const range = await values.range(tolerance.fillValue);
+  const grid = await gridFor(tolerance, { range: () => Promise.resolve(range) });
+  if (grid.lossless || range.min > range.max) return grid;
+  // Adding zero turns −0 into 0, since the back ends may find either.
+  return new Grid({ ...grid.spec, range: { min: range.min + 0, max: range.max + 0 } });
+}
+
 /**
  * The grid that starts at the smallest normal number, less the cells below the magnitude `least`.
  * So the field decides only how cells are numbered, never where they lie, and a value comes back

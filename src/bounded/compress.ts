@@ -6,16 +6,14 @@ import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { CALL_OPTIONS, type DeviceOptions } from "../tensors/placement.ts";
 import { run } from "../tensors/run.ts";
 import type { FieldValues, PassMeter } from "./backend.ts";
-import { BOUND_OPTIONS, type BoundOptions, gridFor } from "./bound.ts";
-import type { Coder } from "./coder.ts";
+import { BOUND_OPTIONS, type BoundOptions, clampedGridFor, gridFor } from "./bound.ts";
 import { CpuValues } from "./cpu/values.ts";
-import { FastCoder } from "./fast/coder.ts";
+import { Encoder } from "./encoder.ts";
 import { GpuValues } from "./gpu/values.ts";
 import { type CompressMode, MODE_NAMES, MOST_AXES } from "./header.ts";
 import { type BoundedInput, checkedInput } from "./input.ts";
 import { MODES } from "./modes.ts";
 import { withCommonNan } from "./nan_payload.ts";
-import { StreamWriter } from "./stream.ts";
 
 /** Options of {@link compress}. */
 export interface CompressOptions extends BoundOptions, DeviceOptions, ProgressOptions {
@@ -29,8 +27,12 @@ const OPTIONS: OptionNames<CompressOptions> = { ...BOUND_OPTIONS, ...CALL_OPTION
  * Compresses a field so that every finite value comes back within the bound, and NaN, the
  * infinities and `fillValue` come back exactly. Every back end writes the same bytes.
  *
- * Under the same `abs` or `pointwiseRel`, values that came from `decompress` come back unchanged.
- * Under `rel` and `psnr` they can move again, since the bound follows the range.
+ * In the modes "small" and "fast", under the same `abs` or `pointwiseRel`, values that came from
+ * `decompress` come back unchanged. Under `rel` and `psnr` they can move again, since the bound
+ * follows the range.
+ *
+ * In the modes "smooth" and "best", no value leaves the field's range, and zeros stay zero if zero
+ * is the least value. A second trip through them can move values again under any bound but 0.
  *
  * A float array keeps its type. A bf16 or quantized tensor is compressed as its f32 values.
  *
@@ -59,7 +61,7 @@ export async function compress(
       `Cannot compress: the field has ${input.shape.length} axes, past the limit of ${MOST_AXES}`,
     );
   }
-  const passes = MODES[mode].surveys + 1;
+  const { passes } = MODES[mode];
   return await run({
     action,
     operands: [input.operand],
@@ -71,8 +73,10 @@ export async function compress(
 
 function checkedMode(mode: CompressMode): CompressMode {
   if (MODE_NAMES.includes(mode)) return mode;
-  const names = MODE_NAMES.map((name) => `"${name}"`).join(" or ");
-  throw new RangeError(`Cannot compress: mode must be ${names}, not ${JSON.stringify(mode)}`);
+  const names = MODE_NAMES.map((name) => `"${name}"`).join(", ");
+  throw new RangeError(
+    `Cannot compress: mode must be one of ${names}, not ${JSON.stringify(mode)}`,
+  );
 }
 
 async function toStream(
@@ -81,25 +85,17 @@ async function toStream(
   values: FieldValues,
   task: Task,
 ): Promise<Uint8Array<ArrayBuffer>> {
-  const { shape, count, type, asked } = input;
-  const grid = await withCommonNan(await gridFor(input, values), values, count);
+  const { count } = input;
+  const { passes, keepsRange, encode } = MODES[mode];
+  const plain = await (keepsRange ? clampedGridFor : gridFor)(input, values);
+  const grid = await withCommonNan(plain, values, count);
 
-  async function encode(coder: Coder, advance: PassMeter): Promise<Uint8Array<ArrayBuffer>> {
-    const writer = new StreamWriter({ shape, mode, asked, grid: grid.spec, coder });
-    await values.encode(grid, coder, writer, advance);
-    return writer.finish();
-  }
-
-  // Progress counts the values of each pass, and one more for the end.
-  const total = (MODES[mode].surveys + 1) * count + 1;
-  const meter = task.meter(total);
-  const advance: PassMeter = (fraction) => meter(Math.floor(fraction * count));
-  const coder = await MODES[mode].coderFor(input, values, grid, advance);
-  let bytes = await encode(coder, advance);
-  // On noise a coder's tables are wasted, and a small field would grow by more than is promised.
-  if (!(coder instanceof FastCoder) && bytes.byteLength > 1.005 * count * type.bytes + 64) {
-    bytes = await encode(new FastCoder(count), () => meter(0));
-  }
+  // Progress counts the values of each pass that was foreseen, and one more for the end.
+  const total = passes * count + 1;
+  let done = 0;
+  const advance: PassMeter = (fraction) =>
+    task.checkpoint(done = Math.min(done + Math.floor(fraction * count), total - 1), total);
+  const bytes = await encode(new Encoder(input, mode, values, grid, advance));
   await task.checkpoint(total, total);
   return bytes;
 }

@@ -1,5 +1,5 @@
 // The grid: a map from every bit pattern to an integer index, and back to a value within the bound.
-// It is the only lossy step, and uses integers alone. docs/stream.md derives it.
+// It uses integers alone. docs/stream.md derives it.
 //
 // Magnitudes are cut into cells. Near zero they are equally wide, and their centres are exact in
 // the field's type. Where the floats grow too sparse for that, a cell is a run of neighbouring
@@ -19,6 +19,13 @@ export interface GridSpec {
   fillValue?: number;
   /** The payload of the NaNs that count as holes, unless the grid is lossless. Default: 0. */
   nanPayload?: number;
+  /** The least and the greatest valid value, if none may come back beyond them. */
+  range?: { min: number; max: number };
+  /**
+   * Makes the even cells a power of two wide, and about two to this power times narrower than the
+   * bound allows. A coder may then move an index by the grid's `tolerance`.
+   */
+  finer?: number;
 }
 
 /** Magnitudes from the pattern `start` on, in cells of `width` floats, numbered from `index`. */
@@ -33,6 +40,12 @@ export interface Hole {
   bits: bigint;
   /** The index that any other value gets if its own is that of this hole. */
   vacated: bigint;
+}
+
+/** A cell whose centre lies beyond the range, and the end of the range that it stands for instead. */
+export interface ClampedCell {
+  index: bigint;
+  bits: bigint;
 }
 
 /** How many kinds of hole there are: the fill value, NaN, −NaN, +∞ and −∞. */
@@ -73,6 +86,10 @@ export class Grid {
    * The bits that decide whether a value is the fill. With even cells, −0 counts as a fill of 0.
    */
   readonly fillMask: bigint;
+  /** By how many even cells an index may move, with its value still within the bound. */
+  readonly tolerance: number = 0;
+  /** At most two cells: those of the range's ends. */
+  readonly clampedCells: ClampedCell[] = [];
   readonly #fill?: bigint;
 
   constructor(readonly spec: GridSpec) {
@@ -81,8 +98,14 @@ export class Grid {
     if (spec.floor !== undefined) this.#cutPointwise(spec.bound, this.type.bitsOf(spec.floor));
     else {
       const reach = this.#inSubnormals(Math.min(spec.bound, this.type.largest));
-      this.unitShift = BigInt(Math.max(bitLength(2n * reach) - STEP_BITS, 0));
+      const stepBits = spec.finer ? spec.finer + 2 : STEP_BITS;
+      this.unitShift = BigInt(Math.max(bitLength(2n * reach) - stepBits, 0));
       this.step = 2n * (reach >> this.unitShift);
+      if (spec.finer && bitLength(this.step) === stepBits) {
+        // Rounding to a cell takes one unit of the bound, and stepping off the fill another.
+        this.tolerance = Number(this.step / 4n) - 1;
+        this.step = 2n;
+      }
       if (this.step > 0n) this.evenEnd = least((this.unitShift + 2n) * smallestNormal, infinity);
       this.#cutAbsolute();
     }
@@ -98,6 +121,10 @@ export class Grid {
     this.holes = patterns.map((bits, kind) => (
       { bits, vacated: lossless ? this.#signedCell(bits) : BigInt(kind) - sign }
     ));
+    if (spec.range) {
+      this.#clamp(spec.range.min, -1);
+      this.#clamp(spec.range.max, 1);
+    }
   }
 
   /** The width of the even cells as a number, or 0 if there are none. */
@@ -122,6 +149,8 @@ export class Grid {
   value(index: bigint): bigint {
     const hole = this.#holeAt(index);
     if (hole) return hole.bits;
+    const clamped = this.clampedCells.find((cell) => cell.index === index);
+    if (clamped) return clamped.bits;
     const kind = this.holes.findIndex(({ vacated }) => vacated === index);
     if (kind >= 0) index = this.holeIndex + BigInt(kind);
     const bits = index >= 0n
@@ -137,6 +166,14 @@ export class Grid {
   cellStart(magnitude: bigint): bigint {
     const { start, width } = this.#segmentOf(magnitude);
     return magnitude - (magnitude - start) % width;
+  }
+
+  /** Lets the cell of `end` stand for it, if its centre lies further in `direction`. */
+  #clamp(end: number, direction: number): void {
+    const bits = this.type.bitsOf(end);
+    const index = this.index(bits);
+    const beyond = direction * (this.type.valueOf(this.value(index)) - end) > 0;
+    if (beyond) this.clampedCells.push({ index, bits });
   }
 
   #segmentOf(magnitude: bigint): Segment {

@@ -3,8 +3,8 @@
 import type { FloatName } from "../tensors/float_types.ts";
 import { countOf } from "../tensors/shape.ts";
 import type { BoundKind } from "./bound.ts";
-import type { CompressMode } from "./header.ts";
-import { openStream, VERSION } from "./stream.ts";
+import { type CompressMode, versionOf } from "./header.ts";
+import { openStream } from "./stream.ts";
 
 /** The header of a stream. */
 export interface StreamInfo {
@@ -45,10 +45,10 @@ export interface StreamInfo {
  * ```
  */
 export function inspect(bytes: Uint8Array | ArrayBuffer): StreamInfo {
-  const { shape, mode, asked, coder, grid: { type, bound, floor, fillValue } } =
-    openStream("inspect", bytes).header;
+  const { header } = openStream("inspect", bytes);
+  const { shape, mode, asked, coder, grid: { type, bound, floor, fillValue } } = header;
   return {
-    version: VERSION,
+    version: versionOf(header),
     shape: [...shape],
     type: type.name,
     mode,

@@ -3,7 +3,7 @@
 
 import type { FloatType } from "../tensors/float_types.ts";
 import type { FloatArray } from "../tensors/types.ts";
-import { type Grid, HOLE_KINDS } from "./grid.ts";
+import { type ClampedCell, type Grid, HOLE_KINDS } from "./grid.ts";
 
 /** Doubles do the arithmetic of the even cells exactly up to this many units, and far faster. */
 const QUICK_UNITS = 2 ** 30;
@@ -50,6 +50,20 @@ export function fromLimbs(grid: Grid, [low, high]: Int32Array[], values: FloatAr
       const index = BigInt.asIntN(64, BigInt(low[i]) + (BigInt(high?.[i] ?? 0) << 32n));
       patterns.set(i, grid.value(index));
     }
+  }
+  for (const cell of grid.clampedCells) clampCell(grid, cell, [low, high], values);
+}
+
+function clampCell(
+  { type }: Grid,
+  { index, bits }: ClampedCell,
+  [low, high]: Int32Array[],
+  values: FloatArray,
+): void {
+  const [ownLow, ownHigh] = [Number(BigInt.asIntN(32, index)), highLimbOf(index)];
+  const value = type.valueOf(bits);
+  for (let i = 0; i < values.length; i++) {
+    if (low[i] === ownLow && (!high || high[i] === ownHigh)) values[i] = value;
   }
 }
 

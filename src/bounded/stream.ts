@@ -7,11 +7,9 @@ import type { FloatType } from "../tensors/float_types.ts";
 import { countOf, show } from "../tensors/shape.ts";
 import { borrow, type Source } from "../tensors/source.ts";
 import { BitReader, Malformed } from "./bits.ts";
-import { type Header, readHeader, writeHeader } from "./header.ts";
+import type { Chunking } from "./chunking.ts";
+import { type Header, LATEST_VERSION, readHeader, versionOf, writeHeader } from "./header.ts";
 import { limbCount } from "./limbs.ts";
-
-/** The version that this code writes. */
-export const VERSION = 1;
 
 const MAGIC = [0x46, 0x57, 0x42]; // "FWB"
 /** The magic with the version, the checksum of the header, and its length. */
@@ -46,16 +44,26 @@ export function plainWords(type: FloatType, count: number): number {
   return type.bytes === 2 ? ceilDiv(count, 2) : count;
 }
 
+/** Whether any of the packets of these `lengths` is plain. The wavelet coder allows none. */
+export function hasPlainPacket(chunking: Chunking, type: FloatType, lengths: Uint32Array): boolean {
+  return lengths.some((length, packet) => {
+    const { extents } = chunking.box(Math.floor(packet / limbCount(type)));
+    return length >= plainWords(type, countOf(extents));
+  });
+}
+
 /** Collects the packets of a stream in order. At no time does it hold two copies of them all. */
 export class StreamWriter {
   /** The length of each packet in words, for the encoder to fill in. */
   readonly lengths: Uint32Array;
   /** The checksum of each packet, for the encoder to fill in. */
   readonly checksums: Uint32Array;
+  readonly #version: number;
   readonly #header: Uint32Array;
   readonly #pieces: Uint32Array<ArrayBuffer>[] = [];
 
   constructor(header: Header) {
+    this.#version = versionOf(header);
     this.#header = writeHeader(header);
     this.lengths = new Uint32Array(header.coder.chunking.chunks * limbCount(header.grid.type));
     this.checksums = new Uint32Array(this.lengths.length);
@@ -77,7 +85,7 @@ export class StreamWriter {
     if (this.#pieces.length === 0) this.reserve(0);
     const words = this.#pieces.length === 1 ? this.#pieces[0] : this.#join();
     const bytes = new Uint8Array(words.buffer);
-    bytes.set([...MAGIC, VERSION]);
+    bytes.set([...MAGIC, this.#version]);
     words[2] = this.#headerWords;
     words.set(this.#header, FIXED_WORDS);
     words.set(this.lengths, FIXED_WORDS + this.#header.length);
@@ -113,7 +121,8 @@ export function openStream(action: string, given: Uint8Array | ArrayBuffer): Str
     throw damaged(action, cause);
   }
   if (length < 4 * FIXED_WORDS) throw truncated(`at least ${4 * FIXED_WORDS}`);
-  if (bytes[3] !== VERSION) throw unknownVersion(action, bytes[3]);
+  const version = bytes[3];
+  if (version < 1 || version > LATEST_VERSION) throw unknownVersion(action, version);
   const aligned = bytes.byteOffset % 4 === 0 ? bytes : new Uint8Array(bytes);
   const words = new Uint32Array(aligned.buffer, aligned.byteOffset, Math.floor(length / 4));
   const headerWords = words[2];
@@ -123,7 +132,9 @@ export function openStream(action: string, given: Uint8Array | ArrayBuffer): Str
       throw new Malformed("its header fails its checksum");
     }
     const reader = new BitReader(words.subarray(FIXED_WORDS, headerWords));
-    const header = readHeader(reader);
+    const header = readHeader(reader, version);
+    // The checksum does not cover the version.
+    if (versionOf(header) !== version) throw new Malformed("its version does not fit its header");
     const table = words.subarray(FIXED_WORDS + reader.wordsRead, headerWords);
     const offsets = locatePackets(header, table, headerWords);
     const total = 4 * offsets.at(-1)!;
@@ -152,7 +163,7 @@ function corrupt(action: string, cause: string): Error {
 
 function unknownVersion(action: string, version: number): Error {
   const message = `Cannot ${action}: the stream has version ${version}, and this fewbits reads ` +
-    `version ${VERSION}. It is corrupt, or needs a newer fewbits`;
+    `versions up to ${LATEST_VERSION}. It is corrupt, or needs a newer fewbits`;
   return withCode(new Error(message), "UNSUPPORTED_FILE");
 }
 
@@ -172,7 +183,7 @@ export function verifyPacket({ header, checksums }: Stream, packet: number, actu
 }
 
 function locatePackets(
-  { coder: { chunking }, grid: { type }, shape }: Header,
+  { coder: { chunking }, grid: { type, finer }, shape }: Header,
   table: Uint32Array,
   start: number,
 ): Float64Array {
@@ -180,6 +191,9 @@ function locatePackets(
     throw new Malformed(
       `its header claims the shape ${show(shape)}, which its chunks cannot hold`,
     );
+  }
+  if (finer && hasPlainPacket(chunking, type, table.subarray(0, table.length / 2))) {
+    throw new Malformed("a chunk is impossibly long");
   }
   const longest = plainWords(type, countOf(chunking.chunk));
   const offsets = new Float64Array(table.length / 2 + 1);

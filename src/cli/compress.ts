@@ -21,7 +21,7 @@ export const compressCommand: Command = {
     "rel": { value: "E", help: "No value moves by more than E times the field's range" },
     "psnr": { value: "DB", help: "The peak signal-to-noise ratio is at least DB" },
     "pointwise-rel": { value: "E", help: "No value moves by more than E times itself" },
-    "mode": { value: "MODE", help: "small (the default) or fast" },
+    "mode": { value: "MODE", help: "small (the default), smooth, best or fast" },
     "variable": { value: "NAME", help: "The variable, if IN has several" },
     "fill-value": { value: "X", help: "What marks missing values. Default: what IN declares" },
     ...INPUT_FLAGS,
@@ -38,7 +38,7 @@ export const compressCommand: Command = {
     if (!bound) throw args.mistake("give a bound, as in --abs 0.01 or --rel 1e-3");
     const options = {
       [BOUNDS[bound]]: args.number(bound),
-      mode: args.choice("mode", ["small", "fast"]),
+      mode: args.choice("mode", ["small", "smooth", "best", "fast"]),
       fillValue: args.number("fill-value"),
       onProgress: showProgress("Compressing"),
     };

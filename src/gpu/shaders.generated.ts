@@ -1,6 +1,27 @@
 // Generated from shaders/ by `deno task shaders`. Edit the .wgsl files instead.
 
 export const SHADERS: Readonly<Record<string, string>> = {
+"bounded/box": `// The chunks of a batch, as \`boxWords\` of src/bounded/gpu/kernels.ts lists them.
+
+// A chunk's place among the indexes of its batch.
+struct Box {
+  extents: vec3<u32>,
+  start: u32,
+  strides: vec3<u32>,
+}
+
+@group(0) @binding(1) var<storage, read> boxes: array<Box>;
+
+fn volumeOf(box: Box) -> u32 { return box.extents.x * box.extents.y * box.extents.z; }
+
+// Where the value lies that is number \`i\` of its box, in row-major order.
+fn placeOf(box: Box, i: u32) -> u32 {
+  let row = i / box.extents[2];
+  let place = vec3(row / box.extents[1], row % box.extents[1], i % box.extents[2]);
+  return box.start + dot(place, box.strides);
+}
+`,
+
 "bounded/checksum": `// The checksum of each packet, as src/bounded/stream.ts defines it. A workgroup owns a packet.
 
 struct Params { firstWorkgroup: u32 }
@@ -619,6 +640,11 @@ struct Hole {
   vacated: vec2<u32>,
 }
 
+struct ClampedCell {
+  index: vec2<u32>,
+  bits: vec2<u32>,
+}
+
 // A cell is \`factor << shift\` floats wide.
 struct Segment {
   start: vec2<u32>,
@@ -633,6 +659,8 @@ const HOLE_KINDS = 5u;
 struct GridTable {
   holeIndex: vec2<u32>,
   holes: array<Hole, HOLE_KINDS>,
+  // One that is not needed has the index of a hole.
+  clampedCells: array<ClampedCell, 2>,
   // The last one is repeated to fill the array.
   segments: array<Segment, 8>,
 }
@@ -735,6 +763,10 @@ fn evenCentre(cell: Word) -> Word {
 
 fn exactValueOf(stored: Word) -> Word {
   if (isHole(stored)) { return word(holeAt(stored).bits); }
+  for (var end = 0u; end < 2; end++) { // unrolled
+    let clamped = gridTable.clampedCells[end];
+    if (same(stored, word(clamped.index))) { return word(clamped.bits); }
+  }
   var index = stored;
   for (var kind = 0u; kind < HOLE_KINDS; kind++) { // unrolled
     let moved = same(stored, word(gridTable.holes[kind].vacated));
@@ -780,7 +812,7 @@ fn loadQuad(at: u32) -> Quad {
 }
 `,
 
-"bounded/packets": `// What both coders know of the packets of a stream. A dispatch handles one limb of a batch of
+"bounded/packets": `// What all coders know of the packets of a stream. A dispatch handles one limb of a batch of
 // chunks.
 
 struct Limb {
@@ -920,6 +952,7 @@ fn scan(round: u32, thread: u32, item: u32) -> Scan {
 
 "bounded/small/common": `// What the kernels of the "small" coder share. A workgroup owns a chunk, and a thread a lane of it.
 
+// include bounded/box
 // include bounded/packets
 
 const THREADS = 64u;
@@ -941,25 +974,8 @@ struct Params {
   capacity: u32,
 }
 
-// A chunk's place in \`indexes\`.
-struct Box {
-  extents: vec3<u32>,
-  start: u32,
-  strides: vec3<u32>,
-}
-
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> boxes: array<Box>;
 @group(0) @binding(2) var<storage, read_write> indexes: array<u32>;
-
-fn volumeOf(box: Box) -> u32 { return box.extents.x * box.extents.y * box.extents.z; }
-
-// Where the value lies that is number \`i\` of its box, in row-major order.
-fn placeOf(box: Box, i: u32) -> u32 {
-  let row = i / box.extents[2];
-  let place = vec3(row / box.extents[1], row % box.extents[1], i % box.extents[2]);
-  return box.start + dot(place, box.strides);
-}
 
 // Where the encoder keeps a lane's length, and after it the lane's code.
 fn runOf(chunk: u32, lane: u32) -> u32 {
@@ -1521,6 +1537,670 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     if (step % (RECENT_STEPS - 1u) == 0u) { storageBarrier(); }
   }
   endLane(chunk, box, lane);
+}
+`,
+
+"bounded/smooth/arrays": `// The steps between the indexes of a chunk and its three arrays, as src/bounded/smooth/on_cpu.ts
+// defines them. Each section but the first is a kernel.
+
+// section limits
+// include bounded/packets
+// include bounded/smooth/each_value
+
+struct Limits {
+  lowest: i32,
+  highest: i32,
+  centre: i32,
+  tolerance: i32,
+  zeroBelow: i32,
+  step: u32,
+  rounding: u32,
+}
+
+@group(0) @binding(2) var<uniform> limits: Limits;
+
+fn inRange(index: i32) -> bool { return index >= limits.lowest && index <= limits.highest; }
+
+fn estimateOf(sample: i32) -> i32 {
+  let index = sample + limits.centre;
+  return select(min(index, limits.highest), limits.lowest, index < limits.lowest + limits.zeroBelow);
+}
+
+// section load
+// include bounded/smooth/arrays#limits
+
+@group(0) @binding(3) var<storage, read> indexes: array<i32>;
+@group(0) @binding(4) var<storage, read_write> samples: array<i32>;
+@group(0) @binding(5) var<storage, read_write> numbers: array<u32>;
+
+// The mask at \`at\`, XOR that of the row above.
+fn changeAt(at: u32, y: u32, rowStride: u32) -> u32 {
+  let kind = holeKind(u32(indexes[at]));
+  if (y == 0u) { return kind; }
+  return kind ^ holeKind(u32(indexes[at - rowStride]));
+}
+
+fn visit(chunk: u32, place: vec4<u32>) {
+  let at = indexAt(chunk, place);
+  let strides = boxes[chunk].strides;
+  var change = changeAt(at, place[2], strides[1]);
+  if (place[0] + place[1] > 0u) { change ^= changeAt(at - strides[0], place[2], strides[1]); }
+  let to = scratchAt(chunk, place);
+  numbers[to] = change;
+  samples[to] = select(NO_SAMPLE, indexes[at] - limits.centre, inRange(indexes[at]));
+}
+
+// section refuse
+// include bounded/smooth/arrays#limits
+
+@group(0) @binding(3) var<storage, read> indexes: array<i32>;
+@group(0) @binding(4) var<storage, read_write> lengths: array<atomic<u32>>;
+
+// Gives a packet the plain length if an index is neither in the range nor a hole.
+fn visit(chunk: u32, place: vec4<u32>) {
+  let index = indexes[indexAt(chunk, place)];
+  let usual = select(index == 0, inRange(index) || holeKind(u32(index)) > 0u, coded.limb == 0u);
+  if (!usual) { atomicStore(&lengths[packetOf(chunk)], plainWords(volumeOf(boxes[chunk]))); }
+}
+
+// section quantize
+// include bounded/smooth/arrays#limits
+
+@group(0) @binding(3) var<storage, read> samples: array<i32>;
+@group(0) @binding(4) var<storage, read_write> numbers: array<i32>;
+
+fn visit(chunk: u32, place: vec4<u32>) {
+  let at = scratchAt(chunk, place);
+  let steps = i32((u32(abs(samples[at])) + limits.rounding) / limits.step);
+  numbers[at] = select(steps, -steps, samples[at] < 0);
+}
+
+// section scale
+// include bounded/smooth/arrays#limits
+
+@group(0) @binding(3) var<storage, read_write> numbers: array<i32>;
+
+fn visit(chunk: u32, place: vec4<u32>) { numbers[scratchAt(chunk, place)] *= i32(limits.step); }
+
+// section correct
+// include bounded/smooth/arrays#limits
+
+@group(0) @binding(3) var<storage, read> indexes: array<i32>;
+// Samples on the way in, and their corrections on the way out.
+@group(0) @binding(4) var<storage, read_write> numbers: array<i32>;
+
+fn visit(chunk: u32, place: vec4<u32>) {
+  let at = scratchAt(chunk, place);
+  let index = indexes[indexAt(chunk, place)];
+  let miss = select(0, index - estimateOf(numbers[at]), inRange(index));
+  let allowed = select(limits.tolerance, 0, limits.zeroBelow > 0 && index == 0);
+  let excess = max(abs(miss) - allowed, 0);
+  numbers[at] = sign(miss) * ((excess + 2 * limits.tolerance) / (2 * limits.tolerance + 1));
+}
+
+// section unmask
+// include bounded/smooth/each_value
+
+struct Scan { acrossLayers: u32 }
+
+@group(0) @binding(2) var<uniform> scan: Scan;
+@group(0) @binding(3) var<storage, read_write> mask: array<u32>;
+
+// Turns changes back into a mask, along the column that starts at \`place\`.
+fn visit(chunk: u32, place: vec4<u32>) {
+  let extents = boxes[chunk].extents;
+  let stride = extents[2] * select(1u, extents[1], scan.acrossLayers == 1u);
+  let start = scratchAt(chunk, place);
+  var kind = 0u;
+  for (var i = 0u; i < select(extents[1], extents[0], scan.acrossLayers == 1u); i++) {
+    let change = mask[start + i * stride];
+    kind ^= change;
+    if (kind != change) { mask[start + i * stride] = kind; }
+  }
+}
+
+// section store
+// include bounded/smooth/arrays#limits
+
+@group(0) @binding(3) var<storage, read> mask: array<u32>;
+@group(0) @binding(4) var<storage, read> samples: array<i32>;
+@group(0) @binding(5) var<storage, read> corrections: array<i32>;
+@group(0) @binding(6) var<storage, read_write> indexes: array<u32>;
+
+fn visit(chunk: u32, place: vec4<u32>) {
+  let at = scratchAt(chunk, place);
+  let index = estimateOf(samples[at]) + corrections[at] * (2 * limits.tolerance + 1);
+  let valid = u32(clamp(index, limits.lowest, limits.highest));
+  indexes[indexAt(chunk, place)] = select(coded.firstHole + mask[at] - 1u, valid, mask[at] == 0u);
+}
+`,
+
+"bounded/smooth/bit_coder": `// The coder of src/bounded/smooth/bit_coder.ts, with all that a lane keeps between dispatches.
+// Codes are bytes in little-endian words.
+
+// include bounded/box
+// include bounded/packets
+
+struct Lanes {
+  firstWorkgroup: u32,
+  chunks: u32,
+  // The lanes of a chunk, and the words that an encoder's lane may write.
+  lanes: u32,
+  capacity: u32,
+  // How far apart the chunks of an array start.
+  volume: u32,
+  // Which of the three arrays is passed, and how many groups of it each lane has behind it.
+  arrayNumber: u32,
+  groupsPassed: u32,
+}
+
+struct Lane {
+  low: u32,
+  high: u32,
+  // A decoder's next 32 bits of code, or the word that an encoder is filling.
+  window: u32,
+  // Where the code lies in \`codes\`, in bytes. An encoder's ends after its last byte that is not 0.
+  start: u32,
+  end: u32,
+  bytesPassed: u32,
+  left: u32,
+  leftSign: i32,
+  contexts: array<u32, 113>,
+}
+
+@group(0) @binding(0) var<uniform> params: Lanes;
+@group(0) @binding(2) var<storage, read_write> states: array<Lane>;
+@group(0) @binding(3) var<storage, read_write> codes: array<u32>;
+
+var<private> lane: Lane;
+
+const ALL_ONES = 0x3fffffffu;
+const MOST_SEEN = 31u;
+
+// A byte of a decoder's code, which is 0 from the end on.
+fn codeByte(at: u32) -> u32 {
+  if (at >= lane.end) { return 0u; }
+  return (codes[at / 4u] >> (8u * (at % 4u))) & 255u;
+}
+
+fn emit(byte: u32) {
+  let at = lane.start + lane.bytesPassed;
+  lane.window = select(lane.window, 0u, at % 4u == 0u) | (byte << (8u * (at % 4u)));
+  if (lane.bytesPassed < 4u * params.capacity) { codes[at / 4u] = lane.window; }
+  if (byte != 0u) { lane.end = at + 1u; }
+}
+
+fn narrow(share: u32, given: bool) -> bool {
+  let last = lane.low + share;
+  let bit = select(given, (lane.window >> 2u) > last, DECODES);
+  lane.low = select(lane.low, last + 1u, bit);
+  lane.high = select(last, lane.high, bit);
+  while (((lane.low ^ lane.high) >> 22u) == 0u) {
+    if (DECODES) {
+      lane.window = (lane.window << 8u) | codeByte(lane.start + lane.bytesPassed + 4u);
+    } else {
+      emit(lane.low >> 22u);
+    }
+    lane.bytesPassed++;
+    lane.low = (lane.low << 8u) & ALL_ONES;
+    lane.high = ((lane.high << 8u) & ALL_ONES) | 255u;
+  }
+  return bit;
+}
+
+fn passBit(context: u32, given: bool) -> bool {
+  let state = lane.contexts[context];
+  let odds = state >> 5u;
+  let seen = state & MOST_SEEN;
+  let range = lane.high - lane.low;
+  let bit = narrow((range >> 16u) * odds + (((range & 0xffffu) * odds) >> 16u), given);
+  let rate = firstLeadingBit(seen + 1u) + 1u;
+  let learnt = select(odds + ((0xffffu - odds) >> rate), odds - (odds >> rate), bit);
+  lane.contexts[context] = (learnt << 5u) | min(seen + 1u, MOST_SEEN);
+  return bit;
+}
+
+fn passRawBit(given: bool) -> bool { return narrow((lane.high - lane.low) >> 1u, given); }
+`,
+
+"bounded/smooth/each_value": `// The entry point of the wavelet coder's kernels that treat values one by one. It calls \`visit\` for
+// each place in a corner of each chunk. A thread takes 4 places, 256 apart.
+//
+// In scratch memory the chunks start \`volume\` apart, and each is row-major in its own extents.
+
+// include bounded/box
+
+struct Corner {
+  firstWorkgroup: u32,
+  // The workgroups for each chunk.
+  share: u32,
+  // The corner is what is left after these halvings: a byte for each of the four axes.
+  halvings: u32,
+  inner: u32,
+  volume: u32,
+}
+
+@group(0) @binding(0) var<uniform> corner: Corner;
+
+// What stands for a hole among samples.
+const NO_SAMPLE = -0x7fffffffi - 1i;
+
+fn bytesOf(word: u32) -> vec4<u32> { return (vec4(word) >> vec4(0u, 8u, 16u, 24u)) & vec4(255u); }
+
+// The four extents of a chunk after \`halvings\`, each rounded up.
+fn extentsOf(chunk: u32, halvings: u32) -> vec4<u32> {
+  let extents = boxes[chunk].extents;
+  let whole = vec4(extents[0] / corner.inner, corner.inner, extents.yz);
+  return ((whole - 1u) >> bytesOf(halvings)) + 1u;
+}
+
+fn stridesOf(extents: vec4<u32>) -> vec4<u32> {
+  return vec4(extents[1] * extents[2] * extents[3], extents[2] * extents[3], extents[3], 1u);
+}
+
+// Where a place lies in scratch memory.
+fn scratchAt(chunk: u32, place: vec4<u32>) -> u32 {
+  return chunk * corner.volume + dot(place, stridesOf(extentsOf(chunk, 0u)));
+}
+
+// Where a place lies among the indexes of the batch.
+fn indexAt(chunk: u32, place: vec4<u32>) -> u32 {
+  let box = boxes[chunk];
+  return box.start + dot(vec3(place[0] * corner.inner + place[1], place.zw), box.strides);
+}
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+  let workgroup = corner.firstWorkgroup + group.x;
+  let chunk = workgroup / corner.share;
+  let extents = extentsOf(chunk, corner.halvings);
+  let first = workgroup % corner.share * 1024u + thread;
+  let end = min(first + 1024u, extents[0] * stridesOf(extents)[0]);
+  for (var i = first; i < end; i += 256u) {
+    let row = i / extents[3];
+    let layer = row / extents[2];
+    let outer = layer / extents[1];
+    visit(chunk, vec4(outer, layer, row, i) - vec4(0u, outer, layer, row) * extents);
+  }
+}
+`,
+
+"bounded/smooth/infill": `// One level of the infill of src/bounded/smooth/infill.ts. Each section but the first is a kernel.
+
+// section level
+// include bounded/smooth/each_value
+
+// The samples have been halved so often, and the chunks of the means start \`meansVolume\` apart.
+struct Level { sampleHalvings: u32, meansVolume: u32 }
+
+@group(0) @binding(2) var<uniform> level: Level;
+@group(0) @binding(3) var<storage, read_write> samples: array<i32>;
+@group(0) @binding(4) var<storage, read_write> means: array<i32>;
+
+fn meanExtents(chunk: u32) -> vec4<u32> {
+  return extentsOf(chunk, level.sampleHalvings + 0x01010101u);
+}
+
+fn sampleAt(chunk: u32, place: vec4<u32>) -> u32 {
+  return chunk * corner.volume + dot(place, stridesOf(extentsOf(chunk, level.sampleHalvings)));
+}
+
+fn meanAt(chunk: u32, place: vec4<u32>) -> u32 {
+  return chunk * level.meansVolume + dot(place, stridesOf(meanExtents(chunk)));
+}
+
+// section average
+// include bounded/smooth/infill#level
+
+fn visit(chunk: u32, place: vec4<u32>) {
+  let extents = extentsOf(chunk, level.sampleHalvings);
+  var sum = 0;
+  var count = 0;
+  for (var i = 0u; i < 16u; i++) {
+    let covered = 2u * place + ((vec4(i) >> vec4(3u, 2u, 1u, 0u)) & vec4(1u));
+    if (any(covered >= extents)) { continue; }
+    let sample = samples[sampleAt(chunk, covered)];
+    if (sample != NO_SAMPLE) {
+      sum += sample;
+      count++;
+    }
+  }
+  // The last mean has nothing to be filled from.
+  let none = select(NO_SAMPLE, 0, level.meansVolume == 1u);
+  means[meanAt(chunk, place)] = select(sum / max(count, 1), none, count == 0);
+}
+
+// section interpolate
+// include bounded/smooth/infill#level
+
+fn visit(chunk: u32, place: vec4<u32>) {
+  let at = sampleAt(chunk, place);
+  if (samples[at] != NO_SAMPLE) { return; }
+  let near = place / 2u;
+  let far = min(max(near + 2u * (place % 2u), vec4(1u)) - 1u, meanExtents(chunk) - 1u);
+  let sides = means[meanAt(chunk, vec4(near.xyz, far.w))] +
+    means[meanAt(chunk, vec4(near.xy, far.z, near.w))];
+  let across = means[meanAt(chunk, vec4(near.xy, far.zw))];
+  samples[at] = (9 * means[meanAt(chunk, near)] + 3 * sides + across) >> 4u;
+}
+`,
+
+"bounded/smooth/join": `// Joins the codes of a chunk's lanes into its packet. A workgroup owns a chunk. Each section but the
+// first is a kernel.
+
+// section lengths
+// include bounded/smooth/bit_coder
+
+const DECODES = false;
+
+// How many bytes state the length of a code.
+fn prefixBytes(length: u32) -> u32 { return 1u + u32(length > 127u) + u32(length > 16383u); }
+
+// section measure
+// include bounded/smooth/join#lengths
+
+@group(0) @binding(4) var<storage, read_write> lengths: array<u32>;
+
+var<workgroup> packetBytes: atomic<u32>;
+
+// Ends each code, and writes the packet's length. That is the plain one if a lane outgrew its room.
+@compute @workgroup_size(64)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+  let chunk = params.firstWorkgroup + group.x;
+  let plain = plainWords(volumeOf(boxes[chunk]));
+  if (thread < params.lanes) {
+    let id = chunk * params.lanes + thread;
+    lane = states[id];
+    emit((lane.low + 0x3fffffu) >> 22u);
+    states[id].end = lane.end;
+    let length = lane.end - lane.start;
+    let fits = lane.bytesPassed < 4u * params.capacity;
+    atomicAdd(&packetBytes, select(4u * plain, prefixBytes(length) + length, fits));
+  }
+  workgroupBarrier();
+  if (thread == 0u) { lengths[packetOf(chunk)] = min((atomicLoad(&packetBytes) + 3u) / 4u, plain); }
+}
+
+// section gather
+// include bounded/smooth/join#lengths
+
+@group(0) @binding(4) var<storage, read> offsets: array<u32>;
+@group(0) @binding(5) var<storage, read_write> payload: array<atomic<u32>>;
+
+// Adds the four bytes of \`word\` to the payload from byte \`at\` on. Zero bytes may lie past its end.
+fn put(at: u32, word: u32) {
+  let shift = 8u * (at % 4u);
+  atomicOr(&payload[at / 4u], word << shift);
+  let rest = (word >> 1u) >> (31u - shift);
+  if (rest != 0u) { atomicOr(&payload[at / 4u + 1u], rest); }
+}
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+  let chunk = params.firstWorkgroup + group.x;
+  let first = offsets[packetOf(chunk)];
+  let end = offsets[packetOf(chunk) + 1u];
+  for (var i = first + thread; i < end; i += 256u) { atomicStore(&payload[i], 0u); }
+  storageBarrier();
+  if (end - first == plainWords(volumeOf(boxes[chunk]))) { return; }
+  var at = 4u * first;
+  for (var id = chunk * params.lanes; id < (chunk + 1u) * params.lanes; id++) {
+    let length = states[id].end - states[id].start;
+    if (thread == 0u) {
+      let sevens = (vec3(length) >> vec3(0u, 7u, 14u)) & vec3(127u);
+      let more = select(0u, 0x80u, length > 127u) | select(0u, 0x8000u, length > 16383u);
+      put(at, dot(sevens, vec3(1u, 0x100u, 0x10000u)) | more);
+    }
+    at += prefixBytes(length);
+    for (var i = thread; 4u * i < length; i += 256u) {
+      put(at + 4u * i, codes[id * params.capacity + i]);
+    }
+    at += length;
+  }
+}
+`,
+
+"bounded/smooth/lanes": `// Passes an array through its lanes, as src/bounded/smooth/lanes.ts does. A thread owns a lane, and
+// passes TURN_GROUPS groups of it in one dispatch. Workgroups are small, since lanes branch apart.
+
+// include bounded/smooth/bit_coder
+
+@group(0) @binding(4) var<storage, read_write> numbers: array<i32>;
+@group(0) @binding(5) var<storage, read_write> roughness: array<u32>;
+// Where a decoder's packets start in \`codes\`.
+@group(0) @binding(6) var<storage, read> offsets: array<u32>;
+
+const GROUP = 16u;
+const QUIET = 256u;
+const LARGEST_MAGNITUDE = 4095u;
+const UNARY = 8u;
+const LONGEST_ESCAPE = 28u;
+
+const FIRST_IN_GROUP = 9u;
+const COUNTING = 24u;
+const NEXT_BIT = 96u;
+const SIGN = 99u;
+
+// Finds the code of lane \`own\`, by stepping over those before it.
+fn findCode(chunk: u32, own: u32) {
+  var at = 4u * offsets[packetOf(chunk)];
+  lane.end = 4u * offsets[packetOf(chunk) + 1u];
+  for (var other = 0u; other <= own; other++) {
+    var length = 0u;
+    for (var shift = 0u; shift < 21u; shift += 7u) {
+      let byte = codeByte(at);
+      at++;
+      length |= (byte & 127u) << shift;
+      if (byte < 128u) { break; }
+    }
+    lane.start = at;
+    at += length;
+  }
+  lane.end = min(lane.end, at);
+  for (var i = 0u; i < 4u; i++) { lane.window = (lane.window << 8u) | codeByte(lane.start + i); }
+}
+
+fn appendBits(top: u32, given: u32, count: u32) -> u32 {
+  var number = top;
+  for (var i = count; i > 0u; i--) {
+    number = (number << 1u) | u32(passRawBit(((given >> (i - 1u)) & 1u) == 1u));
+  }
+  return number;
+}
+
+fn passEscape(given: u32) -> u32 {
+  var length = 0u;
+  while (length < LONGEST_ESCAPE && passRawBit((given >> length) > 1u)) { length++; }
+  return appendBits(1u, given, length);
+}
+
+fn passMagnitude(given: u32, first: u32, counting: u32, lowBits: u32) -> u32 {
+  let top = given >> lowBits;
+  var count = 0u;
+  while (count < UNARY && passBit(select(counting + count, first, count == 0u), top > count)) {
+    count++;
+  }
+  if (count == UNARY) { count += passEscape(top - UNARY + 1u) - 1u; }
+  if (lowBits == 0u) { return count; }
+  let next = passBit(NEXT_BIT + min(count, 2u), ((given >> (lowBits - 1u)) & 1u) == 1u);
+  return appendBits((count << 1u) | u32(next), given, lowBits - 1u) & ALL_ONES;
+}
+
+fn passSign(negative: bool, around: i32) -> i32 {
+  let flip = around < 0;
+  return select(1, -1, passBit(SIGN + u32(abs(around)), negative != flip) != flip);
+}
+
+// Passes the numbers from \`start\` to \`end\`, whose neighbours lie \`up\` and \`back\` before them.
+fn passGroup(start: u32, end: u32, up: u32, back: u32) {
+  let sideWeight = select(select(5u, 4u, up == back), 0u, up == 0u);
+  let leftWeight = 16u - 2u * sideWeight;
+  let memory = select(3u, 6u, up == 0u);
+
+  var sum = 0u;
+  var some = 0;
+  for (var i = 0u; i < 16; i++) { // unrolled
+    let at = min(start + i, end - 1u);
+    sum += select(0u, roughness[at - up] + roughness[at - back], start + i < end);
+    if (!DECODES) { some |= numbers[at]; }
+  }
+  let overall = (sideWeight * (sum / (end - start)) + leftWeight * lane.left) >> 4u;
+  var awaited = overall < QUIET;
+  if (awaited && !passBit(32u - countLeadingZeros(overall), some != 0)) {
+    lane.left = overall >> 1u;
+    lane.leftSign = 0;
+    for (var at = start; at < end; at++) { roughness[at] = lane.left; }
+    return;
+  }
+
+  for (var at = start; at < end; at++) {
+    let sides = roughness[at - up] + roughness[at - back];
+    let sideSigns = select(3 * sign(numbers[at - up]) + sign(numbers[at - back]), 0, up == 0u);
+    var given = 0;
+    if (!DECODES) { given = numbers[at]; }
+    let expected = (sideWeight * sides + leftWeight * lane.left) >> 4u;
+    let scale = firstLeadingBit(expected + 32u) - 5u;
+    let counting = COUNTING + UNARY * min(scale, 8u);
+    let firstInGroup = FIRST_IN_GROUP + 5u * min(scale >> 1u, 2u) + ((at - start + 1u) >> 2u);
+    let first = select(counting, firstInGroup, awaited);
+    let magnitude = passMagnitude(u32(abs(given)), first, counting, max(scale, 5u) - 5u);
+    if (magnitude == 0u) {
+      lane.leftSign = 0;
+    } else {
+      lane.leftSign = passSign(given < 0, 9 * lane.leftSign + sideSigns);
+      if (DECODES) { numbers[at] = lane.leftSign * i32(magnitude); }
+      awaited = false;
+    }
+    let own = min(magnitude, LARGEST_MAGNITUDE) << 10u;
+    lane.left = (memory * expected + (8u - memory) * own) >> 3u;
+    roughness[at] = lane.left;
+  }
+}
+
+@compute @workgroup_size(WORKGROUP_LANES)
+fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+  let id = (params.firstWorkgroup + group.x) * WORKGROUP_LANES + thread;
+  let chunk = id / params.lanes;
+  if (chunk >= params.chunks) { return; }
+  let own = id % params.lanes;
+  lane = states[id];
+  if (params.groupsPassed == 0u) {
+    if (params.arrayNumber == 0u) {
+      lane.high = ALL_ONES;
+      lane.start = 4u * id * params.capacity;
+      lane.end = lane.start;
+      if (DECODES) { findCode(chunk, own); }
+    }
+    lane.left = 0u;
+    lane.leftSign = 0;
+    for (var context = 0u; context < 113u; context++) { lane.contexts[context] = 0x8000u << 5u; }
+  }
+
+  let extents = boxes[chunk].extents;
+  let width = extents[2];
+  let layer = extents[1] * width;
+  let rowGroups = (width + GROUP - 1u) / GROUP;
+  let groups = extents[0] * extents[1] * rowGroups;
+  let each = (groups + params.lanes - 1u) / params.lanes;
+  let laneStart = own * each / rowGroups * width + own * each % rowGroups * GROUP;
+  let first = own * each + params.groupsPassed;
+  for (var n = first; n < min(min(first + TURN_GROUPS, (own + 1u) * each), groups); n++) {
+    let row = n / rowGroups;
+    let x = n % rowGroups * GROUP;
+    let inChunk = row * width + x;
+    let hasUp = row % extents[1] > 0u && inChunk >= laneStart + width;
+    let hasBack = inChunk >= laneStart + layer;
+    let up = select(select(0u, layer, hasBack), width, hasUp);
+    let start = chunk * params.volume + inChunk;
+    if (x == 0u && up > 0u) { lane.left = roughness[start - up]; }
+    passGroup(start, start + min(GROUP, width - x), up, select(up, layer, hasBack));
+  }
+  states[id] = lane;
+}
+`,
+
+"bounded/smooth/lift": `// One split of src/bounded/smooth/wavelet.ts, or its inverse. A thread makes two neighbouring
+// results from the nine inputs around them, so it cannot work in place. Each section is a kernel.
+
+// section split
+// include bounded/smooth/each_value
+
+// The corner that is visited has been halved once more along \`axis\` than the one that is split.
+struct Split { axis: u32 }
+
+@group(0) @binding(2) var<uniform> split: Split;
+@group(0) @binding(3) var<storage, read> inputs: array<i32>;
+@group(0) @binding(4) var<storage, read_write> results: array<i32>;
+
+const ALPHA = -51974;
+const BETA = -1737;
+const GAMMA = 28928;
+const DELTA = 14533;
+const RAISE = 37748;
+const LOWER = 28445;
+
+fn weigh(value: i32, weight: i32) -> i32 {
+  return (value >> 15u) * weight + (((value & 0x7fff) * weight + 0x4000) >> 15u);
+}
+
+// Three reflections bring any of the nine back into a line of two samples or more.
+fn mirrored(i: i32, length: u32) -> u32 {
+  var at = abs(i);
+  for (var turn = 0u; turn < 3; turn++) { // unrolled
+    at = abs(min(at, 2 * i32(length) - 2 - at));
+  }
+  return u32(at);
+}
+
+fn inBands(i: u32, length: u32) -> u32 { return i % 2u * ((length + 1u) / 2u) + i / 2u; }
+
+fn visit(chunk: u32, place: vec4<u32>) {
+  let along = vec4<u32>(vec4(split.axis) == vec4(0u, 1u, 2u, 3u));
+  let length = dot(along, extentsOf(chunk, corner.halvings - (1u << (8u * split.axis))));
+  let stride = dot(along, stridesOf(extentsOf(chunk, 0u)));
+  let start = scratchAt(chunk, place - along * place);
+  let even = 2u * dot(along, place);
+  if (length < 2u) {
+    results[start] = inputs[start];
+    return;
+  }
+
+  // The nine lie around the even result, or for the inverse around the odd one.
+  var line: array<i32, 9>;
+  for (var i = 0u; i < 9; i++) { // unrolled
+    let at = mirrored(i32(even + i) - select(4, 3, UNDOES), length);
+    line[i] = inputs[start + select(at, inBands(at, length), UNDOES) * stride];
+    if (UNDOES) { line[i] = weigh(line[i], select(LOWER, RAISE, i % 2u == 0u)); }
+  }
+  let weights = select(vec4(ALPHA, BETA, GAMMA, DELTA), vec4(DELTA, GAMMA, BETA, ALPHA), UNDOES);
+  for (var step = 0u; step < 4; step++) { // unrolled
+    for (var i = 0u; i < 4; i++) { // unrolled
+      if (i + step < 4u) {
+        let at = min(2u * i + step + 1u, 7u);
+        line[at] += select(1, -1, UNDOES) * weigh(line[at - 1u] + line[at + 1u], weights[step]);
+      }
+    }
+  }
+
+  let hasOdd = even + 1u < length;
+  if (UNDOES) {
+    results[start + even * stride] = line[3];
+    if (hasOdd) { results[start + (even + 1u) * stride] = line[4]; }
+  } else {
+    results[start + inBands(even, length) * stride] = weigh(line[4], RAISE);
+    if (hasOdd) { results[start + inBands(even + 1u, length) * stride] = weigh(line[5], LOWER); }
+  }
+}
+
+// section copy
+// include bounded/smooth/each_value
+
+@group(0) @binding(3) var<storage, read> inputs: array<i32>;
+@group(0) @binding(4) var<storage, read_write> results: array<i32>;
+
+fn visit(chunk: u32, place: vec4<u32>) {
+  let at = scratchAt(chunk, place);
+  results[at] = inputs[at];
 }
 `,
 

@@ -335,7 +335,7 @@ Deno.test("bad arguments are refused with their cause", async () => {
     [{ abs: NaN }, RangeError, /not NaN/],
     [{ pointwiseRel: Infinity }, RangeError, /not Infinity/],
     [{ abs: 1, fillValue: "NaN" }, TypeError, /fillValue must be a number/],
-    [{ abs: 1, mode: "best" }, RangeError, /mode must be "fast" or "small"/],
+    [{ abs: 1, mode: "tiny" }, RangeError, /mode must be one of "fast", "small", /],
   ];
   for (const [options, { name }, message] of refusals) {
     await assert.rejects(compress(field, options), { name, message });

@@ -68,10 +68,10 @@ Deno.test("other files and later versions are told apart from damage", async () 
     { code: "DAMAGED_FILE", message: /no fewbits stream/ },
   );
   const bytes = await compress(new Float32Array(4), { abs: 1, device: "cpu" });
-  assert.throws(() => inspect(bytes.with(VERSION_BYTE, 2)), {
+  assert.throws(() => inspect(bytes.with(VERSION_BYTE, 3)), {
     name: "Error",
     code: "UNSUPPORTED_FILE",
-    message: /has version 2.*needs a newer fewbits/,
+    message: /has version 3.*needs a newer fewbits/,
   });
 });
 

@@ -9,7 +9,10 @@ import { countOf } from "../../src/tensors/shape.ts";
 import { gaussian, randomBytes } from "../support/inputs.ts";
 
 export const TYPES = [Float16Array, Float32Array, Float64Array];
+/** The modes in which the grid alone decides what a value comes back as. */
 export const MODES = ["fast", "small"];
+/** The modes that may use the wavelet coder. */
+export const SMOOTH_MODES = ["smooth", "best"];
 
 /**
  * Smooth hills with a little noise, from about −1 to 1. It uses only exactly rounded arithmetic.
@@ -31,6 +34,11 @@ export function hills(shape, { Type = Float32Array, seed = 1, noise = 0.004 } = 
 /** `field` with `value` wherever it was above 0.5, which makes continents. */
 export function withLand({ data, shape }, value) {
   return { data: data.map((x) => x > 0.5 ? value : x), shape };
+}
+
+/** `field` with `change` applied to each value. */
+export function scaled({ data, shape }, change) {
+  return { data: data.map(change), shape };
 }
 
 /** Values of uniformly random bits. */

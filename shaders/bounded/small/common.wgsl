@@ -1,5 +1,6 @@
 // What the kernels of the "small" coder share. A workgroup owns a chunk, and a thread a lane of it.
 
+// include bounded/box
 // include bounded/packets
 
 const THREADS = 64u;
@@ -21,25 +22,8 @@ struct Params {
   capacity: u32,
 }
 
-// A chunk's place in `indexes`.
-struct Box {
-  extents: vec3<u32>,
-  start: u32,
-  strides: vec3<u32>,
-}
-
 @group(0) @binding(0) var<uniform> params: Params;
-@group(0) @binding(1) var<storage, read> boxes: array<Box>;
 @group(0) @binding(2) var<storage, read_write> indexes: array<u32>;
-
-fn volumeOf(box: Box) -> u32 { return box.extents.x * box.extents.y * box.extents.z; }
-
-// Where the value lies that is number `i` of its box, in row-major order.
-fn placeOf(box: Box, i: u32) -> u32 {
-  let row = i / box.extents[2];
-  let place = vec3(row / box.extents[1], row % box.extents[1], i % box.extents[2]);
-  return box.start + dot(place, box.strides);
-}
 
 // Where the encoder keeps a lane's length, and after it the lane's code.
 fn runOf(chunk: u32, lane: u32) -> u32 {

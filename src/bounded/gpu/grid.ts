@@ -14,12 +14,14 @@ const SEGMENT_SLOTS = 8;
 /**
  * The limits of the short cut through f32 arithmetic, whose products must all be normal numbers.
  */
-function shortCutOf({ type, spacing, step, evenEnd }: Grid): Params {
+function shortCutOf({ type, spacing, step, evenEnd, spec }: Grid): Params {
   if (type !== F32 || spacing < 2 ** -90 || spacing > 2 ** 90) {
     return { quickEnd: 0, quickCells: 0, spacing: 1, inverseSpacing: 1 };
   }
-  const quickCells = Math.floor(2 ** 24 / Number(step));
-  return { quickEnd: Number(evenEnd), quickCells, spacing, inverseSpacing: 1 / spacing };
+  // Only the exact path clamps. And the short cut's rounding holds for cells below 2²² alone.
+  const quickCells = spec.range ? 0 : Math.floor(2 ** 24 / Number(step));
+  const quickEnd = Math.min(Number(evenEnd), Number(type.bitsOf((2 ** 22 - 1) * spacing)));
+  return { quickEnd, quickCells, spacing, inverseSpacing: 1 / spacing };
 }
 
 /** A grid that a job has uploaded. */
@@ -39,7 +41,12 @@ export class GpuGrid {
       const shift = Math.max(bitLength(width) - WIDTH_BITS, 0);
       return [...[start, last, index].flatMap(halves), Number(width >> BigInt(shift)), shift];
     });
-    const words = [grid.holeIndex, ...holes.flatMap(({ bits, vacated }) => [bits, vacated])];
+    const clamped = [0, 1].map((i) => grid.clampedCells[i] ?? { index: grid.holeIndex, bits: 0n });
+    const words = [
+      grid.holeIndex,
+      ...holes.flatMap(({ bits, vacated }) => [bits, vacated]),
+      ...clamped.flatMap(({ index, bits }) => [index, bits]),
+    ];
     const table = await job.upload(Uint32Array.from([...words.flatMap(halves), ...slots.flat()]));
     const [evenCellsLow, evenCellsHigh] = halves(segments[0].index);
     const [fillLow, fillHigh] = halves(holes[0].bits);

@@ -8,6 +8,7 @@ import type { Params } from "../../gpu/queue.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
 import type { FloatType } from "../../tensors/float_types.ts";
 import { countOf } from "../../tensors/shape.ts";
+import { type Batch, chunksOf } from "../batches.ts";
 import type { Chunking } from "../chunking.ts";
 import { firstHole } from "../grid.ts";
 import { limbCount } from "../limbs.ts";
@@ -57,6 +58,15 @@ export function limbParams(type: FloatType, limb: number): Params {
     firstHole: firstHole(type),
     paired: Number(type.bytes === 2),
   };
+}
+
+/** The array `boxes` of shaders/bounded/box.wgsl. */
+export function boxWords(chunking: Chunking, batch: Batch): Uint32Array {
+  return Uint32Array.from(
+    chunksOf(chunking, batch).flatMap((
+      { box, start, strides },
+    ) => [...box.extents, start, ...strides, 0]),
+  );
 }
 
 /** How many workgroups a kernel with the flat entry point needs for `count` positions. */

@@ -6,11 +6,11 @@ import { ceilDiv, ceilPowerOfTwo } from "../../base/integers.ts";
 import type { Launch } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
 import type { Bytes, Memory, Span } from "../../gpu/memory.ts";
-import { type Batch, chunksOf } from "../batches.ts";
+import type { Batch } from "../batches.ts";
 import type { Chunking, Triple } from "../chunking.ts";
 import type { Gather, GpuCoder } from "../coder.ts";
 import type { GpuGrid } from "../gpu/grid.ts";
-import { limbParams } from "../gpu/kernels.ts";
+import { boxWords, limbParams } from "../gpu/kernels.ts";
 import type { GpuPackets } from "../gpu/packets.ts";
 import { CONTEXTS, hasHoles, intervalsOf, type LimbModel, TOKENS } from "./model.ts";
 import { MOST_PREDICTORS } from "./predictors.ts";
@@ -113,8 +113,6 @@ export class GpuSmallCoder implements GpuCoder {
   }
 
   #dispatch(name: string, batch: Batch, limb: number, buffers: Launch["buffers"]): Promise<void> {
-    const boxes = chunksOf(this.#chunking, batch)
-      .flatMap(({ box, start, strides }) => [...box.extents, start, ...strides, 0]);
     const holes = name === "small/count" || hasHoles(this.#models[limb]);
     return this.grid.job.dispatch(
       kernel(
@@ -122,7 +120,7 @@ export class GpuSmallCoder implements GpuCoder {
         name === "small/gather" ? {} : { FOLLOWS: followsOf(stencilOf(this.#walk.rank)) },
       ),
       {
-        buffers: { ...buffers, boxes: bytesOf(Uint32Array.from(boxes)) },
+        buffers: { ...buffers, boxes: bytesOf(boxWords(this.#chunking, batch)) },
         params: { ...this.#params, ...limbParams(this.grid.type, limb), holes: Number(holes) },
         workgroups: batch.chunks.length,
       },

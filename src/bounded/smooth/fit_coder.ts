@@ -1,0 +1,160 @@
+// Fits the wavelet coder to a sample of a field: the roles of its axes, its step and its lanes.
+// Both back ends fit here, on the host.
+
+import { ceilDiv } from "../../base/integers.ts";
+import { countOf } from "../../tensors/shape.ts";
+import type { FloatArray } from "../../tensors/types.ts";
+import type { FieldValues } from "../backend.ts";
+import { Grid } from "../grid.ts";
+import { toLimbs } from "../limbs.ts";
+import { chooseBoxes, chooseCut, type Cut } from "./boxes.ts";
+import { SmoothCoder } from "./coder.ts";
+import { GROUP, groupsOf } from "./lanes.ts";
+import { samplesOf } from "./on_cpu.ts";
+import { FINER, type Limits, limitsOf, MOST_LANES, roundingOf } from "./settings.ts";
+import { forward, type Quad, type Role, splitsOf, unfolded } from "./wavelet.ts";
+
+/** A wavelet coder with its grid, and what it was fitted to. */
+export interface SmoothFit {
+  grid: Grid;
+  coder: SmoothCoder;
+  /** The sample's boxes, stacked, and the same coder with each box as a chunk. */
+  sample: { data: FloatArray; coder: SmoothCoder };
+}
+
+/** The roles that are tried. They suit a volume, a series of maps, and unrelated layers. */
+const CANDIDATES: readonly (readonly Role[])[] = [
+  ["joint", "joint", "joint", "joint"],
+  ["alone", "alone", "joint", "joint"],
+  ["alone", "alone", "alone", "alone"],
+  ["untouched", "untouched", "joint", "joint"],
+  ["alone", "alone", "alone", "untouched"],
+];
+
+/** A last axis shorter than this may well hold the components of a vector. */
+const FEW_COMPONENTS = 16;
+
+/**
+ * Tuned: the best step, in bounds, is `LEAST_STEP` where `DENSE` or more of the coefficients
+ * survive it, and grows with the power `GROWTH` of their rarity.
+ */
+const [LEAST_STEP, LARGEST_STEP, DENSE, GROWTH] = [1.9, 8, 0.2, 0.23];
+
+/** From this many values on, a field has enough work for a GPU if its lanes are short. */
+const LARGE_FIELD = 2 ** 24;
+
+/** The coder for a field, unless its bound is too fine or pointwise. `usual` must have a range. */
+export async function fitSmoothCoder(
+  shape: readonly number[],
+  values: FieldValues,
+  usual: Grid,
+): Promise<SmoothFit | undefined> {
+  const finest = finestGrid(usual);
+  if (!finest) return undefined;
+  const { grid, limits } = finest;
+  const cut = chooseCut(shape);
+  const { positions, ...boxes } = chooseBoxes(cut);
+  const data = await values.pick(positions);
+  const { roles, step, density } = chooseTransform(toLimbs(grid, data)[0], boxes, limits);
+  const lanes = chooseLanes(cut, density);
+  return {
+    grid,
+    coder: new SmoothCoder({ ...cut, roles, step, lanes }, limits),
+    sample: { data, coder: new SmoothCoder({ ...boxes, roles, step, lanes: 1 }, limits) },
+  };
+}
+
+function finestGrid({ spec }: Grid): { grid: Grid; limits: Limits } | undefined {
+  for (let finer: number = FINER[1]; finer >= FINER[0]; finer--) {
+    const grid = new Grid({ ...spec, finer });
+    const limits = limitsOf(grid);
+    if (limits) return { grid, limits };
+  }
+}
+
+/** The roles that leave the fewest bits, their step, and the share of coefficients that it keeps. */
+function chooseTransform(
+  indexes: Int32Array,
+  { chunking: { chunk }, inner }: Cut,
+  limits: Limits,
+): { roles: readonly Role[]; step: number; density: number } {
+  const box = unfolded(chunk, inner);
+  const volume = countOf(box);
+  const boxes = Array.from(
+    { length: indexes.length / volume },
+    (_, n) => samplesOf(indexes.subarray(n * volume, (n + 1) * volume), box, limits),
+  );
+  const trials = distinctRoles(box).map((roles) => {
+    const magnitudes = new Magnitudes();
+    for (const samples of boxes) {
+      const coefficients = samples.slice();
+      forward(coefficients, box, splitsOf(box, roles));
+      magnitudes.add(coefficients);
+    }
+    return { roles, magnitudes };
+  });
+  const bound = limits.tolerance + 0.5;
+  const common = Math.min(...trials.map(({ magnitudes }) => chooseStep(magnitudes, bound)));
+  const bits = trials.map(({ magnitudes }) => magnitudes.bits(common));
+  const { roles, magnitudes } = trials[bits.indexOf(Math.min(...bits))];
+  const step = chooseStep(magnitudes, bound);
+  return { roles, step, density: magnitudes.density(step) };
+}
+
+/** The candidates that differ on `box`. A single joint axis is as good as alone. */
+function distinctRoles(box: Quad): (readonly Role[])[] {
+  const tried = CANDIDATES.filter((roles) => roles[3] !== "untouched" || box[3] < FEW_COMPONENTS);
+  const byEffect = Map.groupBy(tried, (roles) => {
+    const used = roles.filter((_, axis) => box[axis] > 1);
+    const single = used.indexOf("joint") === used.lastIndexOf("joint");
+    return single ? used.join().replace("joint", "alone") : used.join();
+  });
+  return [...byEffect.values()].map(([first]) => first);
+}
+
+/** A long step saves coefficients and costs corrections, which are few where the field is calm. */
+function chooseStep(magnitudes: Magnitudes, bound: number): number {
+  for (let bounds = LEAST_STEP;; bounds *= 1.05) {
+    const step = Math.round(bounds * bound);
+    const best = LEAST_STEP * (DENSE / magnitudes.density(step)) ** GROWTH;
+    if (bounds >= Math.min(best, LARGEST_STEP)) return step;
+  }
+}
+
+/** Each lane learns its odds afresh, which costs the most where a chunk's code is short. */
+function chooseLanes({ chunking: { view, chunk } }: Cut, density: number): number {
+  const short = density < 0.01 ? 2 ** 15 : density < 0.1 ? 2 ** 14 : 2 ** 13;
+  const laneValues = countOf(view) < LARGE_FIELD ? 2 ** 16 : short;
+  return Math.min(ceilDiv(GROUP * groupsOf(chunk), laneValues), MOST_LANES);
+}
+
+/** A histogram of the magnitudes of coefficients, in eighths of an octave. */
+class Magnitudes {
+  readonly #counts = new Float64Array(8 * 32);
+  #total = 0;
+
+  add(coefficients: Int32Array): void {
+    for (let i = 0; i < coefficients.length; i++) {
+      const magnitude = Math.abs(coefficients[i]) | 1;
+      const zeros = Math.clz32(magnitude);
+      this.#counts[8 * (31 - zeros) + (magnitude << zeros >>> 28 & 7)]++;
+    }
+    this.#total += coefficients.length;
+  }
+
+  /** The share of coefficients that `step` does not round to zero. */
+  density(step: number): number {
+    return this.#mean((magnitude) => Number(magnitude + roundingOf(step) >= step));
+  }
+
+  /** A measure of what a coefficient costs under `step`, good only for comparing transforms. */
+  bits(step: number): number {
+    return this.#mean((magnitude) => Math.log2(1 + (magnitude / step) ** 2 * 4));
+  }
+
+  #mean(of: (magnitude: number) => number): number {
+    const middle = (bin: number): number => 2 ** (bin >> 3) * (1 + (bin % 8 + 0.5) / 8);
+    return this.#counts.reduce((sum, n, bin) => n ? sum + n * of(middle(bin)) : sum, 0) /
+      this.#total;
+  }
+}
