@@ -4,10 +4,12 @@ import { formatNames } from "../mod.ts";
 import type { Matrix } from "../src/formats/layout.ts";
 import type { Bench, Part } from "./bench.ts";
 import { compressTables } from "./compressing.ts";
+import { cpuTables } from "./cpu.ts";
+import type { Flags } from "./flags.ts";
 import { productRows } from "./products.ts";
 import { hostRows, residentRows } from "./quantizing.ts";
 import { ratioTables } from "./ratios.ts";
-import type { Row } from "./table.ts";
+import type { Row, Table } from "./table.ts";
 
 /** A table with a row for each format. */
 interface ByFormat {
@@ -71,3 +73,6 @@ export const PARTS: Readonly<Record<string, Part>> = {
   compress: compressTables,
   ratios: ratioTables,
 };
+
+/** The parts that need no GPU. */
+export const CPU_PARTS: Readonly<Record<string, (flags: Flags) => Table[]>> = { cpu: cpuTables };

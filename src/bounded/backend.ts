@@ -27,6 +27,8 @@ export interface FieldValues {
 export interface StreamDecoder {
   /** The most chunks in a batch. */
   readonly mostChunks: number;
+  /** How many batches may be under way at once. */
+  readonly overlap: number;
   /** Starts filling `values` from the chunks of `batch`. */
   decode(batch: Batch, values: Uint8Array): Promise<void>;
   /** Waits for all the values, and throws if a packet was damaged. */

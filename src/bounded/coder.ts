@@ -6,6 +6,7 @@ import type { FloatType } from "../tensors/float_types.ts";
 import type { Batch } from "./batches.ts";
 import type { BitWriter } from "./bits.ts";
 import type { Chunking, Triple } from "./chunking.ts";
+import type { Threads } from "./cpu/threads.ts";
 import type { GpuGrid } from "./gpu/grid.ts";
 import type { GpuPackets } from "./gpu/packets.ts";
 
@@ -15,17 +16,20 @@ export interface Coder {
   /** Appends its settings to a header. */
   write(writer: BitWriter): void;
   /** The definition, for a field of `type`. */
-  onCpu(type: FloatType): CpuCoder;
+  onCpu(type: FloatType, threads: Threads): CpuCoder;
   /** The kernels, which give the same bytes. */
   onGpu(grid: GpuGrid): GpuCoder;
 }
 
+/** A result, or the promise of one where another thread may do the work. */
+type Eventual<T> = T | Promise<T>;
+
 /** Codes one limb of one chunk at a time. The back end handles plain packets. */
 export interface CpuCoder {
   /** The packet for `indexes`, or nothing if they must be stored plainly. */
-  encode(indexes: Int32Array, limb: number, extents: Triple): Uint32Array | undefined;
+  encode(indexes: Int32Array, limb: number, extents: Triple): Eventual<Uint32Array | undefined>;
   /** Fills `indexes` from a packet. It may throw `Malformed`. */
-  decode(packet: Uint32Array, indexes: Int32Array, limb: number, extents: Triple): void;
+  decode(packet: Uint32Array, indexes: Int32Array, limb: number, extents: Triple): Eventual<void>;
 }
 
 /** Codes a batch of chunks at a time, from values to packets and back, plain packets included. */
@@ -44,7 +48,7 @@ export type Gather = (to: GpuPackets) => Promise<void>;
 export interface Survey {
   readonly chunking: Chunking;
   /** The definition, which visits one limb of one chunk. */
-  onCpu(indexes: Int32Array, limb: number, extents: Triple): void;
+  onCpu(indexes: Int32Array, limb: number, extents: Triple, threads: Threads): Eventual<void>;
   /** The kernels, which visit a batch. `scratchBytes` is as in {@link GpuCoder}. */
   onGpu(grid: GpuGrid): { scratchBytes: number; visit(batch: Batch, values: Span): Promise<void> };
 }

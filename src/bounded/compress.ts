@@ -66,6 +66,7 @@ export async function compress(
     action,
     operands: [input.operand],
     options,
+    workload: input.count,
     definition: (task) => toStream(input, mode, new CpuValues(input), task),
     kernels: async (job) => toStream(input, mode, await GpuValues.open(job, input, passes), job),
   });

@@ -2,6 +2,7 @@
 
 import { bytesOf } from "../base/arrays.ts";
 import { checkOptions, type OptionNames } from "../base/options.ts";
+import { overlapping } from "../base/overlap.ts";
 import type { ProgressOptions, Task } from "../base/progress.ts";
 import { withFill } from "../tensors/fill.ts";
 import type { Downloaded, GpuTensor } from "../tensors/gpu_tensor.ts";
@@ -75,16 +76,22 @@ export async function decompress(
   const { header, header: { shape, coder: { chunking }, grid: { type, fillValue } } } = stream;
   const { region } = options;
   const selection = selectionOf(shape, region);
+  const chunks = selection.chunksIn(chunking);
+  const workload = Math.min(chunks.length * countOf(chunking.chunk), countOf(shape));
   const field = await run<Downloaded, GpuTensor>({
     action,
     operands: [stream.source],
     options,
-    definition: (task) => decodeStacked(header, selection, new CpuDecoder(stream), task),
+    workload,
+    async definition(task) {
+      using decoder = new CpuDecoder(stream, workload);
+      return await decodeStacked(header, selection, chunks, decoder, task);
+    },
     async kernels(job, output) {
       const decoder = await GpuDecoder.open(job, stream);
-      if (region !== undefined) return await decodeStacked(header, selection, decoder, job);
+      if (region !== undefined) return await decodeStacked(header, selection, chunks, decoder, job);
       const batches = wholeBatches(chunking, decoder.mostChunks);
-      if (!areRuns(batches)) return await decodeStacked(header, selection, decoder, job);
+      if (!areRuns(batches)) return await decodeStacked(header, selection, chunks, decoder, job);
 
       // Each batch is a run of the field, so the kernels write it straight to its place.
       const size = countOf(shape) * type.bytes;
@@ -101,15 +108,16 @@ export async function decompress(
   return withFill(field, fillValue);
 }
 
-/** Decodes the chunks that `selection` touches, and copies what it has of each on the host. */
+/** Decodes the `chunks` that `selection` touches, and copies what it has of each on the host. */
 async function decodeStacked(
   { coder: { chunking }, grid: { type } }: Header,
   selection: Selection,
+  chunks: Uint32Array,
   decoder: StreamDecoder,
   task: Task,
 ): Promise<Tensor> {
   const data = new type.array(countOf(selection.shape));
-  const batches = stackedBatches(chunking, selection.chunksIn(chunking), decoder.mostChunks);
+  const batches = stackedBatches(chunking, chunks, decoder.mostChunks);
   await eachBatch(batches, decoder, task, async (batch) => {
     const values = new type.array(batch.length);
     await decoder.decode(batch, bytesOf(values));
@@ -128,10 +136,7 @@ async function eachBatch(
   decode: (batch: Batch) => Promise<void>,
 ): Promise<void> {
   const advance = task.meter(batches.length + 1);
-  for (const batch of batches) {
-    await decode(batch);
-    await advance(1);
-  }
+  for await (const _ of overlapping(batches, decoder.overlap, decode)) await advance(1);
   await decoder.settle();
   await advance(1);
 }

@@ -1,12 +1,15 @@
 // Takes arrays through a grid on the CPU. Indexes are held in limbs of 32 bits: one for f16 and
 // f32, and two for f64, where index = low + high·2³² with both signed. The coders see only limbs.
 
+import { bytesOf, lengthOf } from "../base/arrays.ts";
+import { runs } from "../base/integers.ts";
 import type { FloatType } from "../tensors/float_types.ts";
 import type { FloatArray } from "../tensors/types.ts";
-import { type ClampedCell, type Grid, HOLE_KINDS } from "./grid.ts";
+import { callWasm } from "./cpu/wasm.ts";
+import { type Grid, HOLE_KINDS } from "./grid.ts";
 
-/** Doubles do the arithmetic of the even cells exactly up to this many units, and far faster. */
-const QUICK_UNITS = 2 ** 30;
+/** The values in one call of wasm/grid.c. Tuned: its copies of them stay in the cache. */
+const RUN = 2 ** 14;
 
 /** How many limbs hold an index of a field of `type`. */
 export function limbCount(type: FloatType): number {
@@ -15,21 +18,15 @@ export function limbCount(type: FloatType): number {
 
 /** The indexes of `values`. */
 export function toLimbs(grid: Grid, values: FloatArray): Int32Array[] {
-  const limbs = Array.from({ length: limbCount(grid.type) }, () => new Int32Array(values.length));
-  const [low, high] = limbs;
-  const patterns = grid.type.patterns(values);
-  const { unit, step, end, fillValue } = quickZone(grid);
-  for (let i = 0; i < values.length; i++) {
-    const value = values[i];
-    const magnitude = Math.abs(value);
-    if (magnitude < end && value !== fillValue) {
-      const cell = Math.floor((Math.floor(magnitude / unit) + step / 2) / step);
-      low[i] = value < 0 ? -cell : cell;
-    } else {
-      const index = grid.index(patterns.get(i));
-      low[i] = Number(BigInt.asIntN(32, index));
-      if (high) high[i] = highLimbOf(index);
-    }
+  const count = lengthOf(values);
+  const limbs = Array.from({ length: limbCount(grid.type) }, () => new Int32Array(count));
+  const table = tableOf(grid);
+  for (const [start, length] of runs(count, RUN)) {
+    const args = [table, grid.type.bytes, values.subarray(start, start + length), length];
+    const result = callWasm({ name: "toLimbs", args, room: 8 * length })!;
+    limbs.forEach((limb, i) =>
+      limb.set(new Int32Array(result.buffer, result.byteOffset + 4 * length * i, length), start)
+    );
   }
   return limbs;
 }
@@ -41,29 +38,12 @@ export function highLimbOf(index: bigint): number {
 
 /** Fills `values` from their indexes. */
 export function fromLimbs(grid: Grid, [low, high]: Int32Array[], values: FloatArray): void {
-  const patterns = grid.type.patterns(values);
-  const { unit, step, end, fillValue } = quickZone(grid);
-  for (let i = 0; i < values.length; i++) {
-    const value = low[i] * step * unit;
-    if (Math.abs(value) < end && value !== fillValue && !high?.[i]) values[i] = value;
-    else {
-      const index = BigInt.asIntN(64, BigInt(low[i]) + (BigInt(high?.[i] ?? 0) << 32n));
-      patterns.set(i, grid.value(index));
-    }
-  }
-  for (const cell of grid.clampedCells) clampCell(grid, cell, [low, high], values);
-}
-
-function clampCell(
-  { type }: Grid,
-  { index, bits }: ClampedCell,
-  [low, high]: Int32Array[],
-  values: FloatArray,
-): void {
-  const [ownLow, ownHigh] = [Number(BigInt.asIntN(32, index)), highLimbOf(index)];
-  const value = type.valueOf(bits);
-  for (let i = 0; i < values.length; i++) {
-    if (low[i] === ownLow && (!high || high[i] === ownHigh)) values[i] = value;
+  const table = tableOf(grid);
+  for (const [start, length] of runs(lengthOf(values), RUN)) {
+    const limbs = [low, high].map((limb) => limb?.subarray(start, start + length) ?? 0);
+    const args = [table, grid.type.bytes, ...limbs, length];
+    const result = callWasm({ name: "fromLimbs", args, room: 8 * length })!;
+    bytesOf(values.subarray(start)).set(result);
   }
 }
 
@@ -83,9 +63,16 @@ export function unzigzag(folded: number): number {
   return folded >>> 1 ^ -(folded & 1);
 }
 
-/** The magnitudes, up to `end`, that need no BigInt. */
-function quickZone(grid: Grid): { unit: number; step: number; end: number; fillValue?: number } {
-  const { unit, type, evenEnd, spec: { fillValue } } = grid;
-  const end = Math.min(type.valueOf(evenEnd), type.largest, QUICK_UNITS * unit);
-  return { unit, step: Number(grid.step), end, fillValue };
+/** The struct `Grid` of wasm/grid.c. */
+function tableOf(grid: Grid): BigInt64Array {
+  return BigInt64Array.from([
+    ...[grid.step, grid.unitShift, grid.evenEnd, grid.fillMask, grid.holeIndex],
+    ...grid.holes.flatMap(({ bits, vacated }) => [bits, vacated]),
+    ...[0, 1].flatMap((end) => {
+      const { index = grid.holeIndex, bits = 0n } = grid.clampedCells[end] ?? {};
+      return [index, bits];
+    }),
+    ...grid.segments.flatMap(({ start, index, width }) => [start, index, width]),
+    ...[grid.type.sign, -1n, 1n],
+  ]);
 }

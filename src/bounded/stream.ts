@@ -144,12 +144,16 @@ export function openStream(action: string, given: Uint8Array | ArrayBuffer): Str
   });
 }
 
-/** Runs `read`, and turns its `Malformed` into the error that callers see. */
-export function reportingDamage<T>(action: string, read: () => T): T {
+/** The error that callers see in place of a `Malformed`. Any other stays as it is. */
+export function asDamage(action: string, error: unknown): unknown {
+  return error instanceof Malformed ? corrupt(action, error.message) : error;
+}
+
+function reportingDamage<T>(action: string, read: () => T): T {
   try {
     return read();
   } catch (error) {
-    throw error instanceof Malformed ? corrupt(action, error.message) : error;
+    throw asDamage(action, error);
   }
 }
 

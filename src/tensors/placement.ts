@@ -51,6 +51,14 @@ export function homeOf(
   return home;
 }
 
+/** The CPU codes this many values in less time than a call spends waiting for a GPU to answer. */
+export const SMALL_WORKLOAD = 2 ** 18;
+
+/** Whether a call from host to host on so many values goes to the CPU, unless it names a device. */
+export function isSmall(workload = Infinity): boolean {
+  return workload <= SMALL_WORKLOAD;
+}
+
 /** Where a call runs: at its operands' `home`, which a `device` option must agree with. */
 export async function backendOf(
   action: string,

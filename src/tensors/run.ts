@@ -7,7 +7,7 @@ import type { Gpu } from "../gpu/gpu.ts";
 import type { Job } from "../gpu/job.ts";
 import type { Bytes } from "../gpu/memory.ts";
 import { runJob } from "../gpu/run_job.ts";
-import { backendOf, homeOf, type PlacementOptions } from "./placement.ts";
+import { backendOf, homeOf, isSmall, type PlacementOptions } from "./placement.ts";
 import { type Holding, OnGpu } from "./resident.ts";
 import { type Source, watchBorrowed } from "./source.ts";
 
@@ -20,6 +20,8 @@ export interface Operation<Host> {
   readonly options: PlacementOptions & ProgressOptions;
   /** Whether sending the operands to a GPU would take longer than the work. */
   readonly cheaperThanUpload?: boolean;
+  /** How many values the work covers, if the CPU is quick enough to take on a small amount of it. */
+  readonly workload?: number;
   /** The work in plain TypeScript. It runs on the CPU, and the kernels are tested against it. */
   definition(task: Task): Host | Promise<Host>;
   /**
@@ -67,7 +69,8 @@ export function run<Host, Kept>(
   }
   return watchBorrowed(action, operands, async () => {
     const staysOnHost = !operation.kernels || operation.cheaperThanUpload && !home;
-    const device = staysOnHost && !home ? options.device ?? "cpu" : options.device;
+    const prefersCpu = staysOnHost || !keepAs && isSmall(operation.workload);
+    const device = prefersCpu && !home ? options.device ?? "cpu" : options.device;
     const backend = await backendOf(action, home, device);
     if (backend === "cpu" || staysOnHost) return onCpu(operation, keepAs);
     return home || keepAs ? onGpu(backend, operation, keepAs) : hostToHost(backend, operation);

@@ -1,4 +1,4 @@
-// The range decoder of src/bounded/small/range_coder.ts.
+// The range decoder of wasm/small/range_coder.h.
 
 // include bounded/small/walk_chunk
 

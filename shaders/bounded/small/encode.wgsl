@@ -1,4 +1,4 @@
-// The range encoder of src/bounded/small/range_coder.ts. Each lane writes to its own run of
+// The range encoder of wasm/small/range_coder.h. Each lane writes to its own run of
 // `capacity` + 1 words: the length of its code, then the code.
 
 // include bounded/small/walk_chunk

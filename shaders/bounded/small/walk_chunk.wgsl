@@ -1,4 +1,4 @@
-// The walk of src/bounded/small/walk_chunk.ts, as a wavefront. Lane l takes rows l, l + lanes, …,
+// The walk of wasm/small/walk_chunk.h, as a wavefront. Lane l takes rows l, l + lanes, …,
 // one value a step, `skew` values behind the lane before it.
 //
 // The stencil slides through registers: FOLLOWS names, for each tap, the tap whose value it takes

@@ -1,38 +1,52 @@
-// Decodes the chunks of a stream in plain TypeScript.
+// Decodes the chunks of a stream on the CPU.
 
 import { arrayOf } from "../../tensors/dense.ts";
 import type { StreamDecoder } from "../backend.ts";
 import type { Batch } from "../batches.ts";
 import { Grid } from "../grid.ts";
 import { fromLimbs, limbCount } from "../limbs.ts";
-import { checksum, packetOf, reportingDamage, type Stream, verifyPacket } from "../stream.ts";
-import { chunkLimbs, mostChunksOnCpu } from "./batches.ts";
+import { asDamage, checksum, packetOf, type Stream, verifyPacket } from "../stream.ts";
+import { type ChunkLimb, chunkLimbs, mostChunksOnCpu } from "./batches.ts";
 import { CpuPackets } from "./packets.ts";
+import { Threads } from "./threads.ts";
 
-/** Decodes stacked batches, each before `decode` returns. */
-export class CpuDecoder implements StreamDecoder {
+/** Decodes stacked batches, each before the promise of `decode` settles. */
+export class CpuDecoder implements StreamDecoder, Disposable {
   readonly mostChunks: number;
+  readonly overlap: number;
   readonly #grid: Grid;
+  readonly #threads: Threads;
   readonly #packets: CpuPackets;
 
-  constructor(private readonly stream: Stream) {
+  /** A decoder for about `count` of the values of `stream`. */
+  constructor(private readonly stream: Stream, count: number) {
     const { grid, coder } = stream.header;
-    this.mostChunks = mostChunksOnCpu(coder.chunking);
     this.#grid = new Grid(grid);
-    this.#packets = new CpuPackets(grid.type, coder);
+    this.#threads = new Threads(count);
+    this.#packets = new CpuPackets(grid.type, coder, this.#threads);
+    this.mostChunks = mostChunksOnCpu(coder.chunking);
+    this.overlap = this.#threads.overlap;
   }
 
-  decode(batch: Batch, values: Uint8Array): Promise<void> {
-    const { stream } = this;
-    const { grid: { type }, coder: { chunking } } = stream.header;
+  async decode(batch: Batch, values: Uint8Array): Promise<void> {
+    const { grid: { type }, coder: { chunking } } = this.stream.header;
     const limbs = Array.from({ length: limbCount(type) }, () => new Int32Array(batch.length));
-    for (const { packet, indexes, limb, extents } of chunkLimbs(chunking, batch, limbs)) {
-      const words = packetOf(stream, packet);
-      verifyPacket(stream, packet, checksum(words));
-      reportingDamage("decompress", () => this.#packets.decode(words, indexes, limb, extents));
-    }
+    await Promise.all(chunkLimbs(chunking, batch, limbs).map((limb) => this.#decodeLimb(limb)));
     fromLimbs(this.#grid, limbs, arrayOf(type.name, values));
-    return Promise.resolve();
+  }
+
+  async #decodeLimb({ packet, indexes, limb, extents }: ChunkLimb): Promise<void> {
+    const words = packetOf(this.stream, packet);
+    verifyPacket(this.stream, packet, checksum(words));
+    try {
+      await this.#packets.decode(words, indexes, limb, extents);
+    } catch (error) {
+      throw asDamage("decompress", error);
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.#threads[Symbol.dispose]();
   }
 
   settle(): Promise<void> {

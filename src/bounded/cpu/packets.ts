@@ -4,17 +4,18 @@ import type { FloatType } from "../../tensors/float_types.ts";
 import type { Triple } from "../chunking.ts";
 import type { Coder, CpuCoder } from "../coder.ts";
 import { plainWords } from "../stream.ts";
+import type { Threads } from "./threads.ts";
 
 /** Encodes and decodes the packets of a field of `type`. */
 export class CpuPackets {
   readonly #coder: CpuCoder;
 
-  constructor(private readonly type: FloatType, coder: Coder) {
-    this.#coder = coder.onCpu(type);
+  constructor(private readonly type: FloatType, coder: Coder, threads: Threads) {
+    this.#coder = coder.onCpu(type, threads);
   }
 
-  encode(indexes: Int32Array, limb: number, extents: Triple): Uint32Array {
-    const coded = this.#coder.encode(indexes, limb, extents);
+  async encode(indexes: Int32Array, limb: number, extents: Triple): Promise<Uint32Array> {
+    const coded = await this.#coder.encode(indexes, limb, extents);
     const length = plainWords(this.type, indexes.length);
     if (coded && coded.length < length) return coded;
     const plain = new Uint32Array(length);
@@ -22,10 +23,15 @@ export class CpuPackets {
     return plain;
   }
 
-  decode(packet: Uint32Array, indexes: Int32Array, limb: number, extents: Triple): void {
+  async decode(
+    packet: Uint32Array,
+    indexes: Int32Array,
+    limb: number,
+    extents: Triple,
+  ): Promise<void> {
     if (packet.length === plainWords(this.type, indexes.length)) {
       indexes.set(this.#plainIndexes(packet).subarray(0, indexes.length));
-    } else this.#coder.decode(packet, indexes, limb, extents);
+    } else await this.#coder.decode(packet, indexes, limb, extents);
   }
 
   #plainIndexes({ buffer, byteOffset, length }: Uint32Array): Int16Array | Int32Array {

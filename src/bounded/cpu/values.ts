@@ -1,9 +1,10 @@
-// The passes over a field in plain TypeScript, which define what the kernels must give.
+// The passes over a field on the CPU, which define what the kernels must give.
 
+import { overlapping } from "../../base/overlap.ts";
 import type { FloatArray } from "../../tensors/types.ts";
 import { hostValues } from "../../tensors/values.ts";
 import type { FieldValues, PassMeter } from "../backend.ts";
-import { allChunks, stack, stackedBatches } from "../batches.ts";
+import { allChunks, type Batch, stack, stackedBatches } from "../batches.ts";
 import { type Range, rangeOf } from "../bound.ts";
 import type { Chunking } from "../chunking.ts";
 import type { Coder, Survey } from "../coder.ts";
@@ -13,6 +14,7 @@ import { toLimbs } from "../limbs.ts";
 import { checksum, type StreamWriter } from "../stream.ts";
 import { type ChunkLimb, chunkLimbs, mostChunksOnCpu } from "./batches.ts";
 import { CpuPackets } from "./packets.ts";
+import { Threads } from "./threads.ts";
 
 /** The values of a field on the host. */
 export class CpuValues implements FieldValues {
@@ -31,38 +33,49 @@ export class CpuValues implements FieldValues {
     return Promise.resolve(this.input.type.gather(this.data, positions));
   }
 
-  survey(grid: Grid, survey: Survey, advance: PassMeter): Promise<void> {
-    return this.#eachBatch(grid, survey.chunking, advance, (limbs) => {
-      for (const { indexes, limb, extents } of limbs) survey.onCpu(indexes, limb, extents);
+  async survey(grid: Grid, survey: Survey, advance: PassMeter): Promise<void> {
+    using threads = new Threads(this.input.count);
+    await this.#eachBatch(grid, survey.chunking, threads, advance, {
+      visit: ({ indexes, limb, extents }) => survey.onCpu(indexes, limb, extents, threads),
     });
   }
 
-  encode(grid: Grid, coder: Coder, writer: StreamWriter, advance: PassMeter): Promise<void> {
-    const packets = new CpuPackets(grid.type, coder);
-    return this.#eachBatch(grid, coder.chunking, advance, (limbs) => {
-      const coded = limbs.map(({ packet, indexes, limb, extents }) => {
-        const words = packets.encode(indexes, limb, extents);
+  async encode(grid: Grid, coder: Coder, writer: StreamWriter, advance: PassMeter): Promise<void> {
+    using threads = new Threads(this.input.count);
+    const packets = new CpuPackets(grid.type, coder, threads);
+    await this.#eachBatch(grid, coder.chunking, threads, advance, {
+      async visit({ packet, indexes, limb, extents }): Promise<Uint32Array> {
+        const words = await packets.encode(indexes, limb, extents);
         writer.lengths[packet] = words.length;
         writer.checksums[packet] = checksum(words);
         return words;
-      });
-      const room = writer.reserve(coded.reduce((sum, { length }) => sum + length, 0));
-      let at = 0;
-      for (const words of coded) {
-        room.set(words, at);
-        at += words.length;
-      }
+      },
+      collect(coded): void {
+        const room = writer.reserve(coded.reduce((sum, { length }) => sum + length, 0));
+        let at = 0;
+        for (const words of coded) {
+          room.set(words, at);
+          at += words.length;
+        }
+      },
     });
   }
 
-  async #eachBatch(
+  /** Visits every limb of every chunk, some at once, and collects each batch's results in order. */
+  async #eachBatch<T>(
     grid: Grid,
     chunking: Chunking,
+    { overlap }: Threads,
     advance: PassMeter,
-    visit: (limbs: ChunkLimb[]) => void,
+    { visit, collect }: { visit(limb: ChunkLimb): T | Promise<T>; collect?(results: T[]): void },
   ): Promise<void> {
-    for (const batch of stackedBatches(chunking, allChunks(chunking), mostChunksOnCpu(chunking))) {
-      visit(chunkLimbs(chunking, batch, toLimbs(grid, stack(chunking, batch, this.data))));
+    const batches = stackedBatches(chunking, allChunks(chunking), mostChunksOnCpu(chunking));
+    const visitAll = async (batch: Batch): Promise<[Batch, T[]]> => {
+      const limbs = toLimbs(grid, stack(chunking, batch, this.data));
+      return [batch, await Promise.all(chunkLimbs(chunking, batch, limbs).map(visit))];
+    };
+    for await (const [batch, results] of overlapping(batches, overlap, visitAll)) {
+      collect?.(results);
       await advance(batch.chunks.length / chunking.chunks);
     }
   }

@@ -16,6 +16,7 @@ import { allocatePackets, freePackets, startChecksums } from "./packets.ts";
 /** Queues batches without waiting, so a packet is decoded before its checksum is compared. */
 export class GpuDecoder implements StreamDecoder {
   readonly mostChunks: number;
+  readonly overlap = 1;
   readonly #unverified: { numbers: Uint32Array; checksums: Uint32Array }[] = [];
 
   private constructor(

@@ -5,6 +5,7 @@ import { countOf, show } from "../../tensors/shape.ts";
 import { type BitReader, type BitWriter, Malformed } from "../bits.ts";
 import { Chunking, triple } from "../chunking.ts";
 import type { Coder, CpuCoder, GpuCoder } from "../coder.ts";
+import type { Threads } from "../cpu/threads.ts";
 import type { GpuGrid } from "../gpu/grid.ts";
 import { firstHole } from "../grid.ts";
 import { limbCount } from "../limbs.ts";
@@ -40,8 +41,8 @@ export class SmallCoder implements Coder {
     for (const model of this.models) writeModel(writer, model);
   }
 
-  onCpu(type: FloatType): CpuCoder {
-    return new CpuSmallCoder(this, this.models, firstHole(type));
+  onCpu(type: FloatType, threads: Threads): CpuCoder {
+    return new CpuSmallCoder(this, this.models, firstHole(type), threads);
   }
 
   onGpu(grid: GpuGrid): GpuCoder {

@@ -45,8 +45,10 @@ function tokenSurvey(
   return {
     chunking,
     counts,
-    onCpu: (indexes, limb, extents) =>
-      countTokens(indexes, extents, { walk, predictors: predictors[limb], hole }, counts[limb]),
+    onCpu: (indexes, limb, extents, threads) => {
+      const rules = { walk, predictors: predictors[limb], hole };
+      return countTokens(indexes, extents, rules, counts[limb], threads);
+    },
     onGpu(grid) {
       const roots = new Uint8Array(CONTEXTS * TOKENS); // Counting reads no odds.
       const drafts = predictors.map((predictors) => ({ predictors, roots }));

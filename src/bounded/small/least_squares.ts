@@ -1,6 +1,7 @@
 // Robust least squares over the rows of a sample. One matrix of moments serves every subset of
 // taps.
 
+import { callWasm, type WasmCall } from "../cpu/wasm.ts";
 import { ROW } from "./sample.ts";
 import { listTaps, TAPS } from "./stencil.ts";
 
@@ -11,57 +12,46 @@ const DRAFT_POINTS = 4096;
 /** The variance that rounding to the grid adds to every index. */
 const GRID_NOISE = 1 / 12;
 
-/** The mean products of each pair in a row, weighted so that rough places do not rule the fit. */
-export function robustMoments(rows: Int32Array[], taps: number): Float64Array {
-  const used = [...listTaps(taps), TAPS];
-  const differences = new Float64Array(rows.length * ROW);
-  const importance = new Float64Array(rows.length);
-  rows.forEach((row, n) => {
-    let squares = 0;
-    for (const tap of used) {
-      squares += (differences[n * ROW + tap] = row[tap] - row[used[0]] | 0) ** 2;
-    }
-    importance[n] = 1 / (1 + squares / used.length);
-  });
-  for (let round = 1;; round++) {
-    const moments = weightedMoments(
-      differences,
-      importance,
-      round < ROUNDS ? Math.ceil(rows.length / DRAFT_POINTS) : 1,
-    );
-    if (round === ROUNDS) return moments;
-    const { weights } = solve(moments, taps);
-    const squares = importance.map((_, n) => {
-      let miss = differences[n * ROW + TAPS];
-      for (let tap = 0; tap < TAPS; tap++) miss -= weights[tap] * differences[n * ROW + tap];
-      return miss * miss;
-    });
-    const median = squares.toSorted()[squares.length >> 1];
-    squares.forEach((square, n) => importance[n] = 1 / (square + 4 * median + 1));
+/**
+ * The mean products of each pair in a row, weighted so that rough places do not rule the fit. The
+ * `rows` hold differences from the first of `taps`, and zeros for the taps outside that set.
+ */
+export function robustMoments(rows: Int32Array, taps: number): Float64Array {
+  const count = rows.length / ROW;
+  const overRows = (name: string, ...args: WasmCall["args"]): Float64Array => {
+    const room = 8 * Math.max(count, ROW * ROW);
+    return new Float64Array(callWasm({ name, args: [rows, count, ...args], room })!.slice().buffer);
+  };
+  const importance = overRows("meanSquares", listTaps(taps).length + 1);
+  for (let n = 0; n < count; n++) importance[n] = 1 / (1 + importance[n]);
+  for (let round = 1; round < ROUNDS; round++) {
+    const draft = overRows("weightedMoments", importance, Math.ceil(count / DRAFT_POINTS));
+    const squares = overRows("squaredMisses", Float64Array.from(solve(draft, taps).weights));
+    const median = medianOf(squares);
+    for (let n = 0; n < count; n++) importance[n] = 1 / (squares[n] + 4 * median + 1);
   }
+  return overRows("weightedMoments", importance, 1);
 }
 
-function weightedMoments(
-  rows: Float64Array,
-  importance: Float64Array,
-  every: number,
-): Float64Array {
-  const moments = new Float64Array(ROW * ROW);
-  const total = importance.reduce((sum, each) => sum + each, 0);
-  for (let n = 0; n < importance.length; n += every) {
-    const row = n * ROW;
-    const share = importance[n] / total;
-    for (let i = 0; i < ROW; i++) {
-      const scaled = rows[row + i] * share;
-      if (scaled !== 0) {
-        for (let j = 0; j <= i; j++) moments[i * ROW + j] += scaled * rows[row + j];
-      }
+/** What would lie in the middle of `numbers` if they were sorted, by quickselect. */
+function medianOf(numbers: Float64Array): number {
+  const own = numbers.slice();
+  const middle = own.length >> 1;
+  for (let first = 0, last = own.length - 1; first < last;) {
+    const pivot = own[middle];
+    let [low, high] = [first, last];
+    while (low <= high) {
+      while (own[low] < pivot) low++;
+      while (pivot < own[high]) high--;
+      if (low > high) break;
+      const moved = own[low];
+      own[low++] = own[high];
+      own[high--] = moved;
     }
+    if (high < middle) first = low;
+    if (middle < low) last = high;
   }
-  for (let i = 0; i < ROW; i++) {
-    for (let j = 0; j < i; j++) moments[j * ROW + i] = moments[i * ROW + j];
-  }
-  return moments;
+  return own[middle];
 }
 
 /** Weights for some taps. */

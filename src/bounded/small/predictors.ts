@@ -25,38 +25,68 @@ const FREQUENT_SETS = 32;
 /** About what a weight takes in the header. */
 const BITS_PER_WEIGHT = 14;
 
+/** In place of a set of taps: the point itself is a hole. */
+const HOLE = 1 << TAPS;
+
 /** The predictors for one limb of `total` indexes, from those at the sample's positions. */
 export function fitPredictors(
   indexes: Int32Array,
   inside: Int32Array,
   { rank, hole, total }: { rank: number; hole: number; total: number },
 ): Predictor[] {
-  const points: { row: Int32Array; usable: number }[] = [];
-  inside.forEach((usable, point) => {
-    const row = indexes.subarray(point * ROW, (point + 1) * ROW);
-    if (holeKind(row[TAPS], hole)) return;
-    for (let tap = 0; tap < TAPS; tap++) if (holeKind(row[tap], hole)) usable &= ~(1 << tap);
-    points.push({ row, usable });
-  });
-  const common = commonTaps(points.map(({ usable }) => usable));
+  const usable = usableTaps(indexes, inside, hole);
+  const pointsBySet = new Map<number, number>();
+  for (const taps of usable) {
+    if (taps !== HOLE) pointsBySet.set(taps, (pointsBySet.get(taps) ?? 0) + 1);
+  }
+  const common = commonTaps([...pointsBySet]);
   if (common === 0) return [];
-
-  const complete = points.filter(({ usable }) => (usable & common) === common);
-  // Rows of equal indexes are left out, since any weights predict them exactly.
-  const rows = complete.map(({ row }) => row).filter((row) =>
-    row.some((index) => index !== row[0])
-  );
-  const moments = robustMoments(rows, common);
+  const moments = robustMoments(rowsToFit(indexes, usable, common), common);
 
   // How many values of the whole limb have each set of taps.
   const demand = new Map<number, number>();
-  for (const { usable } of points) {
-    demand.set(usable & common, (demand.get(usable & common) ?? 0) + total / inside.length);
+  for (const taps of usable) {
+    if (taps === HOLE) continue;
+    demand.set(taps & common, (demand.get(taps & common) ?? 0) + total / inside.length);
   }
   const frequent = [...demand].sort((a, b) => b[1] - a[1]).slice(0, FREQUENT_SETS);
   const sets = [...frequent.map(([taps]) => taps), ...smallBoxes(stencilOf(rank))];
   const candidates = new Set(sets.map((taps) => taps & common).filter((taps) => taps !== 0));
   return choose([...candidates].map((taps) => solve(moments, taps)), demand).map(toIntegers);
+}
+
+/** For each point, its taps that are inside and no holes, or `HOLE`. */
+function usableTaps(indexes: Int32Array, inside: Int32Array, hole: number): Int32Array {
+  const usable = inside.slice();
+  for (let at = 0; at < indexes.length; at++) {
+    if (!holeKind(indexes[at], hole)) continue;
+    const [point, tap] = [Math.floor(at / ROW), at % ROW];
+    usable[point] = tap === TAPS ? HOLE : usable[point] & ~(1 << tap);
+  }
+  return usable;
+}
+
+/**
+ * The rows that have all of `taps`, as `robustMoments` takes them. Rows of equal indexes are left
+ * out, since any weights predict them exactly.
+ */
+function rowsToFit(indexes: Int32Array, usable: Int32Array, taps: number): Int32Array {
+  const rows = new Int32Array(indexes.length);
+  const [first] = listTaps(taps);
+  const kept = taps | 1 << TAPS;
+  let end = 0;
+  for (let point = 0; point < usable.length; point++) {
+    if ((usable[point] & taps) !== taps) continue;
+    const base = indexes[point * ROW + first];
+    let union = 0;
+    for (let i = 0; i < ROW; i++) {
+      const difference = indexes[point * ROW + i] - base | 0;
+      rows[end + i] = difference & -(kept >> i & 1);
+      union |= difference;
+    }
+    if (union !== 0) end += ROW;
+  }
+  return rows.subarray(0, end);
 }
 
 /** Small sets of taps for values near a face or a hole: one or two steps along any set of axes. */
@@ -71,12 +101,14 @@ function smallBoxes(stencil: readonly Triple[]): number[] {
 }
 
 /** The largest set of taps, nearest first, that is usable at a fifth of the points or more. */
-function commonTaps(usable: number[]): number {
+function commonTaps(sets: [taps: number, points: number][]): number {
+  const pointsIn = (some: typeof sets): number => some.reduce((sum, [, points]) => sum + points, 0);
+  const all = pointsIn(sets);
   let common = 0;
-  let complete = usable;
+  let complete = sets;
   for (let tap = 0; tap < TAPS; tap++) {
-    const left = complete.filter((taps) => taps >> tap & 1);
-    if (left.length <= usable.length / 5 + 2 * tap) continue;
+    const left = complete.filter(([taps]) => taps >> tap & 1);
+    if (pointsIn(left) <= all / 5 + 2 * tap) continue;
     common |= 1 << tap;
     complete = left;
   }
