@@ -17,7 +17,7 @@ import type { Bench } from "./bench.ts";
 import type { Row, Table } from "./table.ts";
 
 /** `field` repeated along its first axis. */
-function repeated({ data, shape: [first = 1, ...others] }: Tensor, times: number): Tensor {
+export function repeated({ data, shape: [first = 1, ...others] }: Tensor, times: number): Tensor {
   const all = new (data.constructor as Float32ArrayConstructor)(times * data.length);
   for (let i = 0; i < times; i++) all.set(data, i * data.length);
   return { data: all, shape: [times * first, ...others] };

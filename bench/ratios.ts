@@ -5,7 +5,7 @@ import { compare, compress, decompress, inspect } from "../mod.ts";
 import { readNpy } from "../src/io/numpy/npy.ts";
 import type { Bench } from "./bench.ts";
 import { hasPeers, runPeers } from "./peers/sz3_zfp.ts";
-import type { Row, Table } from "./table.ts";
+import { geometricMean, type Row, type Table } from "./table.ts";
 
 const MEAN_LABEL = "unmasked, geometric mean";
 
@@ -44,8 +44,7 @@ async function* ratioRows(bench: Bench, rel: number, peers: Promise<boolean>): A
     yield row;
   }
   if (gains.length === 0) return;
-  const mean = Math.exp(gains.reduce((sum, gain) => sum + Math.log(gain), 0) / gains.length);
-  yield { "field": MEAN_LABEL, "small/SZ3": mean };
+  yield { "field": MEAN_LABEL, "small/SZ3": geometricMean(gains) };
 }
 
 /** For each bound, a row for each field. */

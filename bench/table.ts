@@ -13,6 +13,11 @@ export interface Table {
   readonly rows: AsyncIterable<Row>;
 }
 
+/** The mean that suits ratios. */
+export function geometricMean(numbers: readonly number[]): number {
+  return Math.exp(numbers.reduce((sum, each) => sum + Math.log(each), 0) / numbers.length);
+}
+
 function cell(value: Row[string], digits: number): string {
   if (typeof value !== "number") return value ?? "";
   const size = Math.abs(value);

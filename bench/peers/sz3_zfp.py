@@ -1,12 +1,14 @@
 """Compresses .npy files with SZ3 and zfp, through hdf5plugin.
 
-Takes a JSON list of {path, abs, fillValue} and prints one line of JSON for each: by peer, the
-bytes that it stored and its worst error over the valid values. Each field is one chunk.
+Takes a JSON list of {path, abs, fillValue, repeat, passes} and prints one line of JSON for each: by
+peer, the bytes that it stored, its worst error over the valid values, and the least processor time
+that it took each way. Each field is repeated along its first axis, and is one chunk.
 """
 
 import io
 import json
 import sys
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,19 +27,34 @@ def measure(
 ) -> dict[str, float]:
     file = io.BytesIO()
     with h5py.File(file, "w") as store:
-        store.create_dataset("field", data=field, chunks=field.shape, **compression)
+        start = time.process_time()
+        store.create_dataset("field", data=field, chunks=field.shape, **compression).flush()
+        compress = time.process_time() - start
     with h5py.File(file, "r") as store:
-        errors = np.abs(store["field"][...].astype(np.float64) - field)[valid]
-        worst = min(np.nan_to_num(errors, nan=np.inf).max(initial=0), sys.float_info.max)
-        return {"bytes": store["field"].id.get_storage_size(), "worst": worst}
+        start = time.process_time()
+        back = store["field"][...]
+        decompress = time.process_time() - start
+        size = store["field"].id.get_storage_size()
+    errors = np.abs(back.astype(np.float64) - field)[valid]
+    worst = min(np.nan_to_num(errors, nan=np.inf).max(initial=0), sys.float_info.max)
+    return {"bytes": size, "worst": worst, "compress": compress, "decompress": decompress}
+
+
+def least(runs: list[dict[str, float]]) -> dict[str, float]:
+    return {key: min(run[key] for run in runs) for key in runs[0]}
 
 
 for case in json.loads(sys.argv[1]):
-    field = np.load(case["path"])
+    field = np.concatenate([np.atleast_1d(np.load(case["path"]))] * case.get("repeat", 1))
     # Both peers take at most four axes, and neither knows NaN.
     lengths = [length for length in field.shape if length > 1] or [1]
     field = field.reshape([-1, *lengths[1:][-3:]]).astype(np.promote_types(field.dtype, np.float32))
     valid = np.isfinite(field) & (field != field.dtype.type(case.get("fillValue", np.nan)))
     field[~np.isfinite(field)] = 1e20
-    results = {name: measure(field, valid, peer(case["abs"])) for name, peer in PEERS.items()}
+    results = {
+        name: least(
+            [measure(field, valid, peer(case["abs"])) for _ in range(case.get("passes", 1))]
+        )
+        for name, peer in PEERS.items()
+    }
     print(json.dumps(results))

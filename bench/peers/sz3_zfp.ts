@@ -7,10 +7,14 @@ export interface Case {
   path: string;
   abs: number;
   fillValue?: number;
+  /** How many copies of the field to join along its first axis. Default 1. */
+  repeat?: number;
+  /** How many times to run each peer. Default 1. */
+  passes?: number;
 }
 
-/** By peer, the bytes that it stored and its worst error. */
-export type Results = Record<string, { bytes: number; worst: number }>;
+/** By peer, the bytes that it stored, its worst error, and its least processor seconds each way. */
+export type Results = Record<string, Record<"bytes" | "worst" | "compress" | "decompress", number>>;
 
 const SCRIPT = fileURLToPath(new URL("sz3_zfp.py", import.meta.url));
 
