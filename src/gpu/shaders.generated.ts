@@ -1028,7 +1028,7 @@ fn passBits(count: u32, value: u32) -> u32 { return value; }
 fn endLane(chunk: u32, box: Box, lane: u32) { endRun(); }
 `,
 
-"bounded/small/decode": `// The range decoder of src/bounded/small/range_coder.ts.
+"bounded/small/decode": `// The range decoder of wasm/small/range_coder.h.
 
 // include bounded/small/walk_chunk
 
@@ -1114,7 +1114,7 @@ fn passBits(count: u32, ignored: u32) -> u32 {
 fn endLane(chunk: u32, box: Box, lane: u32) {}
 `,
 
-"bounded/small/encode": `// The range encoder of src/bounded/small/range_coder.ts. Each lane writes to its own run of
+"bounded/small/encode": `// The range encoder of wasm/small/range_coder.h. Each lane writes to its own run of
 // \`capacity\` + 1 words: the length of its code, then the code.
 
 // include bounded/small/walk_chunk
@@ -1254,7 +1254,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/small/walk_chunk": `// The walk of src/bounded/small/walk_chunk.ts, as a wavefront. Lane l takes rows l, l + lanes, …,
+"bounded/small/walk_chunk": `// The walk of wasm/small/walk_chunk.h, as a wavefront. Lane l takes rows l, l + lanes, …,
 // one value a step, \`skew\` values behind the lane before it.
 //
 // The stencil slides through registers: FOLLOWS names, for each tap, the tap whose value it takes

@@ -1,7 +1,7 @@
 // The CPU path's WebAssembly and its workers.
 
 import assert from "node:assert/strict";
-import { compress, decompress } from "../../mod.ts";
+import { compress, decompress, defaultDevice, upload } from "../../mod.ts";
 import { sourceDigest } from "../../scripts/build_wasm.ts";
 import { overlapping } from "../../src/base/overlap.ts";
 import { VALUES_PER_THREAD } from "../../src/bounded/cpu/threads.ts";
@@ -9,8 +9,10 @@ import { SOURCE_DIGEST } from "../../src/bounded/cpu/wasm.generated.ts";
 import { Grid } from "../../src/bounded/grid.ts";
 import { fromLimbs, toLimbs } from "../../src/bounded/limbs.ts";
 import { typeOf } from "../../src/tensors/float_types.ts";
+import { SMALL_WORKLOAD } from "../../src/tensors/placement.ts";
 import { scratch } from "../io/support.ts";
 import { deno, entryOf } from "../package/support.ts";
+import { testOnGpu } from "../support/backends.ts";
 import { assertSameBytes, hills, rawBits, TYPES, withNeighbours } from "./support.ts";
 
 Deno.test("the WebAssembly is built from the C in wasm/", () => {
@@ -23,6 +25,8 @@ Deno.test("the WebAssembly's grid is the class Grid", () => {
     { bound: 0, fillValue: -999 },
     { bound: 1e-3, fillValue: 0 },
     { bound: 0.3, fillValue: 3 },
+    { bound: 0.3, range: { min: -2.9, max: 3.1 } },
+    { bound: 0.3, finer: 5 },
     { bound: 1e-40 },
     { bound: 1e36 },
     { bound: 1e-2, floor: 0.5 },
@@ -78,6 +82,35 @@ Deno.test("workers need no permission, and give what one thread gives", async ()
   assert.deepEqual(trips.map(({ workers }) => workers > 0), [false, true, false]);
   for (const { digests } of trips) assert.equal(digests, trips[0].digests);
   assert.equal(Deno.readTextFileSync(dir.path("audit")), "");
+});
+
+testOnGpu("a small field goes to the CPU, unless a device is named or holds it", async (device) => {
+  const shared = await defaultDevice();
+  async function usesGpu(call) {
+    let submitted = false;
+    for (const { queue } of [shared, device]) {
+      queue.submit = (buffers) => {
+        submitted = true;
+        return GPUQueue.prototype.submit.call(queue, buffers);
+      };
+    }
+    await call();
+    for (const { queue } of [shared, device]) delete queue.submit;
+    return submitted;
+  }
+  const [small, large] = [0, 1].map((more) => new Float32Array(SMALL_WORKLOAD + more));
+  const options = { abs: 0.1, mode: "fast" };
+  const [few, many] = [await compress(small, options), await compress(large, options)];
+  using resident = await upload(small, { device });
+  assert(!await usesGpu(() => compress(small, options)));
+  assert(!await usesGpu(() => decompress(few)));
+  assert(!await usesGpu(() => decompress(many, { region: [[0, 10]] })));
+  assert(await usesGpu(() => compress(large, options)));
+  assert(await usesGpu(() => decompress(many)));
+  assert(await usesGpu(() => compress(small, { ...options, device })));
+  assert(await usesGpu(() => compress(resident, options)));
+  using kept = await decompress(few, { resident: true });
+  assert.equal(kept.device, shared);
 });
 
 Deno.test("calls that interleave on the CPU do not disturb each other", async () => {
