@@ -87,6 +87,14 @@ for (const [title, [name, options]] of Object.entries(VARIANTS)) {
   });
 }
 
+Deno.test("a mix of llama.cpp's that fewbits can only decode has its logits", async () => {
+  const float = join(folder, "float.gguf");
+  const checkpoint = await tinyModel("llama", { width: 256, layers: 1 });
+  await convertModel(checkpoint, float, { ...CPU, mix: "f32" });
+  await run("llama-quantize", float, gguf, "iq3_m", "1");
+  await assertSameLogits(gguf, TOLERANCES.quantized);
+});
+
 Deno.test("llama.cpp splits text as we do under each name of a pre-tokenizer", async (test) => {
   const model = await openModel(await tinyModel("gpt2", { width: 8 }));
   const pairs = new Map(model.pairs);
