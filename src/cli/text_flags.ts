@@ -16,5 +16,5 @@ async function readText(path: string): Promise<string> {
     throw explainSystemError(`read "${path}"`, error);
   });
   if (!isUtf8(bytes)) throw new TypeError(`Cannot read "${path}": it is not text in UTF-8`);
-  return new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
+  return new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
 }

@@ -21,7 +21,11 @@ export function chooseWeights(action: string, files: readonly string[]): string 
       /\.(safetensors|gguf)$/i.test(file) && (splitPaths(file)?.[0] ?? file) === file
     );
   if (found.length === 0) {
-    throw new Deno.errors.NotFound(`Cannot ${action}: it has no safetensors or GGUF model`);
+    const pickle = visible.find((file) => /^pytorch_model.*\.bin$|\.pth$/.test(file));
+    const remedy = `, only PyTorch's ${pickle}. transformers' save_pretrained writes safetensors`;
+    throw new Deno.errors.NotFound(
+      `Cannot ${action}: it has no safetensors or GGUF model${pickle ? remedy : ""}`,
+    );
   }
   if (found.length > 1) {
     throw new RangeError(

@@ -5,6 +5,7 @@ import { chooseWeights } from "./choose_weights.ts";
 import { openRepository } from "./hub/download_model.ts";
 import type { HubOptions } from "./hub/options.ts";
 import { exists, openInput } from "./input.ts";
+import { assertDownloaded } from "./signature.ts";
 
 /** The folder, on disk or on the Hub, that holds a model's weights. */
 export interface ModelFolder {
@@ -68,5 +69,7 @@ function parseHubName(source: string): { model?: string; file?: string } {
 
 async function readWhole(path: string): Promise<Uint8Array> {
   const input = await openInput(path);
-  return await input.read(0, input.size);
+  const bytes = await input.read(0, input.size);
+  assertDownloaded(path, new TextDecoder().decode(bytes.subarray(0, 100)));
+  return bytes;
 }

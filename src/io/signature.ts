@@ -27,11 +27,16 @@ export async function identify(input: Input): Promise<Signed | undefined> {
   if (kind) return kind;
   // HDF5 may follow a user block, which holds anything at all.
   if (await findSuperblock(input)) return "hdf5";
+  assertDownloaded(input.path, start);
+}
+
+/** Throws if a file that starts so is what a download leaves in place of the one that was meant. */
+export function assertDownloaded(path: string, start: string): void {
   if (start.startsWith("version https://git-lfs")) {
-    throw damaged(input.path, 'it is a Git LFS pointer. Fetch the data with "git lfs pull"');
+    throw damaged(path, 'it is a Git LFS pointer. Fetch the data with "git lfs pull"');
   }
   if (/^\s*<(!doctype html|html)/i.test(start)) {
-    throw damaged(input.path, "it is a web page. Download the file that the page links to");
+    throw damaged(path, "it is a web page. Download the file that the page links to");
   }
 }
 

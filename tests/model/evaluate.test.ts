@@ -75,6 +75,8 @@ Deno.test("a model does not diverge from itself, on a text that it samples", asy
 Deno.test("what cannot be evaluated is refused, with the cause", async () => {
   const other = await writeTinyModel(`${folder}/other`, "llama", { config: { vocab_size: 400 } });
   await assert.rejects(evaluateModel(quantized, other, cpu), /vocabulary has 384 tokens/);
+  const stranger = await writeTinyModel(`${folder}/stranger`, "mistral");
+  await assert.rejects(evaluateModel(quantized, stranger, cpu), /of its tokens are not those of/);
   const refusals = [
     [{ text: "" }, /text is too short/],
     [{ tokens: 3 }, /tokens must be a whole number of 16 or more, not 3/],

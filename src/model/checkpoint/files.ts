@@ -1,6 +1,6 @@
 // The small text files beside a checkpoint's weights.
 
-import { damaged } from "../../io/errors.ts";
+import { damaged, messageOf } from "../../io/errors.ts";
 import type { ModelFolder } from "../../io/model_folder.ts";
 
 /** Reads a checkpoint's files by name. One that is not there gives `undefined`. */
@@ -22,7 +22,7 @@ export class CheckpointFiles {
     try {
       return { ...JSON.parse(text) };
     } catch (error) {
-      throw damaged(this.source, `its ${file} is not valid JSON`, error);
+      throw damaged(this.source, `its ${file} is not valid JSON: ${messageOf(error)}`, error);
     }
   }
 }

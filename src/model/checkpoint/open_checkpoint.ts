@@ -2,6 +2,7 @@
 
 import { basename, dirname, resolve } from "node:path";
 import { listContents } from "../../io/contents.ts";
+import { unsupported } from "../../io/errors.ts";
 import { withPairs } from "../../io/gguf/pairs.ts";
 import type { TypedValue } from "../../io/gguf/values.ts";
 import type { HubOptions } from "../../io/hub/options.ts";
@@ -23,6 +24,9 @@ export async function openCheckpoint(
 ): Promise<Model> {
   const files = new CheckpointFiles(source, folder);
   const json = await files.json("config.json");
+  if (!json && await files.bytes("adapter_config.json")) {
+    throw unsupported(source, "it is an adapter, such as a LoRA. Merge it into its model first");
+  }
   if (!json) {
     throw new Deno.errors.NotFound(
       `Cannot read "${source}": there is no config.json beside its weights, so its ` +

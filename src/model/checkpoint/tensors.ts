@@ -32,8 +32,10 @@ export async function convertTensors(
   const nameOf = (name: string): string => storedName(family, root, name);
   const found = new Map(stored.map((entry) => [entry.name, entry]));
   const [embedding, output] = [EMBEDDING, OUTPUT].map((name) => found.get(nameOf(name)));
-  if (config.tied && embedding && output && await areEqual(embedding, output)) {
+  // Tied tensors are saved under either name, or under both.
+  if (config.tied && output && (!embedding || await areEqual(embedding, output))) {
     found.delete(output.name);
+    found.set(nameOf(EMBEDDING), { ...output, name: nameOf(EMBEDDING) });
   }
   const hasOutput = found.has(nameOf(OUTPUT)) || config.tied === false;
   const shapes = tensorShapes(
@@ -79,7 +81,6 @@ function isParameter({ name }: Entry): boolean {
   return !BUFFERS.test(name);
 }
 
-/** Some checkpoints store a tied output layer a second time. */
 async function areEqual(a: Entry, b: Entry): Promise<boolean> {
   return Buffer.compare(bytesOf((await a.read()).data), bytesOf((await b.read()).data)) === 0;
 }

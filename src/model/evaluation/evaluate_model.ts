@@ -3,6 +3,7 @@
 import { runs } from "../../base/integers.ts";
 import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { defaultDevice } from "../../gpu/backend.ts";
+import type { HubOptions } from "../../io/hub/options.ts";
 import { CALL_OPTIONS, type DeviceOptions } from "../../tensors/placement.ts";
 import { Network } from "../forward/network.ts";
 import { sampleText } from "../forward/sampling.ts";
@@ -22,7 +23,8 @@ import type { Model } from "../types.ts";
 import { estimate, noScores, scoreBatch, type Scores } from "./scores.ts";
 
 /** Options of {@link evaluateModel}. */
-export interface EvaluateOptions extends DeviceOptions, StageOptions {
+export interface EvaluateOptions
+  extends DeviceOptions, StageOptions, Omit<HubOptions, "onProgress" | "revision"> {
   /** The text to predict. Default: one that the reference samples. */
   text?: string;
   /** The most tokens to run. Default: all of `text`, or 8,192 sampled ones. */
@@ -57,11 +59,16 @@ export interface Evaluation {
 
 const OPTIONS: OptionNames<EvaluateOptions> = {
   ...CALL_OPTIONS,
+  cacheDir: true,
+  accessToken: true,
+  hubUrl: true,
   text: true,
   tokens: true,
   seed: true,
 };
 const SAMPLED_TOKENS = 8192;
+/** Converters and fine-tunes spell padding and added tokens in their own ways. */
+const RESPELT_SHARE = 1 / 4;
 /** So many batches share one reading of the weights. It bounds the memory that a long text takes. */
 const BATCHES_AT_ONCE = 8;
 
@@ -87,7 +94,7 @@ export async function evaluateModel(
   checkOptions("evaluate", options, OPTIONS);
   checkTextOptions("evaluate", options);
   const { signal, onProgress } = options;
-  const opening = inStage("Downloading", { signal, onProgress });
+  const opening = inStage("Downloading", options);
   const model = await openModel(source, opening);
   const reference = await openModel(referenceSource, opening);
   checkComparable(model, reference);
@@ -104,12 +111,25 @@ function checkComparable(model: Model, reference: Model): void {
         `that of "${reference.source}" ${wanted.vocabularySize}. Give the model that it was made from`,
     );
   }
+  const [ownTokens, wantedTokens] = [model, reference].map(tokensOf);
+  const shared = Math.min(ownTokens.length, wantedTokens.length);
+  const differing = ownTokens.slice(0, shared).filter((token, id) => token !== wantedTokens[id]);
+  if (differing.length > RESPELT_SHARE * shared) {
+    throw new RangeError(
+      `Cannot evaluate "${model.source}": ${differing.length} of its tokens are not those of ` +
+        `"${reference.source}". Give the model that it was made from`,
+    );
+  }
   if (fullLength(model) < fullLength(reference)) {
     throw new RangeError(
       `Cannot evaluate "${model.source}": it sees ${own.contextLength} tokens at once, and ` +
         `"${reference.source}" ${wanted.contextLength}. Give the model that it was made from`,
     );
   }
+}
+
+function tokensOf({ metadata }: Model): unknown[] {
+  return [metadata["tokenizer.ggml.tokens"] ?? []].flat();
 }
 
 async function textFor(
