@@ -14,6 +14,7 @@ import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { type Operand, operandOf } from "../tensors/operand.ts";
 import { PLACEMENT_OPTIONS, type PlacementOptions } from "../tensors/placement.ts";
 import { matrixOf } from "../tensors/shape.ts";
+import { watchBorrowed } from "../tensors/source.ts";
 import { type Blame, blameFor } from "./faults.ts";
 import { requireFit, type Tokens, tokensOf } from "./feedback/tokens.ts";
 import { seedWord } from "./noise.ts";
@@ -71,7 +72,8 @@ function chosen<T>(name: string, value: T | undefined, choices: readonly T[]): T
 
 /** The weights relative to the greatest, padded to whole records. All zero means none. */
 async function importanceOf(given: AnyTensor, cols: number): Promise<Float32Array | undefined> {
-  const weights = await fetchValues(given, operandOf("quantize", given));
+  const operand = operandOf("quantize", given);
+  const weights = await watchBorrowed("quantize", [operand], () => fetchValues(given, operand));
   if (weights.length !== cols) {
     throw new RangeError(
       `Cannot quantize: importance has ${weights.length} values, but there are ${cols} columns`,

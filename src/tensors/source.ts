@@ -10,29 +10,33 @@ export interface Source {
   /** The work behind it that is not yet known to be sound. */
   readonly verdicts: readonly Verdict[];
   /** The caller's own arrays, which are read in place for as long as the call is pending. */
-  readonly borrowed?: readonly (ArrayBufferView | ArrayBuffer)[];
+  readonly borrowed?: readonly Borrowed[];
+}
+
+/** One of the caller's arrays, and the size that it had when it was checked. */
+interface Borrowed {
+  readonly array: ArrayBufferView | ArrayBuffer;
+  readonly size: number;
 }
 
 /** The source for arrays on the host. */
 export function borrow(action: string, ...arrays: (ArrayBufferView | ArrayBuffer)[]): Source {
-  if (
-    arrays.some((array) => (("buffer" in array ? array.buffer : array) as ArrayBuffer).detached)
-  ) {
+  const buffers = arrays.map((array) => ArrayBuffer.isView(array) ? array.buffer : array);
+  if (buffers.some((buffer) => (buffer as ArrayBuffer).detached)) {
     throw new TypeError(`Cannot ${action}: an array's buffer is detached, as after a transfer`);
   }
-  return { verdicts: [], borrowed: arrays };
+  return { verdicts: [], borrowed: arrays.map((array) => ({ array, size: array.byteLength })) };
 }
 
-/** Runs `work`. Whatever comes of it, the call rejects if a borrowed array was taken away. */
+/** Runs `work`. Whatever comes of it, the call rejects if an array was detached or resized. */
 export function watchBorrowed<T>(
   action: string,
   sources: readonly (Source | undefined)[],
   work: () => Promise<T>,
 ): Promise<T> {
-  const arrays = sources.flatMap((source) => source?.borrowed ?? []);
-  const sizes = arrays.map(({ byteLength }) => byteLength);
+  const borrowed = sources.flatMap((source) => source?.borrowed ?? []);
   return work().finally(() => {
-    if (arrays.every(({ byteLength }, i) => byteLength === sizes[i])) return;
+    if (borrowed.every(({ array, size }) => array.byteLength === size)) return;
     throw new TypeError(
       `Cannot ${action}: an array's buffer was detached or resized while the call was pending. ` +
         "Await the call first, or give it a copy",

@@ -82,8 +82,8 @@ testOnBoth("an input that is detached before or during a call is an error", asyn
     const x = gaussian(64).slice();
     const pending = call(x, { device });
     x.buffer.transfer();
-    await assert.rejects(pending, /^TypeError: Cannot .*detached/, name);
-    await assert.rejects(call(x, { device }), /^TypeError: Cannot .*detached/, name);
+    await assert.rejects(pending, /^TypeError: Cannot .*: an array's buffer was detached/, name);
+    await assert.rejects(call(x, { device }), /: an array's buffer is detached/, name);
   }
   const q = await quantize(matrix(2, 64), "nf4", cpu);
   const pending = dequantize(q, { device });
@@ -92,10 +92,18 @@ testOnBoth("an input that is detached before or during a call is an error", asyn
 });
 
 Deno.test("an input that shrinks during a call is an error", async () => {
-  const buffer = new ArrayBuffer(256, { maxByteLength: 256 });
-  const pending = upload(new Float32Array(buffer), cpu);
-  buffer.resize(128);
-  await assert.rejects(pending, /detached or resized/);
+  const calls = {
+    ...READERS,
+    importance: (x, options) => quantize(gaussian(64), "q4_0", { ...options, importance: x }),
+    activations: (x, options) => quantize(gaussian(64), "q4_0", { ...options, activations: x }),
+    bias: (x, options) => gemv(matrix(64, 2), gaussian(2), { ...options, bias: x }),
+  };
+  for (const [name, call] of Object.entries(calls)) {
+    const buffer = new ArrayBuffer(256, { maxByteLength: 256 });
+    const pending = call(new Float32Array(buffer).fill(1), cpu);
+    buffer.resize(128);
+    await assert.rejects(pending, /detached or resized/, name);
+  }
 });
 
 testOnBoth("progress never goes back, and ends at its total", async (device) => {
