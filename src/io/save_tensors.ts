@@ -63,7 +63,8 @@ function named(tensors: AnyTensor | NamedTensors): [string, AnyTensor][] {
 }
 
 function pendingTensor(name: string, tensor: AnyTensor): PendingTensor {
-  const { shape } = operandOf(`save "${name}"`, tensor);
+  const operand = operandOf(`save "${name}"`, tensor);
+  const { shape } = operand;
   if (tensor instanceof GpuTensor) {
     return { name, shape, type: tensor.format.name, load: () => download(tensor) };
   }
@@ -71,5 +72,5 @@ function pendingTensor(name: string, tensor: AnyTensor): PendingTensor {
   const type = "format" in host
     ? describeFormat(host.format).format.name
     : elementTypeOf(host.data);
-  return { name, shape, type, load: () => Promise.resolve(host) };
+  return { name, shape, type, operand, load: () => Promise.resolve(host) };
 }

@@ -1,5 +1,6 @@
 // What an opened file looks like, to users and to the readers that produce one.
 
+import type { Operand } from "../tensors/operand.ts";
 import type { QuantizedTensor, Tensor } from "../tensors/types.ts";
 
 /** Values read from a file, with the marker of missing ones if the file declares it. */
@@ -61,6 +62,8 @@ export type GgufPairs = ReadonlyMap<string, Uint8Array>;
 
 /** A tensor that a writer asks for when its turn comes, so that only one is in memory. */
 export interface PendingTensor extends TensorInfo {
+  /** For a caller's own tensor, whose arrays must stay whole until they are written. */
+  operand?: Operand;
   /** The tensor, or else its little-endian bytes if `type` is a plain number type. */
   load(): Promise<QuantizedTensor | { data: ArrayBufferView }>;
 }

@@ -2,6 +2,7 @@
 
 import { extname } from "node:path";
 import { bytesOf } from "../base/arrays.ts";
+import { watchBorrowed } from "../tensors/source.ts";
 import { npyHeader } from "./numpy/npy.ts";
 import { type Output, type WriteOptions, writeWhole } from "./output.ts";
 import { writeSafetensors } from "./safetensors/write.ts";
@@ -48,7 +49,10 @@ export async function writeTensors(
   options: WriteOptions,
 ): Promise<void> {
   const write: Writer = WRITERS[outputKind(path)];
-  await writeWhole(path, options, (output) => write(output, tensors, annotations));
+  const operands = tensors.map(({ operand }) => operand);
+  const produce = (output: Output): Promise<void> =>
+    watchBorrowed(`write "${path}"`, operands, () => write(output, tensors, annotations));
+  await writeWhole(path, options, produce);
 }
 
 async function writeNpy(

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { openTensors } from "../../src/io/mod.ts";
+import { openTensors, readTensor, saveTensors } from "../../src/io/mod.ts";
 import { fixture, scratch } from "./support.ts";
 
 const FILES = [
@@ -82,4 +82,20 @@ Deno.test("a damaged file and an unsupported one have different codes", async ()
   using dir = scratch();
   await assert.rejects(openTensors(dir.write("empty", "")), { code: "DAMAGED_FILE" });
   await assert.rejects(openTensors(fixture("lone_cdf5.nc")), { code: "UNSUPPORTED_FILE" });
+});
+
+Deno.test("an array that is taken away while it is saved replaces no file", async () => {
+  using dir = scratch();
+  const names = ["a.gguf", "a.npy", "a.safetensors"];
+  for (const path of names.map(dir.path)) {
+    await saveTensors(path, Float32Array.of(7));
+    for (const takeAway of [(buffer) => buffer.resize(4), (buffer) => buffer.transfer()]) {
+      const buffer = new ArrayBuffer(16, { maxByteLength: 16 });
+      const pending = saveTensors(path, new Float32Array(buffer), { overwrite: true });
+      takeAway(buffer);
+      await assert.rejects(pending, /Cannot write .*: an array's buffer was detached or resized/);
+      assert.deepEqual((await readTensor(path)).data, Float32Array.of(7));
+    }
+  }
+  assert.deepEqual(dir.list(), names);
 });
