@@ -19,8 +19,10 @@ export function checkOptions(
   for (const name in options) {
     const value = options[name];
     if (value === undefined || value === null) continue;
-    if (known[name] !== true) warnOnce(action, name, Object.keys(known));
-    else if (name === "signal" && typeof (value as AbortSignal).throwIfAborted !== "function") {
+    if (known[name] !== true) {
+      const mistake = `the unknown option ${JSON.stringify(name)} when asked to ${action}`;
+      warnOnce(mistake, () => suggestionFor(name, Object.keys(known)));
+    } else if (name === "signal" && typeof (value as AbortSignal).throwIfAborted !== "function") {
       throw new TypeError(`Cannot ${action}: signal must be an AbortSignal, not ${kindOf(value)}`);
     } else if (name === "onProgress" && typeof value !== "function") {
       throw new TypeError(`Cannot ${action}: onProgress must be a function, not ${kindOf(value)}`);
@@ -28,13 +30,16 @@ export function checkOptions(
   }
 }
 
-function warnOnce(action: string, name: string, known: string[]): void {
-  const mistake = `the unknown option ${JSON.stringify(name)} when asked to ${action}`;
+/** Says that a `mistake` has no effect, the first time that it is made. */
+export function warnOnce(mistake: string, remedy: () => string): void {
   if (warnings.has(mistake)) return;
   warnings.add(mistake);
+  console.warn(`fewbits ignores ${mistake}. ${remedy()}`);
+}
+
+function suggestionFor(name: string, known: string[]): string {
   const nearest = nearestName(name, known);
-  const hint = nearest ? `Did you mean "${nearest}"?` : `The options are ${known.join(", ")}.`;
-  console.warn(`fewbits ignores ${mistake}. ${hint}`);
+  return nearest ? `Did you mean "${nearest}"?` : `The options are ${known.join(", ")}.`;
 }
 
 /** Arrays, maps, promises, signals and devices are objects too, but none holds options. */

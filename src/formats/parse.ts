@@ -1,5 +1,6 @@
 // Reads a format written as text, for the library and the command line alike.
 
+import { warnOnce } from "../base/options.ts";
 import { BadFormat } from "./parameters.ts";
 import type { FormatSpec } from "./types.ts";
 
@@ -14,7 +15,8 @@ function parseValue(text: string): number | boolean | string {
  */
 export function parseFormat(text: string): FormatSpec {
   const [name, ...parameters] = text.trim().split(":");
-  const entries = parameters.map((parameter) => {
+  const given = new Map<string, ReturnType<typeof parseValue>>();
+  for (const parameter of parameters) {
     const [key, value = "true", ...rest] = parameter.split("=");
     if (key === "" || key === "name" || rest.length > 0) {
       throw new BadFormat(
@@ -22,7 +24,10 @@ export function parseFormat(text: string): FormatSpec {
           'Write a format as "int4:blockSize=64"',
       );
     }
-    return [key, parseValue(value)];
-  });
-  return { name, ...Object.fromEntries(entries) };
+    if (given.has(key)) {
+      warnOnce(`all but the last ${key} in ${JSON.stringify(text)}`, () => "Give it once.");
+    }
+    given.set(key, parseValue(value));
+  }
+  return { name, ...Object.fromEntries(given) };
 }

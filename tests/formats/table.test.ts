@@ -15,6 +15,7 @@ import { testOnBoth, testOnGpu, testOption } from "../support/backends.ts";
 import { assertSame, assertSameTensor, matrix, roundTrip, sqnr } from "../support/checks.ts";
 import { edgeCases, heavyTailed } from "../support/inputs.ts";
 import { squaredError } from "../support/vectors.ts";
+import { warningsOf } from "../support/warnings.ts";
 
 const weights = matrix(20, 512, 2, heavyTailed);
 const VARIANTS = [{ name: "nf4", doubleQuant: true }, { name: "int4", symmetric: false }];
@@ -115,4 +116,12 @@ Deno.test("a format may be written as text, with its parameters after colons", a
   for (const text of ["int4:", "int4:name=q4_0", "int4:blockSize=64=32"]) {
     assert.throws(() => describeFormat(text), /is no parameter. Write a format as/);
   }
+});
+
+Deno.test("a parameter that is written twice is not dropped in silence", async () => {
+  const text = "int4:blockSize=64:blockSize=32";
+  const warnings = await warningsOf(() => assert.equal(describeFormat(text).blockSize, 32));
+  assert.deepEqual(warnings, [
+    `fewbits ignores all but the last blockSize in "${text}". Give it once.`,
+  ]);
 });
