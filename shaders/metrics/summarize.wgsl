@@ -2,7 +2,7 @@
 // A workgroup owns a run, and a thread every THREADS-th pair in it. The run is read three times:
 // for its extremes, which fix a unit for each series; for its means; and for sums about those.
 // In every vector, x is the reference, y the approximation and z the error.
-// src/metrics/compare/summarize_host.ts is its twin.
+// src/metrics/compare/on_cpu.ts is its twin.
 
 // include metrics/wide
 

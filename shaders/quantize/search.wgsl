@@ -61,9 +61,9 @@ fn refit(scale: f32, offset: f32, highestOffset: f32) -> Fit {
     let free = select(wm / w, (wll * wm - wl * wlm) / spread, spread > 1e-4 * w * wll);
     shift = min(free, highestOffset - offset);
   }
-  let stretch = select(0.0, (wlm - shift * wl) / wll, wll > 0.0);
-  let error = products.z - shift * (2.0 * wm - shift * w) - stretch * stretch * wll;
-  return Fit(scale + stretch, offset + shift, error);
+  let growth = select(0.0, (wlm - shift * wl) / wll, wll > 0.0);
+  let error = products.z - shift * (2.0 * wm - shift * w) - growth * growth * wll;
+  return Fit(scale + growth, offset + shift, error);
 }
 
 // The least and the greatest value.

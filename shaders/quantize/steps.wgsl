@@ -13,7 +13,7 @@
 // include quantize/noise
 
 var<private> codes: array<vec4u, QUADS>;
-// Whether `codes` are set already, by the arithmetic of an owner whose bytes must match.
+// Whether `chooseScales` has set `codes` too, rounding as the owner does, to match its bytes.
 var<private> roundedByOwner: bool;
 
 // Which of the four values from the thread's value i on are in the matrix, and not padding.

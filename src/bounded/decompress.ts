@@ -30,7 +30,7 @@ import { openStream } from "./stream.ts";
 /** Options of {@link decompress}. */
 export interface DecompressOptions extends PlacementOptions, ProgressOptions {
   /**
-   * The packet of the field to return. Only the chunks that it touches are decoded. Default: all.
+   * The box of the field to return. Only the chunks that it touches are decoded. Default: all.
    */
   region?: Region;
 }

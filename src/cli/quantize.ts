@@ -15,10 +15,10 @@ import {
   deviceOf,
   effortOf,
   FORCE_FLAG,
+  formatIn,
   INPUT_FLAGS,
   MODEL_FLAGS,
   openOptions,
-  parseFormat,
 } from "./shared_flags.ts";
 import { counted, showProgress, showStages, sizeText } from "./terminal.ts";
 import { textOptions } from "./text_flags.ts";
@@ -117,11 +117,11 @@ async function quantizeAsTold(args: Arguments, flag: "format" | "plan"): Promise
 
 async function planOf(args: Arguments, flag: "format" | "plan"): Promise<ModelPlan> {
   const text = args.text(flag)!;
-  if (flag === "format") return parseFormat(args, text);
+  if (flag === "format") return formatIn(args, text);
   const pairs = Object.entries(await readPlan(text));
   return new Map(pairs.map(([name, format]) => [
     name,
-    typeof format === "string" ? parseFormat(args, format) : format,
+    typeof format === "string" ? formatIn(args, format) : format,
   ]));
 }
 

@@ -82,7 +82,7 @@ export function adapterIn(text: string): number | string {
 }
 
 /** A format in an argument, where a mistake comes with the command's usage. */
-export function parseFormat(args: Arguments, text: string): Format {
+export function formatIn(args: Arguments, text: string): Format {
   try {
     return describeFormat(text).format;
   } catch (error) {

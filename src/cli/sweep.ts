@@ -14,10 +14,10 @@ import {
   DEVICE_FLAG,
   deviceOf,
   effortOf,
+  formatIn,
   INPUT_FLAGS,
   MODEL_FLAGS,
   openOptions,
-  parseFormat,
 } from "./shared_flags.ts";
 import { counted, decibelText, showProgress } from "./terminal.ts";
 
@@ -54,7 +54,7 @@ export const sweepCommand: Command = {
     const [path] = args.operands;
     const style = args.oneOf(["csv", "json"]);
     const formats = args.all("formats")?.flatMap((list) => list.split(",")).map((text) =>
-      parseFormat(args, text)
+      formatIn(args, text)
     );
     const effort = effortOf(args);
     const { file, importance } = await open(args, path);

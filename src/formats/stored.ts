@@ -12,7 +12,7 @@ export interface Stored {
   readonly bytes: Uint8Array;
   /** See planar/scale_words.ts. */
   readonly scales?: Uint32Array;
-  /** Double-quantized scales as the tensor has them, since the words do not determine them. */
+  /** Double-quantized scales as the tensor has them, since `scales` cannot give them back. */
   readonly nested?: ScalePlanes;
 }
 

@@ -33,7 +33,7 @@ interface CommonTraits {
 export interface Scaling {
   readonly scale: number;
   readonly offset: number;
-  /** Where a value falls among the levels, in the arithmetic of an owner whose bytes must match. */
+  /** Where a value falls among the levels, computed as the owner does, to match its bytes. */
   readonly ownersPosition?: (value: number) => number;
 }
 

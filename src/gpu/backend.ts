@@ -30,7 +30,7 @@ async function sharedBackend(): Promise<Backend> {
 }
 
 /** A back end as callers know it. */
-export function deviceOf(backend: Backend): Device {
+export function asDevice(backend: Backend): Device {
   return backend === "cpu" ? backend : backend.device;
 }
 
@@ -55,5 +55,5 @@ export async function backendFor(action: string, device?: Device): Promise<Backe
  * ```
  */
 export async function defaultDevice(): Promise<Device> {
-  return deviceOf(await sharedBackend());
+  return asDevice(await sharedBackend());
 }

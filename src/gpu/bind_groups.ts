@@ -11,7 +11,7 @@ interface Kept {
   readonly group: GPUBindGroup;
 }
 
-/** A small integer, which a map finds several times sooner than a string. */
+/** The key is a small integer, which a map looks up several times faster than a string. */
 function hashOf(pipeline: Pipeline, windows: readonly Window[]): number {
   let hash = pipeline.id;
   for (const { pooled, offset, size } of windows) {

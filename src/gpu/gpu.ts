@@ -32,7 +32,7 @@ export const STAGING_BYTES = 256 << 20;
 const SPILLING_BINDING_BYTES = 64 << 20;
 const LEAST_BINDING_BYTES = 64 << 10;
 
-/** What a device shares with its thriftier forms. */
+/** What a device shares with the forms of it that have smaller bindings. */
 interface State {
   readonly queue: Queue;
   readonly storage: Pool;
@@ -109,8 +109,8 @@ export class Gpu {
     return this.state.lost;
   }
 
-  /** The same device with smaller bindings, for a call that ran out of memory, if any are left. */
-  thriftier(): Gpu | undefined {
+  /** The same device with smaller bindings, unless they are as small as they can be. */
+  withLessMemory(): Gpu | undefined {
     const bindingBytes = Math.min(
       roundDown(this.limits.bindingBytes / 4, 1024),
       SPILLING_BINDING_BYTES,

@@ -256,7 +256,7 @@ export class Job extends Task {
   async #standIn(bytes: Bytes, writable: boolean): Promise<Memory> {
     const size = sizeOf(bytes);
     if (size > this.gpu.limits.bindingBytes) {
-      // A call that is short of memory has shrunk its bindings, here below what cannot be split.
+      // A retry for lack of memory has made the bindings too small for work that cannot be split.
       if (this.gpu.spills) throw this.#noRoomFor(size);
       throw new GpuFailure(`${size} bytes exceed a binding`);
     }

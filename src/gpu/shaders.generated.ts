@@ -4159,7 +4159,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 // A workgroup owns a run, and a thread every THREADS-th pair in it. The run is read three times:
 // for its extremes, which fix a unit for each series; for its means; and for sums about those.
 // In every vector, x is the reference, y the approximation and z the error.
-// src/metrics/compare/summarize_host.ts is its twin.
+// src/metrics/compare/on_cpu.ts is its twin.
 
 // include metrics/wide
 
@@ -5452,9 +5452,9 @@ fn refit(scale: f32, offset: f32, highestOffset: f32) -> Fit {
     let free = select(wm / w, (wll * wm - wl * wlm) / spread, spread > 1e-4 * w * wll);
     shift = min(free, highestOffset - offset);
   }
-  let stretch = select(0.0, (wlm - shift * wl) / wll, wll > 0.0);
-  let error = products.z - shift * (2.0 * wm - shift * w) - stretch * stretch * wll;
-  return Fit(scale + stretch, offset + shift, error);
+  let growth = select(0.0, (wlm - shift * wl) / wll, wll > 0.0);
+  let error = products.z - shift * (2.0 * wm - shift * w) - growth * growth * wll;
+  return Fit(scale + growth, offset + shift, error);
 }
 
 // The least and the greatest value.
@@ -5577,7 +5577,7 @@ fn chooseBySearch() -> vec2f {
 // include quantize/noise
 
 var<private> codes: array<vec4u, QUADS>;
-// Whether \`codes\` are set already, by the arithmetic of an owner whose bytes must match.
+// Whether \`chooseScales\` has set \`codes\` too, rounding as the owner does, to match its bytes.
 var<private> roundedByOwner: bool;
 
 // Which of the four values from the thread's value i on are in the matrix, and not padding.

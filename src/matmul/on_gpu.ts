@@ -5,7 +5,7 @@ import type { Job } from "../gpu/job.ts";
 import { kernel } from "../gpu/kernel.ts";
 import { type Bytes, slice, type Span } from "../gpu/memory.ts";
 import type { Tiled } from "../tensors/tiled.ts";
-import { stepsFor } from "./steps.ts";
+import { portionsFor } from "./portions.ts";
 
 /** `alpha·activations·matrixᵀ + bias`, all in f32. */
 export interface Product {
@@ -25,13 +25,13 @@ export async function multiplyOnGpu(job: Job, product: Product, into: Span): Pro
   const { rows, cols } = matrix.tiling;
   if (cols === 0) return await writeBias(job, product.bias, into);
   let done = 0;
-  for (const step of stepsFor(job, matrix, { samples, alpha, hasBias: !!product.bias })) {
-    const { params, weights: { tiles, scales, table }, resultCount, splits } = step;
-    const floats = slice(product.activations, ...step.activations);
-    const bias = product.bias && slice(product.bias, ...step.bias);
-    const results = slice(into, ...step.results);
+  for (const portion of portionsFor(job, matrix, { samples, alpha, hasBias: !!product.bias })) {
+    const { params, weights: { tiles, scales, table }, resultCount, splits } = portion;
+    const floats = slice(product.activations, ...portion.activations);
+    const bias = product.bias && slice(product.bias, ...portion.bias);
+    const results = slice(into, ...portion.results);
     const sums = splits > 1 ? await job.allocate(4 * splits * resultCount) : undefined;
-    await job.dispatch(step.kernel, {
+    await job.dispatch(portion.kernel, {
       buffers: {
         tiles,
         scales,
@@ -41,14 +41,14 @@ export async function multiplyOnGpu(job: Job, product: Product, into: Span): Pro
         results: sums ?? results,
       },
       params,
-      workgroups: step.workgroups,
+      workgroups: portion.workgroups,
     });
     if (sums) {
       const workgroups = ceilDiv(resultCount, 64);
       await job.dispatch(FINISH, { buffers: { sums, bias, results }, params, workgroups });
       job.free(sums);
     }
-    await job.checkpoint(done += step.products, samples * rows * cols);
+    await job.checkpoint(done += portion.products, samples * rows * cols);
   }
 }
 

@@ -1,6 +1,6 @@
 // What studies and charts need to know of a tensor, wherever it lives.
 
-import { type Device, deviceOf } from "../gpu/backend.ts";
+import { asDevice, type Device } from "../gpu/backend.ts";
 import type { Field } from "../io/types.ts";
 import { fetchValues } from "../tensors/download.ts";
 import { fillOf } from "../tensors/fill.ts";
@@ -32,5 +32,5 @@ export async function deviceFor(
 ): Promise<Device> {
   const operand = operandOf(action, tensor);
   if (operand.shape.includes(0)) throw new RangeError(`Cannot ${action}: the tensor is empty`);
-  return deviceOf(await backendOf(action, operand.home, device));
+  return asDevice(await backendOf(action, operand.home, device));
 }

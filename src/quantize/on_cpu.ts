@@ -15,7 +15,7 @@ import { NEAREST, type Rounding, type Scaled, stochastic } from "./rounding.ts";
 import { nestScales } from "./scale_search.ts";
 import { cpuScaleFinder } from "./scales_on_cpu.ts";
 
-/** The scales that lie apart, and those that values are rounded against. */
+/** The planes of scales, if the format has any. Values are rounded against `forRounding`. */
 async function chooseScalesApart(
   values: Float32Array,
   recipe: Recipe,
@@ -29,7 +29,7 @@ async function chooseScalesApart(
   return { scales, forRounding: scales };
 }
 
-/** A stretch with its scalings. Those that lie in its blocks are chosen and stored here. */
+/** Finds the scaling of each value. Scales that a block holds itself are chosen and stored here. */
 function scale(given: Float32Array, stretch: Stretch, recipe: Recipe, into: Stored): Scaled {
   const { traits } = recipe.layout;
   const common = { levels: traits.levels!, start: stretch.start };

@@ -22,7 +22,10 @@ export interface Feedback {
 
 const THREADS = 64;
 
-/** Runs the encoder. With `codes` it runs one of two halves, as shaders/quantize/steps.wgsl says. */
+/**
+ * Runs the encoder. If the codes are to `"follow"`, it stores only the scales. If they are
+ * `"given"`, it reads them in place of the values, and only packs them.
+ */
 async function encodeTiles(encoding: Encoding, codes?: "follow" | "given"): Promise<void> {
   const { job, recipe, values, matrix, faults, importance } = encoding;
   const { tiling } = matrix;

@@ -15,11 +15,11 @@ export function factorRange({ bits, levels }: PlanarTraits): [lowest: number, hi
   return [Math.max(1 - clipping, 0.25), levels.table ? 1.35 : 1.15];
 }
 
-/** A back end's ways to choose one word for each block. */
+/** A back end's ways to choose each block's scale, as a word of formats/planar/scale_words.ts. */
 export interface ScaleFinder {
   /** By the format's rule, and then by a search if one is asked for. */
   fit(search: boolean): Promise<Uint32Array>;
-  /** Whichever of the two leaves the smaller error. */
+  /** For each block, whichever of its two scales leaves the smaller error. */
   contest(incumbents: Uint32Array, rivals: Uint32Array): Promise<Uint32Array>;
 }
 

@@ -1,6 +1,6 @@
 // Values that stay on a device between calls.
 
-import { type Device, deviceOf } from "../gpu/backend.ts";
+import { asDevice, type Device } from "../gpu/backend.ts";
 import type { Gpu } from "../gpu/gpu.ts";
 import type { Job } from "../gpu/job.ts";
 import { freeLastingMemory, type Memory } from "../gpu/memory.ts";
@@ -28,6 +28,7 @@ export type Holding<Host> =
 
 /** Counts the calls of `disposeAll`. A value made before the last one is disposed. */
 let generation = 0;
+/** Reads a resident's private holding, which so stays out of the public surface. */
 let peek: <Host>(resident: Resident<Host>) => Holding<Host> | undefined;
 
 /** Something that a device holds until it is disposed. `download` turns it into a `Host`. */
@@ -44,7 +45,7 @@ export class Resident<Host> implements Disposable {
   /** @ignore */
   constructor(holding: Holding<Host>) {
     this.#holding = holding;
-    this.device = deviceOf(holding.backend);
+    this.device = asDevice(holding.backend);
   }
 
   /** Whether it has been disposed. */

@@ -25,7 +25,7 @@ export interface Operation<Host> {
   /** The work in plain TypeScript. It runs on the CPU, and the kernels are tested against it. */
   definition(task: Task): Host | Promise<Host>;
   /**
-   * The work on a GPU. The result may be left on either side of the bus. It must bear repeating,
+   * The work on a GPU, which may leave its result there or on the host. It must be safe to repeat,
    * since a call that runs out of memory starts again. Without kernels, the definition always runs.
    */
   kernels?(job: Job, output: OutputBytes): Promise<Host | OnGpu<Host>>;
@@ -68,11 +68,12 @@ export function run<Host, Kept>(
     return onGpu(home, operation, keepAs);
   }
   return watchBorrowed(action, operands, async () => {
-    const staysOnHost = !operation.kernels || operation.cheaperThanUpload && !home;
-    const prefersCpu = staysOnHost || !keepAs && isSmall(operation.workload);
-    const device = prefersCpu && !home ? options.device ?? "cpu" : options.device;
+    const needsNoGpu = !operation.kernels || (operation.cheaperThanUpload && !home);
+    const prefersCpu = !home && (needsNoGpu || (!keepAs && isSmall(operation.workload)));
+    // Work that prefers the CPU does not even open the shared device.
+    const device = options.device ?? (prefersCpu ? "cpu" : undefined);
     const backend = await backendOf(action, home, device);
-    if (backend === "cpu" || staysOnHost) return onCpu(operation, keepAs);
+    if (backend === "cpu" || needsNoGpu) return onCpu(operation, keepAs);
     return home || keepAs ? onGpu(backend, operation, keepAs) : hostToHost(backend, operation);
   });
 }
@@ -127,8 +128,8 @@ async function hostToHost<Host>(gpu: Gpu, operation: Operation<Host>): Promise<H
   try {
     return await onGpu(gpu, operation);
   } catch (error) {
-    const thriftier = hasErrorCode(error, "OUT_OF_MEMORY") && gpu.thriftier();
-    if (!thriftier) throw error;
-    return hostToHost(thriftier, operation);
+    const smaller = hasErrorCode(error, "OUT_OF_MEMORY") && gpu.withLessMemory();
+    if (!smaller) throw error;
+    return hostToHost(smaller, operation);
   }
 }

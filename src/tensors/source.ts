@@ -7,7 +7,7 @@ import type { Verdict } from "../gpu/verdict.ts";
 export interface Source {
   /** Where it lives, if it is resident. */
   readonly home?: Backend;
-  /** The work behind it that is not yet known to be sound. */
+  /** The errors that the queued work which produces it may yet report. */
   readonly verdicts: readonly Verdict[];
   /** The caller's own arrays, which are read in place for as long as the call is pending. */
   readonly borrowed?: readonly Borrowed[];

@@ -21,8 +21,8 @@ export interface Run<Name extends string> {
 /** Runs of a multiple of so many items start where any device can bind them without a copy. */
 const ALIGNED_ITEMS = 256;
 
-/** The most of `bytes` for one piece. Host bytes go in small pieces, to overlap the transfers. */
-export function pieceBytes({ gpu }: Job, bytes?: Bytes): number {
+/** The most of `bytes` for one dispatch. Host bytes go in short runs, to overlap the transfers. */
+export function dispatchBytes({ gpu }: Job, bytes?: Bytes): number {
   return Math.min(gpu.limits.bindingBytes, bytes instanceof Uint8Array ? TRANSFER_BYTES : Infinity);
 }
 
@@ -35,15 +35,14 @@ export async function eachRun<Name extends string>(
 ): Promise<void> {
   const entries = Object.entries<Strided>(arrays);
   const fitting = Math.min(
-    ...entries.map(([, [bytes, stride]]) => pieceBytes(job, bytes) / stride),
+    ...entries.map(([, [bytes, stride]]) => dispatchBytes(job, bytes) / stride),
   );
   const most = count <= fitting ? count : roundDown(fitting, ALIGNED_ITEMS) || Math.floor(fitting);
   for (const [start, length] of runs(count, Math.max(most, 1))) {
-    const buffers = Object.fromEntries(
-      entries.map((
-        [name, [bytes, stride]],
-      ) => [name, slice(bytes, start * stride, length * stride)]),
-    ) as Record<Name, Bytes>;
+    const buffers = {} as Record<Name, Bytes>;
+    for (const [name, [bytes, stride]] of entries) {
+      buffers[name as Name] = slice(bytes, start * stride, length * stride);
+    }
     await work({ start, length, buffers });
     await job.checkpoint(start + length, count);
   }
@@ -57,7 +56,7 @@ export async function eachPanel(
   work: (panel: Panel) => Promise<void>,
 ): Promise<void> {
   let done = 0;
-  for (const panel of panels(tiling, pieceBytes(job, values), valueBytes)) {
+  for (const panel of panels(tiling, dispatchBytes(job, values), valueBytes)) {
     await work(panel);
     await job.checkpoint(done += panel.rows * panel.cols, tiling.rows * tiling.cols);
   }

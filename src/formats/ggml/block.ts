@@ -41,7 +41,7 @@ export function striped(start: number, lanes: number, bits: number, index: numbe
 /** The offset of a format that has none. Unlike 0, adding it keeps the sign of a zero. */
 export const NO_OFFSET = -0;
 
-/** All that a format of blocks has to say for itself. */
+/** What a format of blocks defines. Its other traits follow from this. */
 export interface BlockFormat extends Omit<BlockTraits, "kind" | "format" | "shader" | "decode"> {
   readonly name: string;
 }

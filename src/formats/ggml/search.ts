@@ -27,7 +27,7 @@ const POLISHING_STEPS = 2;
 
 const EQUAL_IMPORTANCE = new Float32Array(256).fill(1);
 
-/** `levels.nearest`, spelt out for integers, since the compiler inlines no call that varies. */
+/** `levels.nearest`, spelt out for integers, since V8 inlines no call whose target varies. */
 function nearestLevel(levels: Levels, value: number): number {
   return levels.table
     ? levels.nearest(value)
@@ -71,9 +71,9 @@ function refit(group: Group, scale: number, offset: number): Fit {
     const free = spread > 1e-4 * w * wll ? (wll * wm - wl * wlm) / spread : wm / w;
     shift = Math.min(free, highestOffset - offset);
   }
-  const stretch = wll > 0 ? (wlm - shift * wl) / wll : 0;
-  const error = wmm - shift * (2 * wm - shift * w) - stretch * stretch * wll;
-  return { scale: scale + stretch, offset: offset + shift, error };
+  const growth = wll > 0 ? (wlm - shift * wl) / wll : 0;
+  const error = wmm - shift * (2 * wm - shift * w) - growth * growth * wll;
+  return { scale: scale + growth, offset: offset + shift, error };
 }
 
 /** Tries one start. */

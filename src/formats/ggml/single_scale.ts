@@ -16,7 +16,7 @@ export interface SingleScaleFormat {
   levels: Levels;
   hasOffset?: boolean;
   codes: BitField;
-  /** ggml's own rule, where it has one that is no search. It is then the default. */
+  /** ggml's formula for the scale, if it needs no search. It is then the default. */
   rule?: Rule;
 }
 

@@ -12,8 +12,8 @@ import { run } from "../../tensors/run.ts";
 import { countOf, show } from "../../tensors/shape.ts";
 import { float32Of } from "../../tensors/values.ts";
 import { type Comparison, comparisonOf } from "./comparison.ts";
-import { summarizeOnGpu } from "./summarize_gpu.ts";
-import { summarizeOnHost } from "./summarize_host.ts";
+import { summarizeOnGpu } from "./on_gpu.ts";
+import { summarizeOnCpu } from "./on_cpu.ts";
 import type { Summary } from "./summary.ts";
 
 /** Options of {@link compare}. */
@@ -62,7 +62,7 @@ export async function compare(
         fetchValues(reference, x, task.signal),
         fetchValues(approximation, y, task.signal),
       ]);
-      return summarizeOnHost(xs, ys, fillValue, task);
+      return summarizeOnCpu(xs, ys, fillValue, task);
     },
     kernels: typeNameOf(x) === "f64" || typeNameOf(y) === "f64" ? undefined : summarizeF32,
   });

@@ -57,7 +57,7 @@ export async function sweep(tensor: AnyTensor, options: SweepOptions = {}): Prom
   const described = formats.map(describeFormat);
   using reference = await upload(tensor, { device, signal });
   const { shape } = reference;
-  // The distance from zero is the size of the values.
+  // Against zeros, the RMSE is the root mean square of the values themselves.
   const { masked, rmse: rms } = await compare(reference, new Float16Array(countOf(shape)), {
     signal,
   });

@@ -121,16 +121,16 @@ export function measureProduct(product: Product, schedule: Schedule = {}): Promi
     let input: GpuTensor = x;
     let result: GpuTensor<Tensor<Float32Array>> | undefined;
     held.defer(() => [input, result].forEach((tensor) => tensor?.dispose()));
-    const step = async (index: number): Promise<void> => {
+    const repeat = async (index: number): Promise<void> => {
       const next = chain && index % copies > 0 ? result! : x;
       for (const old of [input, result]) if (old !== x && old !== next) old?.dispose();
       input = next;
       result = await (samples === 1 ? gemv : gemm)(matrices[index % copies], input);
     };
 
-    const seconds = await watch.gpuTime(step, chain ? copies : 1);
+    const seconds = await watch.gpuTime(repeat, chain ? copies : 1);
     const [lastInput, lastResult] = [await download(input), await download(result!)];
-    const wallSeconds = await watch.wallTime(step, seconds);
+    const wallSeconds = await watch.wallTime(repeat, seconds);
     const weights = await download(first);
     const error = productError(weights, lastInput.data as Float32Array, lastResult.data);
     return { seconds, wallSeconds, bytes, error, copies, weights, activations };

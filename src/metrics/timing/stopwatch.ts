@@ -24,11 +24,11 @@ export interface Schedule extends DeviceOptions {
 }
 
 /** One repetition of the work. It should queue, not wait. */
-export type Step = (index: number) => Promise<unknown>;
+export type Repetition = (index: number) => Promise<unknown>;
 
 const READ = kernel("metrics/read");
 const WORKGROUP_BYTES = 256 * 8 * 16;
-const MOST_STEPS = 20_000;
+const MOST_REPETITIONS = 20_000;
 /** The seconds of load that bring a clock back up. */
 const LOAD_BEFORE_CALL = 0.25;
 
@@ -87,21 +87,21 @@ export class Stopwatch {
     }
   }
 
-  /** The GPU's seconds for each step, from timestamp queries. Steps come in whole `laps`. */
-  async gpuTime(step: Step, lap: number = 1): Promise<number> {
+  /** The GPU's seconds for each repetition, from timestamp queries. They come in whole `laps`. */
+  async gpuTime(repeat: Repetition, lap: number = 1): Promise<number> {
     const { gpu } = this.job;
     const { warmUpMs, passMs, passes } = this.schedule;
-    await step(0); // Compiles.
+    await repeat(0); // Compiles.
     let count = lap;
-    let hostSeconds = 0; // For each step.
+    let hostSeconds = 0; // For each repetition.
     const pass = async (): Promise<number> => {
       if (gpu.limits.hardware) await this.#keepBusy(1.2 * hostSeconds * count);
       const seconds = await gpuSeconds(gpu, async () => {
         const start = performance.now();
-        for (let index = 0; index < count; index++) await step(index);
+        for (let index = 0; index < count; index++) await repeat(index);
         hostSeconds = (performance.now() - start) / 1000 / count;
       }) / count;
-      count = Math.ceil(Math.min(passMs / 1000 / seconds, MOST_STEPS) / lap) * lap;
+      count = Math.ceil(Math.min(passMs / 1000 / seconds, MOST_REPETITIONS) / lap) * lap;
       return seconds;
     };
     const warmAt = performance.now() + warmUpMs;
@@ -134,11 +134,11 @@ export class Stopwatch {
     return { seconds: median(times), wallSeconds: median(wallTimes) };
   }
 
-  /** The caller's seconds for each step, over five passes' worth of steps that take the GPU `seconds`. */
-  async wallTime(step: Step, seconds: number): Promise<number> {
-    const count = Math.ceil(Math.min(5 * this.schedule.passMs / 1000 / seconds, MOST_STEPS));
+  /** The caller's seconds for each repetition, over five passes. Each takes the GPU `seconds`. */
+  async wallTime(repeat: Repetition, seconds: number): Promise<number> {
+    const count = Math.ceil(Math.min(5 * this.schedule.passMs / 1000 / seconds, MOST_REPETITIONS));
     const start = performance.now();
-    for (let index = 0; index < count; index++) await step(index);
+    for (let index = 0; index < count; index++) await repeat(index);
     await this.job.gpu.queue.drain();
     return (performance.now() - start) / 1000 / count;
   }

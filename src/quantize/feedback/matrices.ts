@@ -4,7 +4,7 @@ import { ceilDiv, roundDown, roundUp, runs } from "../../base/integers.ts";
 import type { Job } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
 import { type Bytes, type Memory, slice, type Span } from "../../gpu/memory.ts";
-import { pieceBytes } from "../../tensors/split.ts";
+import { dispatchBytes } from "../../tensors/split.ts";
 
 /** The rows or columns from `start` up to `end`. */
 export type Range = readonly [start: number, end: number];
@@ -81,7 +81,7 @@ export function freeMatrices(job: Job, ...matrices: (DenseMatrix | undefined)[])
 
 /** Row-major values as a matrix, where they lie. */
 export function rowMajor(job: Job, values: Bytes, height: number, width: number): DenseMatrix {
-  const most = Math.max(Math.floor(pieceBytes(job, values) / (4 * width)), 1);
+  const most = Math.max(Math.floor(dispatchBytes(job, values) / (4 * width)), 1);
   const panels = rangesOf(height, most).map((rows): DensePanel => ({
     bytes: slice(values, 4 * rows[0] * width, 4 * lengthOfRange(rows) * width),
     rows,

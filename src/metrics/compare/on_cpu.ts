@@ -1,4 +1,4 @@
-// Summarizes two arrays on the host, in f64: the definition that the GPU's reduction follows.
+// Summarizes two arrays on the CPU, in f64: the definition that the GPU's reduction follows.
 
 import { runs } from "../../base/integers.ts";
 import { lengthOf } from "../../base/arrays.ts";
@@ -19,7 +19,7 @@ const RUN = 4096;
 const VALUES_PER_CHECKPOINT = 256 * RUN;
 
 /** Summarizes the pairs whose reference is finite and is not `fillValue`. */
-export async function summarizeOnHost(
+export async function summarizeOnCpu(
   reference: FloatArray,
   approximation: FloatArray,
   fillValue: number,

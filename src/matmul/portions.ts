@@ -1,23 +1,23 @@
-// Cuts a multiplication into steps that fit the device: each panel by each batch of samples.
+// Cuts a multiplication into portions that fit the device: each panel by each batch of samples.
 
 import { ceilDiv, runs } from "../base/integers.ts";
 import type { Job } from "../gpu/job.ts";
 import type { Kernel } from "../gpu/kernel.ts";
 import type { Params } from "../gpu/queue.ts";
-import { pieceBytes } from "../tensors/split.ts";
+import { dispatchBytes } from "../tensors/split.ts";
 import { bindPanel, type Tiled } from "../tensors/tiled.ts";
 import { type Extent, type Panel, panels } from "../tensors/tiling.ts";
 import { launchShapeFor } from "./launch_shape.ts";
 
-/** What the steps of a multiplication by a matrix depend on. */
+/** What the portions of a multiplication by a matrix depend on. */
 export interface Call {
   readonly samples: number;
   readonly alpha: number;
   readonly hasBias: boolean;
 }
 
-/** One launch, and the second that adds up its partial sums if it has any. */
-export interface Step {
+/** One panel by one batch of samples: a launch, and a second one if its sums are split. */
+export interface Portion {
   readonly kernel: Kernel;
   readonly workgroups: number;
   readonly params: Params;
@@ -37,28 +37,28 @@ export interface Step {
 const ADD_NOTHING = 0, ADD_BIAS = 1, ADD_PREVIOUS = 2;
 
 // A model multiplies by the same matrix again and again, and cutting costs more than queueing.
-const lastSteps = new WeakMap<Tiled, Call & { readonly steps: readonly Step[] }>();
+const lastPortions = new WeakMap<Tiled, Call & { readonly portions: readonly Portion[] }>();
 
-/** The steps, in an order in which each row's panels go from left to right. */
-export function stepsFor(job: Job, matrix: Tiled, call: Call): readonly Step[] {
-  const last = lastSteps.get(matrix);
+/** The portions, in an order in which each row's panels go from left to right. */
+export function portionsFor(job: Job, matrix: Tiled, call: Call): readonly Portion[] {
+  const last = lastPortions.get(matrix);
   const { samples, alpha, hasBias } = call;
   if (last?.samples === samples && Object.is(last.alpha, alpha) && last.hasBias === hasBias) {
-    return last.steps;
+    return last.portions;
   }
-  const steps = [...panels(matrix.tiling, pieceBytes(job), 0)]
-    .flatMap((panel) => panelSteps(job, matrix, panel, call));
-  lastSteps.set(matrix, { ...call, steps });
-  return steps;
+  const portions = [...panels(matrix.tiling, dispatchBytes(job), 0)]
+    .flatMap((panel) => panelPortions(job, matrix, panel, call));
+  lastPortions.set(matrix, { ...call, portions });
+  return portions;
 }
 
-function panelSteps(job: Job, matrix: Tiled, panel: Panel, call: Call): Step[] {
+function panelPortions(job: Job, matrix: Tiled, panel: Panel, call: Call): Portion[] {
   const { rows, cols } = matrix.tiling;
   const shape = launchShapeFor(matrix.tiling, panel, call.samples, job.gpu.limits);
   const { kernel, splits, splitRecords } = shape;
   const { buffers, params } = bindPanel(matrix, panel);
   const sampleBytes = 4 * Math.max(cols, rows, splits * panel.rows);
-  const batches = runs(call.samples, Math.floor(pieceBytes(job) / sampleBytes) || 1);
+  const batches = runs(call.samples, Math.floor(dispatchBytes(job) / sampleBytes) || 1);
   return Array.from(batches, ([first, samples]) => ({
     kernel,
     workgroups: ceilDiv(panel.rows, shape.rows) * splits * ceilDiv(samples, shape.samples),
