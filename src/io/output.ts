@@ -36,9 +36,13 @@ export async function assertWritable(path: string, { overwrite }: WriteOptions):
     throw new TypeError(`Cannot write "${path}": it is not a regular file`);
   }
   if (existing && !overwrite) throw alreadyExists(path);
-  if (!await exists(dirname(await followLinks(path)))) {
-    throw new Deno.errors.NotFound(`Cannot write "${path}": its folder does not exist`);
-  }
+  await assertFolderExists(path);
+}
+
+/** Throws unless the folder that `path` would be written in is there. */
+export async function assertFolderExists(path: string): Promise<void> {
+  if (await exists(dirname(await followLinks(path)))) return;
+  throw new Deno.errors.NotFound(`Cannot write "${path}": its folder does not exist`);
 }
 
 /**
@@ -102,7 +106,7 @@ async function identityOf(path: string): Promise<string | undefined> {
 }
 
 /** Where a chain of symbolic links ends. Unlike `realPath`, it needs no file to be there yet. */
-async function followLinks(path: string): Promise<string> {
+export async function followLinks(path: string): Promise<string> {
   const next = await Deno.readLink(path).catch(() => undefined);
   if (next === undefined) return path;
   return await followLinks(isAbsolute(next) ? next : `${dirname(path)}/${next}`);
@@ -127,7 +131,8 @@ export function removedAfterUse(path: string): { path: string } & Disposable {
   return { path, [Symbol.dispose]: remove };
 }
 
-function alreadyExists(path: string): Error {
+/** The error for a result that would replace another unasked. */
+export function alreadyExists(path: string): Error {
   return new Deno.errors.AlreadyExists(
     `Cannot write "${path}": it already exists. To replace it, pass { overwrite: true }`,
   );

@@ -11,6 +11,8 @@ export type Attribute =
     values: readonly string[];
     /** Whether it has NetCDF-4's type `string`, where one text is otherwise an array of `char`. */
     isString?: boolean;
+    /** Whether its one text is the JSON of a Zarr attribute that is neither numbers nor text. */
+    isJson?: boolean;
   };
 
 /** Attributes by name. */

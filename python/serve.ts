@@ -1,0 +1,55 @@
+// The program behind the Python package. It codes chunks for its parent until its input ends.
+//
+// A message is two little-endian 32-bit lengths, then that much JSON, then that many bytes.
+
+import { messageOf } from "../src/io/errors.ts";
+import { assertRewritable, decodeChunk, encodeChunk } from "../src/io/zarr/codec/chunk.ts";
+import {
+  type ChunkSpec,
+  type CodecConfiguration,
+  settingsOf,
+} from "../src/io/zarr/codec/settings.ts";
+
+type Bytes = Uint8Array<ArrayBuffer>;
+
+interface Request extends ChunkSpec {
+  /** To `"rewrite"` is to encode a chunk that holds decoded values. */
+  action: "check" | "decode" | "encode" | "rewrite";
+  configuration: CodecConfiguration;
+}
+
+/** The parent runs as many of these as it has cores, so none of them takes a GPU. */
+const PLACEMENT = { device: "cpu" } as const;
+
+async function answer({ action, configuration, ...spec }: Request, bytes: Bytes): Promise<Bytes> {
+  const settings = settingsOf(configuration, spec);
+  if (action === "check") return new Uint8Array();
+  if (action === "decode") return await decodeChunk(bytes, settings, PLACEMENT);
+  if (action === "rewrite") assertRewritable(settings);
+  return await encodeChunk(bytes, settings, PLACEMENT);
+}
+
+/** The next bytes of the input. Once the parent is gone there are none, and the program ends. */
+function receive(length: number): Bytes {
+  const bytes = new Uint8Array(length);
+  for (let done = 0; done < length;) {
+    done += Deno.stdin.readSync(bytes.subarray(done)) ?? Deno.exit();
+  }
+  return bytes;
+}
+
+function send(reply: { error?: string }, bytes: Bytes = new Uint8Array()): void {
+  const json = new TextEncoder().encode(JSON.stringify(reply));
+  for (
+    const part of [new Uint8Array(Uint32Array.of(json.length, bytes.length).buffer), json, bytes]
+  ) {
+    for (let done = 0; done < part.length;) done += Deno.stdout.writeSync(part.subarray(done));
+  }
+}
+
+while (true) {
+  const [jsonLength, length] = new Uint32Array(receive(8).buffer);
+  const request = JSON.parse(new TextDecoder().decode(receive(jsonLength)));
+  await answer(request, receive(length))
+    .then((bytes) => send({}, bytes), (error) => send({ error: messageOf(error) }));
+}

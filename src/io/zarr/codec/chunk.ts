@@ -1,0 +1,124 @@
+// Encodes and decodes one chunk.
+//
+// In a mode that keeps to the grid, a value comes back as itself, as the centre of its cell, or
+// clamped to somewhere between the two. The configuration alone decides the cells, so however
+// often a chunk is decoded and encoded again, no value moves past that centre.
+
+import { compress, type CompressOptions } from "../../../bounded/compress.ts";
+import { decompress } from "../../../bounded/decompress.ts";
+import { movesOnSecondTrip } from "../../../bounded/modes.ts";
+import type { DeviceOptions } from "../../../tensors/placement.ts";
+import { countOf, show } from "../../../tensors/shape.ts";
+import type { FloatArray, Tensor } from "../../../tensors/types.ts";
+import { elementSize, packAs, toFloats } from "../../elements.ts";
+import { damagedChunk, type Frame, readFrame, writeFrame } from "./frame.ts";
+import { likelyFills, type Masking, maskInvalid, otherMarks, unmask } from "./masking.ts";
+import { pad, trim } from "./padding.ts";
+import type { Settings } from "./settings.ts";
+
+type Bytes = Uint8Array<ArrayBuffer>;
+
+/** Whole numbers come back exactly under this bound, and code better than their bit patterns do. */
+const WHOLE_NUMBERS = { abs: 0.5 };
+
+/** Throws unless values that were decoded stay within the bound when they are encoded again. */
+export function assertRewritable({ mode, isLossless }: Settings): void {
+  if (isLossless || !movesOnSecondTrip(mode)) return;
+  throw new TypeError(
+    `Cannot write part of a stored chunk in the mode "${mode}": its old values could leave the ` +
+      'bound. Write whole chunks, or make the array with the mode "small"',
+  );
+}
+
+/** The stored form of a chunk, given the little-endian bytes of its values. */
+export async function encodeChunk(
+  chunk: Bytes,
+  settings: Settings,
+  { device }: DeviceOptions = {},
+): Promise<Bytes> {
+  const { type, isLossless } = settings;
+  const wanted = countOf(settings.shape) * elementSize(type);
+  if (chunk.length !== wanted) {
+    throw new RangeError(`Cannot encode a chunk: it has ${chunk.length} bytes, not ${wanted}`);
+  }
+  const { shape, values: bytes, padding } = trim(settings, chunk);
+  const values = toFloats(bytes, type, "a chunk");
+  const guessed = settings.guessesFills && !isLossless ? likelyFills(values, settings) : [];
+  const fills = [...settings.fills, ...guessed];
+  const { field, ...masking } = maskInvalid(values, fills, settings.validRange);
+  const stream = await streamOf({ data: field, shape }, { ...fieldOptions(settings), device });
+
+  let positions = otherMarks(values, field, masking.mask);
+  if (!isLossless && fills.some((fill) => fill > masking.least && fill < masking.greatest)) {
+    const { data } = await decodeField(stream, masking, settings, { device });
+    const landed = (i: number): boolean => fills.includes(data[i]) && !fills.includes(values[i]);
+    positions = [...new Set([...positions, ...data.keys().filter(landed)])].sort((a, b) => a - b);
+  }
+  const steps = Float64Array.from(positions, (at, i) => at - (positions[i - 1] ?? 0));
+  const patches = new settings.floats.array(positions.length);
+  positions.forEach((at, i) => patches[i] = values[at]);
+  const streams = [
+    stream,
+    await streamOf({ data: steps, shape: [steps.length] }, { ...WHOLE_NUMBERS, device }),
+    await streamOf({ data: patches, shape: [patches.length] }, { abs: 0, device }),
+  ] as const;
+  return writeFrame({ padding, ...masking, streams }, settings.shape);
+}
+
+/** The little-endian bytes of a stored chunk's values. A damaged chunk is an error. */
+export async function decodeChunk(
+  stored: Uint8Array,
+  settings: Settings,
+  { device }: DeviceOptions = {},
+): Promise<Bytes> {
+  const { type, floats } = settings;
+  const frame = readFrame(stored, settings.shape);
+  const { data, shape } = await decodeField(frame.streams[0], frame, settings, { device });
+  await applyPatches(data, frame, { device });
+  const values = type === floats.name
+    ? new Uint8Array(data.buffer as ArrayBuffer, data.byteOffset, data.byteLength)
+    : packAs(type, data.length, (i) => data[i]);
+  return pad(settings, { shape, values, padding: frame.padding });
+}
+
+/** How to compress the field. The stream keeps the other values off the first fill of floats. */
+function fieldOptions({ type, floats, mode, bound, isLossless, fills }: Settings): CompressOptions {
+  if (type === floats.name || !("abs" in bound)) return { ...bound, mode, fillValue: fills[0] };
+  // An error of less than a half more than the bound rounds to a whole one within the bound.
+  if (!movesOnSecondTrip(mode)) return { abs: bound.abs + WHOLE_NUMBERS.abs, mode };
+  return isLossless ? WHOLE_NUMBERS : { abs: bound.abs + 0.499, mode };
+}
+
+async function streamOf(tensor: Tensor, options: CompressOptions): Promise<Uint8Array> {
+  return tensor.data.length === 0 ? new Uint8Array() : await compress(tensor, options);
+}
+
+/** The field's values as they are read, but for the patches. */
+async function decodeField(
+  stream: Uint8Array,
+  masking: Masking,
+  { type, floats, shape: whole }: Settings,
+  { device }: DeviceOptions,
+): Promise<Tensor> {
+  if (stream.length === 0) return { data: new floats.array(0), shape: whole.map(() => 0) };
+  const { data, shape } = await decompress(stream, { device });
+  const fits = shape.length === whole.length && shape.every((length, i) => length <= whole[i]);
+  if (!fits || !(data instanceof floats.array)) {
+    throw damagedChunk(`its values are not those of a chunk of ${type} of shape ${show(whole)}`);
+  }
+  if (type !== floats.name) { for (let i = 0; i < data.length; i++) data[i] = Math.round(data[i]); }
+  unmask(data, masking);
+  return { data, shape };
+}
+
+async function applyPatches(
+  field: FloatArray,
+  { streams: [, stepStream, patchStream] }: Frame,
+  { device }: DeviceOptions,
+): Promise<void> {
+  if (stepStream.length === 0) return;
+  const { data: steps } = await decompress(stepStream, { device });
+  const { data: patches } = await decompress(patchStream, { device });
+  let at = 0;
+  steps.forEach((step, i) => field[at += step] = patches[i]);
+}
