@@ -49,10 +49,20 @@ export async function writeTensors(
   options: WriteOptions,
 ): Promise<void> {
   const write: Writer = WRITERS[outputKind(path)];
+  for (const { name } of tensors) assertUnicode(path, name);
+  for (const text of Object.entries(annotations.metadata).flat()) assertUnicode(path, text);
   const operands = tensors.map(({ operand }) => operand);
   const produce = (output: Output): Promise<void> =>
     watchBorrowed(`write "${path}"`, operands, () => write(output, tensors, annotations));
   await writeWhole(path, options, produce);
+}
+
+/** A string that was cut inside a character would be changed in GGUF, and ruin a safetensors file. */
+function assertUnicode(path: string, text: string): void {
+  if (text.isWellFormed()) return;
+  throw new TypeError(
+    `Cannot write "${path}": ${JSON.stringify(text)} has an unpaired surrogate, which is no text`,
+  );
 }
 
 async function writeNpy(

@@ -99,3 +99,15 @@ Deno.test("an array that is taken away while it is saved replaces no file", asyn
   }
   assert.deepEqual(dir.list(), names);
 });
+
+Deno.test("a name or metadata that was cut inside a character is not saved", async () => {
+  using dir = scratch();
+  const [cut, data] = ["a😀".slice(0, 2), Float32Array.of(1)];
+  const refusal = /Cannot write .*: "a\\ud83d" has an unpaired surrogate/;
+  for (const path of ["a.gguf", "a.safetensors"].map(dir.path)) {
+    await assert.rejects(saveTensors(path, { [cut]: data }), refusal);
+    await assert.rejects(saveTensors(path, data, { metadata: { [cut]: "" } }), refusal);
+    await assert.rejects(saveTensors(path, data, { metadata: { note: cut } }), refusal);
+  }
+  assert.deepEqual(dir.list(), []);
+});

@@ -120,6 +120,7 @@ Deno.test("what GGUF cannot hold is refused, with safetensors as the remedy", as
   await assert.rejects(save(await quantize(gaussian(40), "q4_0", cpu)), /multiples of 32/);
   await assert.rejects(save({ data: gaussian(1), shape: [1, 1, 1, 1, 1] }), /allows 4 axes/);
   await assert.rejects(save({ ["é".repeat(32)]: gaussian(1) }), /names of 63 bytes/);
+  await assert.rejects(save({ "a\0b": gaussian(1) }), /would end the name .* at its NUL/);
   assert.deepEqual(dir.list(), []);
 });
 

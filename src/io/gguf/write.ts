@@ -122,6 +122,9 @@ function assertWithinLimits(path: string, { name, shape }: TensorInfo): void {
   if (shape.length > MAX_AXES) {
     throw unstorable(path, `GGUF allows ${MAX_AXES} axes, and "${name}" has ${shape.length}`);
   }
+  if (name.includes("\0")) {
+    throw unstorable(path, `llama.cpp would end the name ${JSON.stringify(name)} at its NUL`);
+  }
   if (Buffer.byteLength(name) > MAX_NAME_BYTES) {
     throw unstorable(path, `GGUF allows names of ${MAX_NAME_BYTES} bytes, and "${name}" is longer`);
   }
