@@ -2,7 +2,7 @@
 
 // section decode
 fn scaling(block: u32, i: u32) -> vec2f {
-  let exponent = fieldAt(block, 0u, 8u); // 2^(exponent - 128) is subnormal below 2.
+  let exponent = bitFieldAt(block, 0u, 8u); // 2^(exponent - 128) is subnormal below 2.
   return vec2(bitcast<f32>(select((exponent - 1u) << 23u, 0x200000u << exponent, exponent < 2u)), 0.0);
 }
 

@@ -5,7 +5,7 @@
 
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = block + i / 16u;
-  let integers = vec2(floatOf(fieldAt(group, 0u, 4u), 0.0), floatOf(fieldAt(group, 4u, 4u), 0.0));
+  let integers = vec2(floatOf(bitFieldAt(group, 0u, 4u), 0.0), floatOf(bitFieldAt(group, 4u, 4u), 0.0));
   return vec2(halfAt(block + 80u), -halfAt(block + 82u)) * integers;
 }
 
@@ -18,7 +18,7 @@ fn codes(block: u32, i: u32) -> Codes {
 
 fn chooseScales() -> vec2f {
   let group = chooseSuperBlock(80u);
-  putField(first / 16u, 0u, 8u, group.scale | (group.min << 4u));
+  putBitField(first / 16u, 0u, 8u, group.scale | (group.min << 4u));
   return group.scaling;
 }
 

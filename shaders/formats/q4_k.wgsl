@@ -19,8 +19,8 @@ fn packCodes() {
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = i / 32u;
   let at = block + 4u + group % 4u;
-  let front = vec2(fieldAt(at, 0u, 8u), fieldAt(at + 4u, 0u, 8u));
-  let back = vec2(fieldAt(at + 8u, 0u, 4u), fieldAt(at + 8u, 4u, 4u));
+  let front = vec2(bitFieldAt(at, 0u, 8u), bitFieldAt(at + 4u, 0u, 8u));
+  let back = vec2(bitFieldAt(at + 8u, 0u, 4u), bitFieldAt(at + 8u, 4u, 4u));
   let integers = select(back | ((front >> vec2(2u)) & vec2(48u)), front & vec2(63u), group < 4u);
   return vec2(halfAt(block), -halfAt(block + 2u)) * vec2(floatOf(integers.x, 0.0), floatOf(integers.y, 0.0));
 }
@@ -32,12 +32,12 @@ fn chooseScales() -> vec2f {
   let group = chooseSuperBlock(0u);
   let at = 4u + first / 32u % 4u;
   if (first < 128u) {
-    putField(at, 0u, 6u, group.scale);
-    putField(at + 4u, 0u, 6u, group.min);
+    putBitField(at, 0u, 6u, group.scale);
+    putBitField(at + 4u, 0u, 6u, group.min);
   } else {
-    putField(at, 6u, 2u, group.scale >> 4u);
-    putField(at + 4u, 6u, 2u, group.min >> 4u);
-    putField(at + 8u, 0u, 8u, (group.scale & 15u) | (group.min << 4u));
+    putBitField(at, 6u, 2u, group.scale >> 4u);
+    putBitField(at + 4u, 6u, 2u, group.min >> 4u);
+    putBitField(at + 8u, 0u, 8u, (group.scale & 15u) | (group.min << 4u));
   }
   return group.scaling;
 }

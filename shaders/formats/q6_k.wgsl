@@ -2,7 +2,7 @@
 
 // section decode
 fn scaling(block: u32, i: u32) -> vec2f {
-  let groupScale = floatOf(fieldAt(block + 192u + i / 16u, 0u, 8u) ^ 128u, 128.0);
+  let groupScale = floatOf(bitFieldAt(block + 192u + i / 16u, 0u, 8u) ^ 128u, 128.0);
   return vec2(halfAt(block + 208u) * groupScale, 0.0);
 }
 
@@ -15,7 +15,7 @@ fn levels(block: u32, i: u32) -> vec4f {
 
 fn chooseScales() -> vec2f {
   let group = chooseSuperBlock(208u);
-  putField(192u + first / 16u, 0u, 8u, group.scale);
+  putBitField(192u + first / 16u, 0u, 8u, group.scale);
   return group.scaling;
 }
 

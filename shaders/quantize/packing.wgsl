@@ -1,13 +1,13 @@
 // The ways in which ggml packs scales and codes into a block. src/formats/ggml/block.ts is its twin.
 
-fn putField(byte: u32, shift: u32, bits: u32, value: u32) {
+fn putBitField(byte: u32, shift: u32, bits: u32, value: u32) {
   putBits(8u * byte + shift, value & ((1u << bits) - 1u));
 }
 
 // Item i of one of ggml's striped arrays.
 fn putStripedItem(start: u32, lanes: u32, bits: u32, i: u32, value: u32) {
   let bit = i / lanes * bits;
-  putField(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits, value);
+  putBitField(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits, value);
 }
 
 // Stores `bits` bits of each code, from bit `lowBit` up, in a striped array of four lanes or more.

@@ -38,7 +38,7 @@ fn halfAt(byte: u32) -> f32 {
   return unpack2x16float(recordWord(byte / 4u))[byte / 2u % 2u];
 }
 
-fn fieldAt(byte: u32, shift: u32, bits: u32) -> u32 {
+fn bitFieldAt(byte: u32, shift: u32, bits: u32) -> u32 {
   return (recordWord(byte / 4u) >> (byte % 4u * 8u + shift)) & ((1u << bits) - 1u);
 }
 
@@ -50,7 +50,7 @@ fn floatOf(integer: u32, zero: f32) -> f32 {
 // Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
 fn stripedItem(start: u32, lanes: u32, bits: u32, i: u32) -> u32 {
   let bit = i / lanes * bits;
-  return fieldAt(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits);
+  return bitFieldAt(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits);
 }
 
 // Items i to i + 3 of a striped array with four lanes or more.
@@ -62,7 +62,7 @@ fn striped(start: u32, lanes: u32, bits: u32, i: u32) -> Codes {
 
 // Items i to i + 3 of a plain array of single bits, spread over four bytes.
 fn spreadBits(start: u32, i: u32) -> Codes {
-  return Codes(fieldAt(start + i / 8u, i % 8u, 4u) * 0x2040810u, vec4(4u, 12u, 20u, 28u), 1u);
+  return Codes(bitFieldAt(start + i / 8u, i % 8u, 4u) * 0x2040810u, vec4(4u, 12u, 20u, 28u), 1u);
 }
 
 // The word of striped codes, shifted so that the first of them starts at bit `at`.

@@ -66,9 +66,9 @@ export function packCodes(into: Stored, stretch: Stretch, codes: Uint8Array): vo
     const { row, col } = stretch;
     return codes.forEach((code, i) => setCode(traits, bytes, row * rowBytes, col + i, code));
   }
-  const { blockSize, codes: field } = traits as BlockTraits;
+  const { blockSize, codes: bitField } = traits as BlockTraits;
   for (let start = 0; start < codes.length; start += blockSize) {
     const block = blockIn(blocksFrom(into, stretch), traits, start);
-    for (let i = 0; i < blockSize; i++) field.set(block, i, codes[start + i]);
+    for (let i = 0; i < blockSize; i++) bitField.set(block, i, codes[start + i]);
   }
 }

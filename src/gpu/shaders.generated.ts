@@ -3323,7 +3323,7 @@ fn packCodes() {
 
 // section decode
 fn scaling(block: u32, i: u32) -> vec2f {
-  let exponent = fieldAt(block, 0u, 8u); // 2^(exponent - 128) is subnormal below 2.
+  let exponent = bitFieldAt(block, 0u, 8u); // 2^(exponent - 128) is subnormal below 2.
   return vec2(bitcast<f32>(select((exponent - 1u) << 23u, 0x200000u << exponent, exponent < 2u)), 0.0);
 }
 
@@ -3371,7 +3371,7 @@ fn packCodes() {
 
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = block + i / 16u;
-  let integers = vec2(floatOf(fieldAt(group, 0u, 4u), 0.0), floatOf(fieldAt(group, 4u, 4u), 0.0));
+  let integers = vec2(floatOf(bitFieldAt(group, 0u, 4u), 0.0), floatOf(bitFieldAt(group, 4u, 4u), 0.0));
   return vec2(halfAt(block + 80u), -halfAt(block + 82u)) * integers;
 }
 
@@ -3384,7 +3384,7 @@ fn codes(block: u32, i: u32) -> Codes {
 
 fn chooseScales() -> vec2f {
   let group = chooseSuperBlock(80u);
-  putField(first / 16u, 0u, 8u, group.scale | (group.min << 4u));
+  putBitField(first / 16u, 0u, 8u, group.scale | (group.min << 4u));
   return group.scaling;
 }
 
@@ -3492,8 +3492,8 @@ fn packCodes() {
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = i / 32u;
   let at = block + 4u + group % 4u;
-  let front = vec2(fieldAt(at, 0u, 8u), fieldAt(at + 4u, 0u, 8u));
-  let back = vec2(fieldAt(at + 8u, 0u, 4u), fieldAt(at + 8u, 4u, 4u));
+  let front = vec2(bitFieldAt(at, 0u, 8u), bitFieldAt(at + 4u, 0u, 8u));
+  let back = vec2(bitFieldAt(at + 8u, 0u, 4u), bitFieldAt(at + 8u, 4u, 4u));
   let integers = select(back | ((front >> vec2(2u)) & vec2(48u)), front & vec2(63u), group < 4u);
   return vec2(halfAt(block), -halfAt(block + 2u)) * vec2(floatOf(integers.x, 0.0), floatOf(integers.y, 0.0));
 }
@@ -3505,12 +3505,12 @@ fn chooseScales() -> vec2f {
   let group = chooseSuperBlock(0u);
   let at = 4u + first / 32u % 4u;
   if (first < 128u) {
-    putField(at, 0u, 6u, group.scale);
-    putField(at + 4u, 0u, 6u, group.min);
+    putBitField(at, 0u, 6u, group.scale);
+    putBitField(at + 4u, 0u, 6u, group.min);
   } else {
-    putField(at, 6u, 2u, group.scale >> 4u);
-    putField(at + 4u, 6u, 2u, group.min >> 4u);
-    putField(at + 8u, 0u, 8u, (group.scale & 15u) | (group.min << 4u));
+    putBitField(at, 6u, 2u, group.scale >> 4u);
+    putBitField(at + 4u, 6u, 2u, group.min >> 4u);
+    putBitField(at + 8u, 0u, 8u, (group.scale & 15u) | (group.min << 4u));
   }
   return group.scaling;
 }
@@ -3589,7 +3589,7 @@ fn packCodes() {
 
 // section decode
 fn scaling(block: u32, i: u32) -> vec2f {
-  let groupScale = floatOf(fieldAt(block + 192u + i / 16u, 0u, 8u) ^ 128u, 128.0);
+  let groupScale = floatOf(bitFieldAt(block + 192u + i / 16u, 0u, 8u) ^ 128u, 128.0);
   return vec2(halfAt(block + 208u) * groupScale, 0.0);
 }
 
@@ -3602,7 +3602,7 @@ fn levels(block: u32, i: u32) -> vec4f {
 
 fn chooseScales() -> vec2f {
   let group = chooseSuperBlock(208u);
-  putField(192u + first / 16u, 0u, 8u, group.scale);
+  putBitField(192u + first / 16u, 0u, 8u, group.scale);
   return group.scaling;
 }
 
@@ -5250,14 +5250,14 @@ fn noiseAt(positions: vec4u, seed: u32) -> vec4f {
 
 "quantize/packing": `// The ways in which ggml packs scales and codes into a block. src/formats/ggml/block.ts is its twin.
 
-fn putField(byte: u32, shift: u32, bits: u32, value: u32) {
+fn putBitField(byte: u32, shift: u32, bits: u32, value: u32) {
   putBits(8u * byte + shift, value & ((1u << bits) - 1u));
 }
 
 // Item i of one of ggml's striped arrays.
 fn putStripedItem(start: u32, lanes: u32, bits: u32, i: u32, value: u32) {
   let bit = i / lanes * bits;
-  putField(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits, value);
+  putBitField(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits, value);
 }
 
 // Stores \`bits\` bits of each code, from bit \`lowBit\` up, in a striped array of four lanes or more.
@@ -5902,7 +5902,7 @@ fn halfAt(byte: u32) -> f32 {
   return unpack2x16float(recordWord(byte / 4u))[byte / 2u % 2u];
 }
 
-fn fieldAt(byte: u32, shift: u32, bits: u32) -> u32 {
+fn bitFieldAt(byte: u32, shift: u32, bits: u32) -> u32 {
   return (recordWord(byte / 4u) >> (byte % 4u * 8u + shift)) & ((1u << bits) - 1u);
 }
 
@@ -5914,7 +5914,7 @@ fn floatOf(integer: u32, zero: f32) -> f32 {
 // Item i of one of ggml's striped arrays (see src/formats/ggml/block.ts).
 fn stripedItem(start: u32, lanes: u32, bits: u32, i: u32) -> u32 {
   let bit = i / lanes * bits;
-  return fieldAt(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits);
+  return bitFieldAt(start + lanes * (bit / 8u) + i % lanes, bit % 8u, bits);
 }
 
 // Items i to i + 3 of a striped array with four lanes or more.
@@ -5926,7 +5926,7 @@ fn striped(start: u32, lanes: u32, bits: u32, i: u32) -> Codes {
 
 // Items i to i + 3 of a plain array of single bits, spread over four bytes.
 fn spreadBits(start: u32, i: u32) -> Codes {
-  return Codes(fieldAt(start + i / 8u, i % 8u, 4u) * 0x2040810u, vec4(4u, 12u, 20u, 28u), 1u);
+  return Codes(bitFieldAt(start + i / 8u, i % 8u, 4u) * 0x2040810u, vec4(4u, 12u, 20u, 28u), 1u);
 }
 
 // The word of striped codes, shifted so that the first of them starts at bit \`at\`.

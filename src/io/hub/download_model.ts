@@ -44,9 +44,9 @@ export async function openRepository(
   if (!/^(\w[\w.-]*\/)?\w[\w.-]*$/.test(model)) {
     throw new TypeError(`Cannot download "${model}": a model is named like "owner/name"`);
   }
-  for (const part of [options.file, options.revision]) {
-    if (part && leavesFolder(part)) {
-      throw new TypeError(`Cannot download "${model}": "${part}" is outside its repository`);
+  for (const path of [options.file, options.revision]) {
+    if (path && leavesFolder(path)) {
+      throw new TypeError(`Cannot download "${model}": "${path}" is outside its repository`);
     }
   }
   const { Repository } = await import("./repository.ts");

@@ -42,20 +42,20 @@ export async function gatherQuantized(
   for (const stateArray of arrays.values()) {
     const [, name, owner] = STATE_NAME.exec(stateArray.name) ?? [];
     if (!owner) continue;
-    const take = (part: string): StoredArray => {
-      const array = arrays.get(part);
+    const take = (arrayName: string): StoredArray => {
+      const array = arrays.get(arrayName);
       if (!array) {
         throw damaged(
           path,
-          `quantized tensor "${name}" lacks "${part}". If this is one shard of a model, open its folder`,
+          `quantized tensor "${name}" lacks "${arrayName}". If this is one shard of a model, open its folder`,
         );
       }
-      if (part !== name) entries.delete(part);
+      if (arrayName !== name) entries.delete(arrayName);
       return array;
     };
     const { planes, ...state } = await readState(path, take(stateArray.name), owner);
     const suffixes: Record<string, string> = PLANE_SUFFIXES[owner as keyof typeof PLANE_SUFFIXES];
-    const parts = planes.map((plane) => [plane, take(`${name}.${suffixes[plane]}`)] as const);
+    const planeArrays = planes.map((plane) => [plane, take(`${name}.${suffixes[plane]}`)] as const);
     const codes = take(name);
     // These tables are fixed by the format.
     entries.delete(`${name}.quant_map`);
@@ -66,7 +66,7 @@ export async function gatherQuantized(
       type: state.format.name,
       async read() {
         const tensor = { ...structuredClone(state), data: await codes.readBytes() };
-        for (const [plane, array] of parts) {
+        for (const [plane, array] of planeArrays) {
           Object.assign(tensor, { [plane]: await readPlane(array) });
         }
         return tensor;
