@@ -3371,7 +3371,10 @@ fn packCodes() {
 
 fn scaling(block: u32, i: u32) -> vec2f {
   let group = block + i / 16u;
-  let integers = vec2(floatOf(bitFieldAt(group, 0u, 4u), 0.0), floatOf(bitFieldAt(group, 4u, 4u), 0.0));
+  let integers = vec2(
+    floatOf(bitFieldAt(group, 0u, 4u), 0.0),
+    floatOf(bitFieldAt(group, 4u, 4u), 0.0),
+  );
   return vec2(halfAt(block + 80u), -halfAt(block + 82u)) * integers;
 }
 

@@ -99,8 +99,9 @@ testOnBoth(
     );
     for (const format of ["tq2_0", "q2_k", "q3_k", "q4_k", "q5_k", "q6_k"]) {
       const found = sqnr(data, await roundTrip({ data, shape: [16, 256] }, format, { device }));
-      // An f16 scale allows 66 dB. Among q6_k's many exact fits the GPU's f32 sums choose by chance,
-      // and groups that choose differently then round their 8-bit scales.
+      // An f16 scale allows 66 dB. q6_k has many exact fits, of which the CPU takes the first. In f32
+      // their errors come out a little below zero, by chance, so on a GPU the groups take different
+      // ones, and must then round their 8-bit scales. Mending that would change released bytes.
       const least = format === "q6_k" && device !== "cpu" ? 55 : 66;
       assert(found > least, `${format}: ${found} dB`);
     }

@@ -47,7 +47,8 @@ export async function gatherQuantized(
       if (!array) {
         throw damaged(
           path,
-          `quantized tensor "${name}" lacks "${arrayName}". If this is one shard of a model, open its folder`,
+          `quantized tensor "${name}" lacks "${arrayName}". ` +
+            "If this is one shard of a model, open its folder",
         );
       }
       if (arrayName !== name) entries.delete(arrayName);
