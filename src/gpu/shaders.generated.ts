@@ -1571,7 +1571,7 @@ fn estimateOf(sample: i32) -> i32 {
 
 @group(0) @binding(3) var<storage, read> indexes: array<i32>;
 @group(0) @binding(4) var<storage, read_write> samples: array<i32>;
-@group(0) @binding(5) var<storage, read_write> numbers: array<u32>;
+@group(0) @binding(5) var<storage, read_write> changes: array<u32>;
 
 // The mask at \`at\`, XOR that of the row above.
 fn changeAt(at: u32, y: u32, rowStride: u32) -> u32 {
@@ -1580,13 +1580,13 @@ fn changeAt(at: u32, y: u32, rowStride: u32) -> u32 {
   return kind ^ holeKind(u32(indexes[at - rowStride]));
 }
 
-fn visit(chunk: u32, place: vec4<u32>) {
-  let at = indexAt(chunk, place);
-  let strides = boxes[chunk].strides;
+fn visit(place: vec4<u32>) {
+  let at = indexAt(place);
+  let strides = box.strides;
   var change = changeAt(at, place[2], strides[1]);
   if (place[0] + place[1] > 0u) { change ^= changeAt(at - strides[0], place[2], strides[1]); }
-  let to = scratchAt(chunk, place);
-  numbers[to] = change;
+  let to = scratchAt(place);
+  changes[to] = change;
   samples[to] = select(NO_SAMPLE, indexes[at] - limits.centre, inRange(indexes[at]));
 }
 
@@ -1597,22 +1597,21 @@ fn visit(chunk: u32, place: vec4<u32>) {
 @group(0) @binding(4) var<storage, read_write> lengths: array<atomic<u32>>;
 
 // Gives a packet the plain length if an index is neither in the range nor a hole.
-fn visit(chunk: u32, place: vec4<u32>) {
-  let index = indexes[indexAt(chunk, place)];
+fn visit(place: vec4<u32>) {
+  let index = indexes[indexAt(place)];
   let usual = select(index == 0, inRange(index) || holeKind(u32(index)) > 0u, coded.limb == 0u);
-  if (!usual) { atomicStore(&lengths[packetOf(chunk)], plainWords(volumeOf(boxes[chunk]))); }
+  if (!usual) { atomicStore(&lengths[packetOf(chunk)], plainWords(volumeOf(box))); }
 }
 
 // section quantize
 // include bounded/smooth/arrays#limits
 
-@group(0) @binding(3) var<storage, read> samples: array<i32>;
-@group(0) @binding(4) var<storage, read_write> numbers: array<i32>;
+@group(0) @binding(3) var<storage, read_write> numbers: array<i32>;
 
-fn visit(chunk: u32, place: vec4<u32>) {
-  let at = scratchAt(chunk, place);
-  let steps = i32((u32(abs(samples[at])) + limits.rounding) / limits.step);
-  numbers[at] = select(steps, -steps, samples[at] < 0);
+fn visit(place: vec4<u32>) {
+  let at = scratchAt(place);
+  let steps = i32((u32(abs(numbers[at])) + limits.rounding) / limits.step);
+  numbers[at] = select(steps, -steps, numbers[at] < 0);
 }
 
 // section scale
@@ -1620,7 +1619,7 @@ fn visit(chunk: u32, place: vec4<u32>) {
 
 @group(0) @binding(3) var<storage, read_write> numbers: array<i32>;
 
-fn visit(chunk: u32, place: vec4<u32>) { numbers[scratchAt(chunk, place)] *= i32(limits.step); }
+fn visit(place: vec4<u32>) { numbers[scratchAt(place)] *= i32(limits.step); }
 
 // section correct
 // include bounded/smooth/arrays#limits
@@ -1629,13 +1628,36 @@ fn visit(chunk: u32, place: vec4<u32>) { numbers[scratchAt(chunk, place)] *= i32
 // Samples on the way in, and their corrections on the way out.
 @group(0) @binding(4) var<storage, read_write> numbers: array<i32>;
 
-fn visit(chunk: u32, place: vec4<u32>) {
-  let at = scratchAt(chunk, place);
-  let index = indexes[indexAt(chunk, place)];
+fn visit(place: vec4<u32>) {
+  let at = scratchAt(place);
+  let index = indexes[indexAt(place)];
   let miss = select(0, index - estimateOf(numbers[at]), inRange(index));
   let allowed = select(limits.tolerance, 0, limits.zeroBelow > 0 && index == 0);
   let excess = max(abs(miss) - allowed, 0);
   numbers[at] = sign(miss) * ((excess + 2 * limits.tolerance) / (2 * limits.tolerance + 1));
+}
+
+// section mark
+// include bounded/smooth/each_value
+
+struct Marking { lanes: u32 }
+
+@group(0) @binding(2) var<uniform> marking: Marking;
+@group(0) @binding(3) var<storage, read> numbers: array<i32>;
+@group(0) @binding(4) var<storage, read_write> occupied: array<atomic<u32>>;
+
+// The end of the groups of the lane that this thread marked last.
+var<private> markedEnd: u32;
+
+// Marks the lanes that have a number other than zero.
+fn visit(place: vec4<u32>) {
+  let rowGroups = (box.extents[2] + GROUP - 1u) / GROUP;
+  let row = (place[0] * corner.inner + place[1]) * box.extents[1] + place[2];
+  let group = row * rowGroups + place[3] / GROUP;
+  if (group < markedEnd || numbers[scratchAt(place)] == 0) { return; }
+  let each = (box.extents[0] * box.extents[1] * rowGroups + marking.lanes - 1u) / marking.lanes;
+  atomicStore(&occupied[chunk * marking.lanes + group / each], 1u);
+  markedEnd = (group / each + 1u) * each;
 }
 
 // section unmask
@@ -1647,10 +1669,10 @@ struct Scan { acrossLayers: u32 }
 @group(0) @binding(3) var<storage, read_write> mask: array<u32>;
 
 // Turns changes back into a mask, along the column that starts at \`place\`.
-fn visit(chunk: u32, place: vec4<u32>) {
-  let extents = boxes[chunk].extents;
+fn visit(place: vec4<u32>) {
+  let extents = box.extents;
   let stride = extents[2] * select(1u, extents[1], scan.acrossLayers == 1u);
-  let start = scratchAt(chunk, place);
+  let start = scratchAt(place);
   var kind = 0u;
   for (var i = 0u; i < select(extents[1], extents[0], scan.acrossLayers == 1u); i++) {
     let change = mask[start + i * stride];
@@ -1667,11 +1689,11 @@ fn visit(chunk: u32, place: vec4<u32>) {
 @group(0) @binding(5) var<storage, read> corrections: array<i32>;
 @group(0) @binding(6) var<storage, read_write> indexes: array<u32>;
 
-fn visit(chunk: u32, place: vec4<u32>) {
-  let at = scratchAt(chunk, place);
+fn visit(place: vec4<u32>) {
+  let at = scratchAt(place);
   let index = estimateOf(samples[at]) + corrections[at] * (2 * limits.tolerance + 1);
   let valid = u32(clamp(index, limits.lowest, limits.highest));
-  indexes[indexAt(chunk, place)] = select(coded.firstHole + mask[at] - 1u, valid, mask[at] == 0u);
+  indexes[indexAt(place)] = select(coded.firstHole + mask[at] - 1u, valid, mask[at] == 0u);
 }
 `,
 
@@ -1692,6 +1714,8 @@ struct Lanes {
   // Which of the three arrays is passed, and how many groups of it each lane has behind it.
   arrayNumber: u32,
   groupsPassed: u32,
+  // How many more it passes in this dispatch.
+  turnGroups: u32,
 }
 
 struct Lane {
@@ -1705,7 +1729,8 @@ struct Lane {
   bytesPassed: u32,
   left: u32,
   leftSign: i32,
-  contexts: array<u32, 113>,
+  // Whether the array that is being passed has any number in this lane.
+  occupied: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Lanes;
@@ -1715,7 +1740,6 @@ struct Lane {
 var<private> lane: Lane;
 
 const ALL_ONES = 0x3fffffffu;
-const MOST_SEEN = 31u;
 
 // A byte of a decoder's code, which is 0 from the end on.
 fn codeByte(at: u32) -> u32 {
@@ -1748,23 +1772,11 @@ fn narrow(share: u32, given: bool) -> bool {
   return bit;
 }
 
-fn passBit(context: u32, given: bool) -> bool {
-  let state = lane.contexts[context];
-  let odds = state >> 5u;
-  let seen = state & MOST_SEEN;
-  let range = lane.high - lane.low;
-  let bit = narrow((range >> 16u) * odds + (((range & 0xffffu) * odds) >> 16u), given);
-  let rate = firstLeadingBit(seen + 1u) + 1u;
-  let learnt = select(odds + ((0xffffu - odds) >> rate), odds - (odds >> rate), bit);
-  lane.contexts[context] = (learnt << 5u) | min(seen + 1u, MOST_SEEN);
-  return bit;
-}
-
 fn passRawBit(given: bool) -> bool { return narrow((lane.high - lane.low) >> 1u, given); }
 `,
 
 "bounded/smooth/each_value": `// The entry point of the wavelet coder's kernels that treat values one by one. It calls \`visit\` for
-// each place in a corner of each chunk. A thread takes 4 places, 256 apart.
+// each place in a corner of each chunk. A thread takes THREAD_PLACES places, 256 apart.
 //
 // In scratch memory the chunks start \`volume\` apart, and each is row-major in its own extents.
 
@@ -1782,15 +1794,18 @@ struct Corner {
 
 @group(0) @binding(0) var<uniform> corner: Corner;
 
+// The workgroup's chunk: its number in the batch, and its box.
+var<private> chunk: u32;
+var<private> box: Box;
+
 // What stands for a hole among samples.
 const NO_SAMPLE = -0x7fffffffi - 1i;
 
 fn bytesOf(word: u32) -> vec4<u32> { return (vec4(word) >> vec4(0u, 8u, 16u, 24u)) & vec4(255u); }
 
-// The four extents of a chunk after \`halvings\`, each rounded up.
-fn extentsOf(chunk: u32, halvings: u32) -> vec4<u32> {
-  let extents = boxes[chunk].extents;
-  let whole = vec4(extents[0] / corner.inner, corner.inner, extents.yz);
+// The four extents of the chunk after \`halvings\`, each rounded up.
+fn extentsOf(halvings: u32) -> vec4<u32> {
+  let whole = vec4(box.extents[0] / corner.inner, corner.inner, box.extents.yz);
   return ((whole - 1u) >> bytesOf(halvings)) + 1u;
 }
 
@@ -1799,28 +1814,43 @@ fn stridesOf(extents: vec4<u32>) -> vec4<u32> {
 }
 
 // Where a place lies in scratch memory.
-fn scratchAt(chunk: u32, place: vec4<u32>) -> u32 {
-  return chunk * corner.volume + dot(place, stridesOf(extentsOf(chunk, 0u)));
+fn scratchAt(place: vec4<u32>) -> u32 {
+  return chunk * corner.volume + dot(place, stridesOf(extentsOf(0u)));
 }
 
 // Where a place lies among the indexes of the batch.
-fn indexAt(chunk: u32, place: vec4<u32>) -> u32 {
-  let box = boxes[chunk];
+fn indexAt(place: vec4<u32>) -> u32 {
   return box.start + dot(vec3(place[0] * corner.inner + place[1], place.zw), box.strides);
+}
+
+// The place that is number \`i\` in row-major order.
+fn unravelled(i: u32, extents: vec4<u32>) -> vec4<u32> {
+  let row = i / extents[3];
+  let layer = row / extents[2];
+  let outer = layer / extents[1];
+  return vec4(outer, layer, row, i) - vec4(0u, outer, layer, row) * extents;
+}
+
+// Adds two places with carries, which costs far less than the divisions of \`unravelled\`.
+fn advanced(place: vec4<u32>, leap: vec4<u32>, extents: vec4<u32>) -> vec4<u32> {
+  let sum = place + leap;
+  let row = u32(sum[3] >= extents[3]);
+  let layer = u32(sum[2] + row >= extents[2]);
+  let outer = u32(sum[1] + layer >= extents[1]);
+  return sum + vec4(outer, layer, row, 0u) - vec4(0u, outer, layer, row) * extents;
 }
 
 @compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   let workgroup = corner.firstWorkgroup + group.x;
-  let chunk = workgroup / corner.share;
-  let extents = extentsOf(chunk, corner.halvings);
-  let first = workgroup % corner.share * 1024u + thread;
-  let end = min(first + 1024u, extents[0] * stridesOf(extents)[0]);
-  for (var i = first; i < end; i += 256u) {
-    let row = i / extents[3];
-    let layer = row / extents[2];
-    let outer = layer / extents[1];
-    visit(chunk, vec4(outer, layer, row, i) - vec4(0u, outer, layer, row) * extents);
+  chunk = workgroup / corner.share;
+  box = boxes[chunk];
+  let extents = extentsOf(corner.halvings);
+  let leap = unravelled(256u, extents);
+  var place = unravelled(workgroup % corner.share * 256u * THREAD_PLACES + thread, extents);
+  for (var i = 0u; i < THREAD_PLACES && place[0] < extents[0]; i++) {
+    visit(place);
+    place = advanced(place, leap, extents);
   }
 }
 `,
@@ -1837,29 +1867,29 @@ struct Level { sampleHalvings: u32, meansVolume: u32 }
 @group(0) @binding(3) var<storage, read_write> samples: array<i32>;
 @group(0) @binding(4) var<storage, read_write> means: array<i32>;
 
-fn meanExtents(chunk: u32) -> vec4<u32> {
-  return extentsOf(chunk, level.sampleHalvings + 0x01010101u);
+fn meanExtents() -> vec4<u32> {
+  return extentsOf(level.sampleHalvings + 0x01010101u);
 }
 
-fn sampleAt(chunk: u32, place: vec4<u32>) -> u32 {
-  return chunk * corner.volume + dot(place, stridesOf(extentsOf(chunk, level.sampleHalvings)));
+fn sampleAt(place: vec4<u32>) -> u32 {
+  return chunk * corner.volume + dot(place, stridesOf(extentsOf(level.sampleHalvings)));
 }
 
-fn meanAt(chunk: u32, place: vec4<u32>) -> u32 {
-  return chunk * level.meansVolume + dot(place, stridesOf(meanExtents(chunk)));
+fn meanAt(place: vec4<u32>) -> u32 {
+  return chunk * level.meansVolume + dot(place, stridesOf(meanExtents()));
 }
 
 // section average
 // include bounded/smooth/infill#level
 
-fn visit(chunk: u32, place: vec4<u32>) {
-  let extents = extentsOf(chunk, level.sampleHalvings);
+fn visit(place: vec4<u32>) {
+  let extents = extentsOf(level.sampleHalvings);
   var sum = 0;
   var count = 0;
   for (var i = 0u; i < 16u; i++) {
     let covered = 2u * place + ((vec4(i) >> vec4(3u, 2u, 1u, 0u)) & vec4(1u));
     if (any(covered >= extents)) { continue; }
-    let sample = samples[sampleAt(chunk, covered)];
+    let sample = samples[sampleAt(covered)];
     if (sample != NO_SAMPLE) {
       sum += sample;
       count++;
@@ -1867,21 +1897,21 @@ fn visit(chunk: u32, place: vec4<u32>) {
   }
   // The last mean has nothing to be filled from.
   let none = select(NO_SAMPLE, 0, level.meansVolume == 1u);
-  means[meanAt(chunk, place)] = select(sum / max(count, 1), none, count == 0);
+  means[meanAt(place)] = select(sum / max(count, 1), none, count == 0);
 }
 
 // section interpolate
 // include bounded/smooth/infill#level
 
-fn visit(chunk: u32, place: vec4<u32>) {
-  let at = sampleAt(chunk, place);
+fn visit(place: vec4<u32>) {
+  let at = sampleAt(place);
   if (samples[at] != NO_SAMPLE) { return; }
   let near = place / 2u;
-  let far = min(max(near + 2u * (place % 2u), vec4(1u)) - 1u, meanExtents(chunk) - 1u);
-  let sides = means[meanAt(chunk, vec4(near.xyz, far.w))] +
-    means[meanAt(chunk, vec4(near.xy, far.z, near.w))];
-  let across = means[meanAt(chunk, vec4(near.xy, far.zw))];
-  samples[at] = (9 * means[meanAt(chunk, near)] + 3 * sides + across) >> 4u;
+  let far = min(max(near + 2u * (place % 2u), vec4(1u)) - 1u, meanExtents() - 1u);
+  let sides = means[meanAt(vec4(near.xyz, far.w))] +
+    means[meanAt(vec4(near.xy, far.z, near.w))];
+  let across = means[meanAt(vec4(near.xy, far.zw))];
+  samples[at] = (9 * means[meanAt(near)] + 3 * sides + across) >> 4u;
 }
 `,
 
@@ -1904,7 +1934,7 @@ fn prefixBytes(length: u32) -> u32 { return 1u + u32(length > 127u) + u32(length
 var<workgroup> packetBytes: atomic<u32>;
 
 // Ends each code, and writes the packet's length. That is the plain one if a lane outgrew its room.
-@compute @workgroup_size(64)
+@compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   let chunk = params.firstWorkgroup + group.x;
   let plain = plainWords(volumeOf(boxes[chunk]));
@@ -1961,16 +1991,21 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 `,
 
 "bounded/smooth/lanes": `// Passes an array through its lanes, as src/bounded/smooth/lanes.ts does. A thread owns a lane, and
-// passes TURN_GROUPS groups of it in one dispatch. Workgroups are small, since lanes branch apart.
+// passes \`turnGroups\` groups of it in one dispatch.
 
 // include bounded/smooth/bit_coder
 
 @group(0) @binding(4) var<storage, read_write> numbers: array<i32>;
 @group(0) @binding(5) var<storage, read_write> roughness: array<u32>;
-// Where a decoder's packets start in \`codes\`.
-@group(0) @binding(6) var<storage, read> offsets: array<u32>;
+// For a decoder, where its packets start in \`codes\`. For an encoder, which lanes are occupied.
+@group(0) @binding(6) var<storage, read> guide: array<u32>;
+// The contexts between dispatches, as each workgroup holds them.
+@group(0) @binding(8) var<storage, read_write> learnt: array<u32>;
 
-const GROUP = 16u;
+var<workgroup> contexts: array<array<u32, WORKGROUP_LANES>, CONTEXTS>;
+var<private> ownThread: u32;
+
+const MOST_SEEN = 31u;
 const QUIET = 256u;
 const LARGEST_MAGNITUDE = 4095u;
 const UNARY = 8u;
@@ -1983,8 +2018,8 @@ const SIGN = 99u;
 
 // Finds the code of lane \`own\`, by stepping over those before it.
 fn findCode(chunk: u32, own: u32) {
-  var at = 4u * offsets[packetOf(chunk)];
-  lane.end = 4u * offsets[packetOf(chunk) + 1u];
+  var at = 4u * guide[packetOf(chunk)];
+  lane.end = 4u * guide[packetOf(chunk) + 1u];
   for (var other = 0u; other <= own; other++) {
     var length = 0u;
     for (var shift = 0u; shift < 21u; shift += 7u) {
@@ -1998,6 +2033,18 @@ fn findCode(chunk: u32, own: u32) {
   }
   lane.end = min(lane.end, at);
   for (var i = 0u; i < 4u; i++) { lane.window = (lane.window << 8u) | codeByte(lane.start + i); }
+}
+
+fn passBit(context: u32, given: bool) -> bool {
+  let state = contexts[context][ownThread];
+  let odds = state >> 5u;
+  let seen = state & MOST_SEEN;
+  let range = lane.high - lane.low;
+  let bit = narrow((range >> 16u) * odds + (((range & 0xffffu) * odds) >> 16u), given);
+  let rate = firstLeadingBit(seen + 1u) + 1u;
+  let nextOdds = select(odds + ((0xffffu - odds) >> rate), odds - (odds >> rate), bit);
+  contexts[context][ownThread] = (nextOdds << 5u) | min(seen + 1u, MOST_SEEN);
+  return bit;
 }
 
 fn appendBits(top: u32, given: u32, count: u32) -> u32 {
@@ -2079,7 +2126,8 @@ fn passGroup(start: u32, end: u32, up: u32, back: u32) {
 
 @compute @workgroup_size(WORKGROUP_LANES)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-  let id = (params.firstWorkgroup + group.x) * WORKGROUP_LANES + thread;
+  let workgroup = params.firstWorkgroup + group.x;
+  let id = workgroup * WORKGROUP_LANES + thread;
   let chunk = id / params.lanes;
   if (chunk >= params.chunks) { return; }
   let own = id % params.lanes;
@@ -2093,7 +2141,16 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
     lane.left = 0u;
     lane.leftSign = 0;
-    for (var context = 0u; context < 113u; context++) { lane.contexts[context] = 0x8000u << 5u; }
+    lane.occupied = u32(passRawBit(!DECODES && guide[id] == 1u));
+    states[id] = lane;
+  }
+  if (lane.occupied == 0u) { return; }
+
+  ownThread = thread;
+  let kept = workgroup * CONTEXTS * WORKGROUP_LANES + thread;
+  for (var context = 0u; context < CONTEXTS; context++) {
+    let state = learnt[kept + context * WORKGROUP_LANES];
+    contexts[context][thread] = select(state, 0x8000u << 5u, params.groupsPassed == 0u);
   }
 
   let extents = boxes[chunk].extents;
@@ -2104,7 +2161,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let each = (groups + params.lanes - 1u) / params.lanes;
   let laneStart = own * each / rowGroups * width + own * each % rowGroups * GROUP;
   let first = own * each + params.groupsPassed;
-  for (var n = first; n < min(min(first + TURN_GROUPS, (own + 1u) * each), groups); n++) {
+  let end = min(min(first + params.turnGroups, (own + 1u) * each), groups);
+  for (var n = first; n < end; n++) {
     let row = n / rowGroups;
     let x = n % rowGroups * GROUP;
     let inChunk = row * width + x;
@@ -2116,17 +2174,20 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     passGroup(start, start + min(GROUP, width - x), up, select(up, layer, hasBack));
   }
   states[id] = lane;
+  for (var context = 0u; context < CONTEXTS; context++) {
+    learnt[kept + context * WORKGROUP_LANES] = contexts[context][thread];
+  }
 }
 `,
 
-"bounded/smooth/lift": `// One split of src/bounded/smooth/wavelet.ts, or its inverse. A thread makes two neighbouring
-// results from the nine inputs around them, so it cannot work in place. Each section is a kernel.
+"bounded/smooth/lift": `// One split of src/bounded/smooth/wavelet.ts, or its inverse. A thread makes 8 neighbouring
+// results from the 15 inputs around them, so it cannot work in place. Each section is a kernel.
 
 // section split
 // include bounded/smooth/each_value
 
-// The corner that is visited has been halved once more along \`axis\` than the one that is split.
-struct Split { axis: u32 }
+// The halvings of the corner that is split. The one that is visited has 3 more along \`axis\`.
+struct Split { axis: u32, splitHalvings: u32 }
 
 @group(0) @binding(2) var<uniform> split: Split;
 @group(0) @binding(3) var<storage, read> inputs: array<i32>;
@@ -2143,7 +2204,7 @@ fn weigh(value: i32, weight: i32) -> i32 {
   return (value >> 15u) * weight + (((value & 0x7fff) * weight + 0x4000) >> 15u);
 }
 
-// Three reflections bring any of the nine back into a line of two samples or more.
+// Three reflections bring any input that a result needs back into a line of two samples or more.
 fn mirrored(i: i32, length: u32) -> u32 {
   var at = abs(i);
   for (var turn = 0u; turn < 3; turn++) { // unrolled
@@ -2154,41 +2215,39 @@ fn mirrored(i: i32, length: u32) -> u32 {
 
 fn inBands(i: u32, length: u32) -> u32 { return i % 2u * ((length + 1u) / 2u) + i / 2u; }
 
-fn visit(chunk: u32, place: vec4<u32>) {
+fn visit(place: vec4<u32>) {
   let along = vec4<u32>(vec4(split.axis) == vec4(0u, 1u, 2u, 3u));
-  let length = dot(along, extentsOf(chunk, corner.halvings - (1u << (8u * split.axis))));
-  let stride = dot(along, stridesOf(extentsOf(chunk, 0u)));
-  let start = scratchAt(chunk, place - along * place);
-  let even = 2u * dot(along, place);
+  let length = dot(along, extentsOf(split.splitHalvings));
+  let stride = dot(along, stridesOf(extentsOf(0u)));
+  let start = scratchAt(place - along * place);
+  let first = 8u * dot(along, place);
   if (length < 2u) {
     results[start] = inputs[start];
     return;
   }
 
-  // The nine lie around the even result, or for the inverse around the odd one.
-  var line: array<i32, 9>;
-  for (var i = 0u; i < 9; i++) { // unrolled
-    let at = mirrored(i32(even + i) - select(4, 3, UNDOES), length);
+  // The even results come at 4, 6, 8 and 10, and for the inverse at 3, 5, 7 and 9.
+  const FIRST = select(4u, 3u, UNDOES);
+  var line: array<i32, 15>;
+  for (var i = 0u; i < 15; i++) { // unrolled
+    let at = mirrored(i32(first + i) - i32(FIRST), length);
     line[i] = inputs[start + select(at, inBands(at, length), UNDOES) * stride];
     if (UNDOES) { line[i] = weigh(line[i], select(LOWER, RAISE, i % 2u == 0u)); }
   }
   let weights = select(vec4(ALPHA, BETA, GAMMA, DELTA), vec4(DELTA, GAMMA, BETA, ALPHA), UNDOES);
   for (var step = 0u; step < 4; step++) { // unrolled
-    for (var i = 0u; i < 4; i++) { // unrolled
-      if (i + step < 4u) {
-        let at = min(2u * i + step + 1u, 7u);
+    for (var i = 0u; i < 7; i++) { // unrolled
+      if (i + step < 7u) {
+        let at = min(2u * i + step + 1u, 13u);
         line[at] += select(1, -1, UNDOES) * weigh(line[at - 1u] + line[at + 1u], weights[step]);
       }
     }
   }
 
-  let hasOdd = even + 1u < length;
-  if (UNDOES) {
-    results[start + even * stride] = line[3];
-    if (hasOdd) { results[start + (even + 1u) * stride] = line[4]; }
-  } else {
-    results[start + inBands(even, length) * stride] = weigh(line[4], RAISE);
-    if (hasOdd) { results[start + inBands(even + 1u, length) * stride] = weigh(line[5], LOWER); }
+  for (var i = 0u; i < 8; i++) { // unrolled
+    let at = select(inBands(first + i, length), first + i, UNDOES);
+    let scaled = weigh(line[FIRST + i], select(LOWER, RAISE, i % 2u == 0u));
+    if (first + i < length) { results[start + at * stride] = select(scaled, line[FIRST + i], UNDOES); }
   }
 }
 
@@ -2198,8 +2257,8 @@ fn visit(chunk: u32, place: vec4<u32>) {
 @group(0) @binding(3) var<storage, read> inputs: array<i32>;
 @group(0) @binding(4) var<storage, read_write> results: array<i32>;
 
-fn visit(chunk: u32, place: vec4<u32>) {
-  let at = scratchAt(chunk, place);
+fn visit(place: vec4<u32>) {
+  let at = scratchAt(place);
   results[at] = inputs[at];
 }
 `,

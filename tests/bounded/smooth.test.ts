@@ -134,7 +134,7 @@ testOnBoth("a constant field comes back exactly, and a step keeps the bound", as
 });
 
 testOnBoth("several chunks and lanes decode whole, and by region", async (device) => {
-  const field = withLand(hills([3, 5, 133, 135]), NaN);
+  const field = withLand(hills([3, 5, 133, 135], { noise: 0.03 }), NaN);
   const bytes = await assertWavelet(field, { rel: 0.01 }, device);
   assert(inspect(bytes).chunks > 1 && coderOf(bytes).settings.lanes > 1);
   const { data } = await decompress(bytes, CPU);

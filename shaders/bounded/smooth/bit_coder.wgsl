@@ -15,6 +15,8 @@ struct Lanes {
   // Which of the three arrays is passed, and how many groups of it each lane has behind it.
   arrayNumber: u32,
   groupsPassed: u32,
+  // How many more it passes in this dispatch.
+  turnGroups: u32,
 }
 
 struct Lane {
@@ -28,7 +30,8 @@ struct Lane {
   bytesPassed: u32,
   left: u32,
   leftSign: i32,
-  contexts: array<u32, 113>,
+  // Whether the array that is being passed has any number in this lane.
+  occupied: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Lanes;
@@ -38,7 +41,6 @@ struct Lane {
 var<private> lane: Lane;
 
 const ALL_ONES = 0x3fffffffu;
-const MOST_SEEN = 31u;
 
 // A byte of a decoder's code, which is 0 from the end on.
 fn codeByte(at: u32) -> u32 {
@@ -68,18 +70,6 @@ fn narrow(share: u32, given: bool) -> bool {
     lane.low = (lane.low << 8u) & ALL_ONES;
     lane.high = ((lane.high << 8u) & ALL_ONES) | 255u;
   }
-  return bit;
-}
-
-fn passBit(context: u32, given: bool) -> bool {
-  let state = lane.contexts[context];
-  let odds = state >> 5u;
-  let seen = state & MOST_SEEN;
-  let range = lane.high - lane.low;
-  let bit = narrow((range >> 16u) * odds + (((range & 0xffffu) * odds) >> 16u), given);
-  let rate = firstLeadingBit(seen + 1u) + 1u;
-  let learnt = select(odds + ((0xffffu - odds) >> rate), odds - (odds >> rate), bit);
-  lane.contexts[context] = (learnt << 5u) | min(seen + 1u, MOST_SEEN);
   return bit;
 }
 

@@ -17,7 +17,7 @@ fn prefixBytes(length: u32) -> u32 { return 1u + u32(length > 127u) + u32(length
 var<workgroup> packetBytes: atomic<u32>;
 
 // Ends each code, and writes the packet's length. That is the plain one if a lane outgrew its room.
-@compute @workgroup_size(64)
+@compute @workgroup_size(256)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
   let chunk = params.firstWorkgroup + group.x;
   let plain = plainWords(volumeOf(boxes[chunk]));

@@ -1,14 +1,19 @@
 // Passes an array through its lanes, as src/bounded/smooth/lanes.ts does. A thread owns a lane, and
-// passes TURN_GROUPS groups of it in one dispatch. Workgroups are small, since lanes branch apart.
+// passes `turnGroups` groups of it in one dispatch.
 
 // include bounded/smooth/bit_coder
 
 @group(0) @binding(4) var<storage, read_write> numbers: array<i32>;
 @group(0) @binding(5) var<storage, read_write> roughness: array<u32>;
-// Where a decoder's packets start in `codes`.
-@group(0) @binding(6) var<storage, read> offsets: array<u32>;
+// For a decoder, where its packets start in `codes`. For an encoder, which lanes are occupied.
+@group(0) @binding(6) var<storage, read> guide: array<u32>;
+// The contexts between dispatches, as each workgroup holds them.
+@group(0) @binding(8) var<storage, read_write> learnt: array<u32>;
 
-const GROUP = 16u;
+var<workgroup> contexts: array<array<u32, WORKGROUP_LANES>, CONTEXTS>;
+var<private> ownThread: u32;
+
+const MOST_SEEN = 31u;
 const QUIET = 256u;
 const LARGEST_MAGNITUDE = 4095u;
 const UNARY = 8u;
@@ -21,8 +26,8 @@ const SIGN = 99u;
 
 // Finds the code of lane `own`, by stepping over those before it.
 fn findCode(chunk: u32, own: u32) {
-  var at = 4u * offsets[packetOf(chunk)];
-  lane.end = 4u * offsets[packetOf(chunk) + 1u];
+  var at = 4u * guide[packetOf(chunk)];
+  lane.end = 4u * guide[packetOf(chunk) + 1u];
   for (var other = 0u; other <= own; other++) {
     var length = 0u;
     for (var shift = 0u; shift < 21u; shift += 7u) {
@@ -36,6 +41,18 @@ fn findCode(chunk: u32, own: u32) {
   }
   lane.end = min(lane.end, at);
   for (var i = 0u; i < 4u; i++) { lane.window = (lane.window << 8u) | codeByte(lane.start + i); }
+}
+
+fn passBit(context: u32, given: bool) -> bool {
+  let state = contexts[context][ownThread];
+  let odds = state >> 5u;
+  let seen = state & MOST_SEEN;
+  let range = lane.high - lane.low;
+  let bit = narrow((range >> 16u) * odds + (((range & 0xffffu) * odds) >> 16u), given);
+  let rate = firstLeadingBit(seen + 1u) + 1u;
+  let nextOdds = select(odds + ((0xffffu - odds) >> rate), odds - (odds >> rate), bit);
+  contexts[context][ownThread] = (nextOdds << 5u) | min(seen + 1u, MOST_SEEN);
+  return bit;
 }
 
 fn appendBits(top: u32, given: u32, count: u32) -> u32 {
@@ -117,7 +134,8 @@ fn passGroup(start: u32, end: u32, up: u32, back: u32) {
 
 @compute @workgroup_size(WORKGROUP_LANES)
 fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-  let id = (params.firstWorkgroup + group.x) * WORKGROUP_LANES + thread;
+  let workgroup = params.firstWorkgroup + group.x;
+  let id = workgroup * WORKGROUP_LANES + thread;
   let chunk = id / params.lanes;
   if (chunk >= params.chunks) { return; }
   let own = id % params.lanes;
@@ -131,7 +149,16 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     }
     lane.left = 0u;
     lane.leftSign = 0;
-    for (var context = 0u; context < 113u; context++) { lane.contexts[context] = 0x8000u << 5u; }
+    lane.occupied = u32(passRawBit(!DECODES && guide[id] == 1u));
+    states[id] = lane;
+  }
+  if (lane.occupied == 0u) { return; }
+
+  ownThread = thread;
+  let kept = workgroup * CONTEXTS * WORKGROUP_LANES + thread;
+  for (var context = 0u; context < CONTEXTS; context++) {
+    let state = learnt[kept + context * WORKGROUP_LANES];
+    contexts[context][thread] = select(state, 0x8000u << 5u, params.groupsPassed == 0u);
   }
 
   let extents = boxes[chunk].extents;
@@ -142,7 +169,8 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
   let each = (groups + params.lanes - 1u) / params.lanes;
   let laneStart = own * each / rowGroups * width + own * each % rowGroups * GROUP;
   let first = own * each + params.groupsPassed;
-  for (var n = first; n < min(min(first + TURN_GROUPS, (own + 1u) * each), groups); n++) {
+  let end = min(min(first + params.turnGroups, (own + 1u) * each), groups);
+  for (var n = first; n < end; n++) {
     let row = n / rowGroups;
     let x = n % rowGroups * GROUP;
     let inChunk = row * width + x;
@@ -154,4 +182,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
     passGroup(start, start + min(GROUP, width - x), up, select(up, layer, hasBack));
   }
   states[id] = lane;
+  for (var context = 0u; context < CONTEXTS; context++) {
+    learnt[kept + context * WORKGROUP_LANES] = contexts[context][thread];
+  }
 }

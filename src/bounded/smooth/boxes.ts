@@ -4,7 +4,7 @@
 import { ceilDiv } from "../../base/integers.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { Chunking, type Triple } from "../chunking.ts";
-import { MOST_CHUNK_VALUES, MOST_ROWS, type Settings } from "./settings.ts";
+import { MOST_ROWS, type Settings } from "./settings.ts";
 import { type Quad, quad, quadStrides, unfolded } from "./wavelet.ts";
 
 /** A view and its chunks, as four axes. */
@@ -21,14 +21,14 @@ const SAMPLE_SHARE = 1 / 8;
 /** Irrational steps, which spread the boxes evenly along each axis and in no line. */
 const DRIFTS = [0.8567, 0.7339, 0.6287, 0.5386];
 
-/** The chunks for a field of `shape`. Axes before the last three merge into one. */
-export function chooseCut(shape: readonly number[]): Cut {
+/** Chunks of up to `most` values for a field of `shape`. Axes before the last three merge. */
+export function chooseCut(shape: readonly number[], most: number): Cut {
   const lengths = [1, 1, 1, ...shape.filter((length) => length > 1)];
   const [depth, height, width] = lengths.slice(-3);
   const outer = countOf(lengths.slice(0, -3));
   const inner = outer > 1 && depth <= LONGEST_INNER ? depth : 1;
   const view: Triple = [outer * depth, height, width];
-  const box = evenBox(unfolded(view, inner), MOST_CHUNK_VALUES, [0, 2, 3]);
+  const box = evenBox(unfolded(view, inner), most, [0, 2, 3]);
   return { chunking: new Chunking(view, folded(box)), inner };
 }
 

@@ -11,7 +11,14 @@ import { chooseBoxes, chooseCut, type Cut } from "./boxes.ts";
 import { SmoothCoder } from "./coder.ts";
 import { GROUP, groupsOf } from "./lanes.ts";
 import { samplesOf } from "./on_cpu.ts";
-import { FINER, type Limits, limitsOf, MOST_LANES, roundingOf } from "./settings.ts";
+import {
+  FINER,
+  type Limits,
+  limitsOf,
+  MOST_LANES,
+  mostValuesWithin,
+  roundingOf,
+} from "./settings.ts";
 import { forward, type Quad, type Role, splitsOf, unfolded } from "./wavelet.ts";
 
 /** A wavelet coder with its grid, and what it was fitted to. */
@@ -40,6 +47,12 @@ const FEW_COMPONENTS = 16;
  */
 const [LEAST_STEP, LARGEST_STEP, DENSE, GROWTH] = [1.9, 8, 0.2, 0.23];
 
+/**
+ * Tuned: a chunk has so many values, or more where that leaves fewer than so many coefficients
+ * that survive the step. In a short code, the faces of a chunk would take most of the bytes.
+ */
+const [CHUNK_VALUES, CHUNK_COEFFICIENTS] = [2 ** 18, 2 ** 14];
+
 /** From this many values on, a field has enough work for a GPU if its lanes are short. */
 const LARGE_FIELD = 2 ** 24;
 
@@ -52,10 +65,11 @@ export async function fitSmoothCoder(
   const finest = finestGrid(usual);
   if (!finest) return undefined;
   const { grid, limits } = finest;
-  const cut = chooseCut(shape);
-  const { positions, ...boxes } = chooseBoxes(cut);
+  const { positions, ...boxes } = chooseBoxes(chooseCut(shape, CHUNK_VALUES));
   const data = await values.pick(positions);
   const { roles, step, density } = chooseTransform(toLimbs(grid, data)[0], boxes, limits);
+  const wanted = Math.max(CHUNK_COEFFICIENTS / density, CHUNK_VALUES);
+  const cut = chooseCut(shape, Math.min(wanted, mostValuesWithin(limits)));
   const lanes = chooseLanes(cut, density);
   return {
     grid,
@@ -124,7 +138,7 @@ function chooseStep(magnitudes: Magnitudes, bound: number): number {
 /** Each lane learns its odds afresh, which costs the most where a chunk's code is short. */
 function chooseLanes({ chunking: { view, chunk } }: Cut, density: number): number {
   const short = density < 0.01 ? 2 ** 15 : density < 0.1 ? 2 ** 14 : 2 ** 13;
-  const laneValues = countOf(view) < LARGE_FIELD ? 2 ** 16 : short;
+  const laneValues = countOf(view) < LARGE_FIELD ? 8 * short : short;
   return Math.min(ceilDiv(GROUP * groupsOf(chunk), laneValues), MOST_LANES);
 }
 

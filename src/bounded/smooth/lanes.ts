@@ -1,8 +1,9 @@
 // Passes an array of small integers through the lanes of a chunk. Encoding and decoding take this
 // one path. shaders/bounded/smooth/lanes.wgsl is its twin.
 //
-// Each row is cut into groups, and a lane is a run of groups. The odds of a number follow the
-// roughness before it in its row, above it, and a layer back, as far as those lie in its lane.
+// Each row is cut into groups, and a lane is a run of groups. Its first bit says whether it has any
+// number but zero. The odds of a number follow the roughness before it in its row, above it, and a
+// layer back, as far as those lie in its lane.
 
 import { ceilDiv } from "../../base/integers.ts";
 import type { Triple } from "../chunking.ts";
@@ -35,9 +36,18 @@ export function passLanes(numbers: Int32Array, extents: Triple, coders: readonly
   const groups = groupsOf(extents);
   const each = ceilDiv(groups, coders.length);
   coders.forEach((coder, lane) => {
+    const [first, end] = [lane * each, Math.min((lane + 1) * each, groups)];
+    const own = numbers.subarray(startOf(first, extents), startOf(end, extents));
+    if (!coder.rawBit(+own.some((number) => number !== 0))) return;
     coder.forget();
-    passLane(numbers, roughness, extents, lane * each, Math.min((lane + 1) * each, groups), coder);
+    passLane(numbers, roughness, extents, first, end, coder);
   });
+}
+
+/** Where a group starts in its chunk. */
+function startOf(group: number, [, , width]: Triple): number {
+  const rowGroups = ceilDiv(width, GROUP);
+  return Math.floor(group / rowGroups) * width + group % rowGroups * GROUP;
 }
 
 function passLane(

@@ -1,28 +1,30 @@
 // The wavelet coder on the GPU: the order of the kernels in shaders/bounded/smooth/, and their
 // scratch memory.
 
-import { ceilDiv } from "../../base/integers.ts";
+import { ceilDiv, runs } from "../../base/integers.ts";
 import type { Job, Launch } from "../../gpu/job.ts";
-import { type Kernel, kernel } from "../../gpu/kernel.ts";
+import { kernel } from "../../gpu/kernel.ts";
 import type { Bytes, Memory, Span } from "../../gpu/memory.ts";
 import type { Params } from "../../gpu/queue.ts";
+import type { Constants } from "../../gpu/wgsl.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { Batch } from "../batches.ts";
 import type { Gather, GpuCoder } from "../coder.ts";
 import type { GpuGrid } from "../gpu/grid.ts";
-import { boxWords, flatWorkgroups, limbParams } from "../gpu/kernels.ts";
+import { boxWords, limbParams } from "../gpu/kernels.ts";
 import type { GpuPackets } from "../gpu/packets.ts";
 import { limbCount } from "../limbs.ts";
 import { CONTEXTS } from "./bit_coder.ts";
-import { groupsOf } from "./lanes.ts";
+import { GROUP, groupsOf } from "./lanes.ts";
 import { chunkSplits, laneCapacity, type Limits, roundingOf, type Settings } from "./settings.ts";
 import { halved, type Quad, quad, unfolded } from "./wavelet.ts";
 
 /** The size of the struct `Lane` of bit_coder.wgsl. */
-const LANE_BYTES = 4 * (8 + CONTEXTS);
-const WORKGROUP_LANES = 8;
+const LANE_BYTES = 4 * 9;
+/** Tuned: the lanes of a workgroup, and the places that a thread of each_value.wgsl visits. */
+const [WORKGROUP_LANES, THREAD_PLACES] = [16, 8];
 /** The groups that a lane passes in one dispatch. With more, lavapipe could end its loops early. */
-const TURN_GROUPS = 16;
+const TURN_GROUPS = { hardware: 256, software: 16 };
 
 const WHOLE: Quad = [0, 0, 0, 0];
 /** So many halvings leave one place of any axis. */
@@ -37,7 +39,7 @@ export class GpuSmoothCoder implements GpuCoder {
     private readonly limits: Limits,
     private readonly grid: GpuGrid,
   ) {
-    this.scratchBytes = settings.lanes * Math.max(4 * laneCapacity(settings), LANE_BYTES);
+    this.scratchBytes = settings.lanes * 4 * Math.max(laneCapacity(settings), CONTEXTS);
   }
 
   /** A packet that cannot be coded gets the plain length, and no contents. */
@@ -47,18 +49,18 @@ export class GpuSmoothCoder implements GpuCoder {
     const work = await this.#start(batch, limb);
     const codes = await job.allocate(4 * laneCapacity(settings) * work.lanes);
     if (limb === 0) {
-      const [samples, numbers] = [await work.allocateArray(), await work.allocateArray()];
-      await work.eachValue("arrays#load", { indexes, samples, numbers });
-      await work.passLanes(0, { numbers, codes });
-      await work.infill(samples);
-      await work.transform(samples, numbers, false);
-      await work.eachValue("arrays#quantize", { samples, numbers });
-      await work.passLanes(1, { numbers, codes });
+      const [numbers, spare] = [await work.allocateArray(), await work.allocateArray()];
+      await work.eachValue("arrays#load", { indexes, samples: numbers, changes: spare });
+      await work.encodeArray(0, spare, codes);
+      await work.infill(numbers);
+      await work.transform(numbers, spare, false);
+      await work.eachValue("arrays#quantize", { numbers });
+      await work.encodeArray(1, numbers, codes);
       await work.eachValue("arrays#scale", { numbers });
-      await work.transform(numbers, samples, true);
-      job.free(samples);
+      await work.transform(numbers, spare, true);
+      job.free(spare);
       await work.eachValue("arrays#correct", { indexes, numbers });
-      await work.passLanes(2, { numbers, codes });
+      await work.encodeArray(2, numbers, codes);
       job.free(numbers);
     }
     await work.eachChunk("join#measure", { codes, lengths });
@@ -71,15 +73,11 @@ export class GpuSmoothCoder implements GpuCoder {
     };
   }
 
-  async decode(batch: Batch, { payload, offsets }: GpuPackets, values: Bytes): Promise<void> {
+  async decode(batch: Batch, packets: GpuPackets, values: Bytes): Promise<void> {
     const { grid, grid: { job } } = this;
     const work = await this.#start(batch, 0);
     const arrays = [];
-    for (const arrayNumber of [0, 1, 2]) {
-      const numbers = await job.zeros(work.arrayBytes);
-      await work.passLanes(arrayNumber, { numbers, codes: payload, offsets });
-      arrays.push(numbers);
-    }
+    for (const arrayNumber of [0, 1, 2]) arrays.push(await work.decodeArray(arrayNumber, packets));
     const [mask, samples, corrections] = arrays;
     await work.eachValue("arrays#unmask", { mask }, [0, 0, ALL, 0], { acrossLayers: 0 });
     await work.eachValue("arrays#unmask", { mask }, [ALL, ALL, 0, 0], { acrossLayers: 1 });
@@ -118,7 +116,7 @@ class BatchWork {
   /** How many lanes all the chunks have. */
   readonly lanes: number;
   /** The size of an array of all the chunks. */
-  readonly arrayBytes: number;
+  readonly #arrayBytes: number;
   readonly #extents: Quad;
 
   constructor(
@@ -129,47 +127,46 @@ class BatchWork {
   ) {
     this.#extents = unfolded(settings.chunking.chunk, settings.inner);
     this.lanes = params.chunks * params.lanes;
-    this.arrayBytes = 4 * params.chunks * countOf(this.#extents);
+    this.#arrayBytes = 4 * params.chunks * countOf(this.#extents);
   }
 
   allocateArray(): Promise<Memory> {
-    return this.job.allocate(this.arrayBytes);
+    return this.job.allocate(this.#arrayBytes);
   }
 
   /** Launches a kernel of each_value.wgsl, on the corner that is left after `halvings`. */
   eachValue(
-    name: string | Kernel,
+    name: string,
     buffers: Launch["buffers"],
     halvings: Quad = WHOLE,
     own: Params = {},
+    constants: Constants = {},
   ): Promise<void> {
-    const share = flatWorkgroups(countOf(halved(this.#extents, halvings)));
+    const share = ceilDiv(countOf(halved(this.#extents, halvings)), 256 * THREAD_PLACES);
     const params = { ...own, share, halvings: packed(halvings) };
-    return this.#launch(name, { buffers, params, workgroups: share * this.params.chunks });
+    const launch = { buffers, params, workgroups: share * this.params.chunks };
+    return this.#launch(name, launch, { THREAD_PLACES, GROUP, ...constants });
   }
 
   /** Launches a kernel of join.wgsl. */
   eachChunk(name: string, buffers: Launch["buffers"]): Promise<void> {
-    const params = { arrayNumber: 0, groupsPassed: 0 };
+    const params = { arrayNumber: 0, groupsPassed: 0, turnGroups: 0 };
     return this.#launch(name, { buffers, params, workgroups: this.params.chunks });
   }
 
-  /** Encodes an array, or decodes it if there are `offsets`. */
-  async passLanes(
-    arrayNumber: number,
-    { numbers, codes, offsets }: { numbers: Memory; codes: Memory; offsets?: Memory },
-  ): Promise<void> {
-    const constants = { DECODES: offsets !== undefined, WORKGROUP_LANES, TURN_GROUPS };
-    const roughness = await this.allocateArray();
-    const groups = ceilDiv(groupsOf(this.settings.chunking.chunk), this.settings.lanes);
-    for (let groupsPassed = 0; groupsPassed < groups; groupsPassed += TURN_GROUPS) {
-      await this.#launch(kernel("bounded/smooth/lanes", constants), {
-        buffers: { numbers, codes, offsets, roughness },
-        params: { arrayNumber, groupsPassed },
-        workgroups: ceilDiv(this.lanes, WORKGROUP_LANES),
-      });
-    }
-    this.job.free(roughness);
+  /** Appends one of the three arrays to the `codes` of the lanes. */
+  async encodeArray(arrayNumber: number, numbers: Memory, codes: Memory): Promise<void> {
+    const occupied = await this.job.zeros(4 * this.lanes);
+    await this.eachValue("arrays#mark", { numbers, occupied });
+    await this.#passLanes(arrayNumber, false, { numbers, codes, guide: occupied });
+    this.job.free(occupied);
+  }
+
+  /** The next of the three arrays. */
+  async decodeArray(arrayNumber: number, { payload, offsets }: GpuPackets): Promise<Memory> {
+    const numbers = await this.job.zeros(this.#arrayBytes);
+    await this.#passLanes(arrayNumber, true, { numbers, codes: payload, guide: offsets });
+    return numbers;
   }
 
   /** Fills the holes among `samples`, which have been halved `level` times along every axis. */
@@ -186,12 +183,12 @@ class BatchWork {
 
   /** Transforms `data` or undoes that, with the help of a `spare` array. */
   async transform(data: Memory, spare: Memory, undoes: boolean): Promise<void> {
-    const lift = kernel("bounded/smooth/lift#split", { UNDOES: undoes });
     const splits = chunkSplits(this.settings);
     let [inputs, results] = [data, spare];
     for (const { axis, halvings } of undoes ? splits.reverse() : splits) {
-      const pairs = quad((other) => halvings[other] + Number(other === axis));
-      await this.eachValue(lift, { inputs, results }, pairs, { axis });
+      const eights = quad((other) => halvings[other] + (other === axis ? 3 : 0));
+      const params = { axis, splitHalvings: packed(halvings) };
+      await this.eachValue("lift#split", { inputs, results }, eights, params, { UNDOES: undoes });
       if (packed(halvings) === 0) [inputs, results] = [results, inputs];
       else await this.eachValue("lift#copy", { inputs: results, results: inputs }, halvings);
     }
@@ -203,8 +200,29 @@ class BatchWork {
     for (const memory of Object.values(this.shared)) this.job.free(memory);
   }
 
-  #launch(name: string | Kernel, { buffers, params, workgroups }: Launch): Promise<void> {
-    return this.job.dispatch(typeof name === "string" ? kernel(`bounded/smooth/${name}`) : name, {
+  async #passLanes(
+    arrayNumber: number,
+    decodes: boolean,
+    buffers: Record<"numbers" | "codes" | "guide", Memory>,
+  ): Promise<void> {
+    const { job, settings: { chunking, lanes } } = this;
+    const turnGroups = TURN_GROUPS[job.gpu.limits.hardware ? "hardware" : "software"];
+    const constants = { DECODES: decodes, WORKGROUP_LANES, CONTEXTS, GROUP };
+    const workgroups = ceilDiv(this.lanes, WORKGROUP_LANES);
+    const roughness = await this.allocateArray();
+    const learnt = await job.allocate(4 * CONTEXTS * WORKGROUP_LANES * workgroups);
+    for (const [groupsPassed] of runs(ceilDiv(groupsOf(chunking.chunk), lanes), turnGroups)) {
+      const params = { arrayNumber, groupsPassed, turnGroups };
+      const launch = { buffers: { ...buffers, roughness, learnt }, params, workgroups };
+      await this.#launch("lanes", launch, constants);
+    }
+    job.free(roughness);
+    job.free(learnt);
+  }
+
+  #launch(name: string, launch: Launch, constants?: Constants): Promise<void> {
+    const { buffers, params, workgroups } = launch;
+    return this.job.dispatch(kernel(`bounded/smooth/${name}`, constants), {
       buffers: { ...this.shared, ...buffers },
       params: { ...this.params, ...params },
       workgroups,

@@ -33,17 +33,17 @@ export interface Limits {
 }
 
 /** The most values in a chunk. */
-export const MOST_CHUNK_VALUES = 2 ** 18;
+export const MOST_CHUNK_VALUES = 2 ** 22;
 /** The most layers or rows in a chunk, since one thread of a GPU goes along each. */
 export const MOST_ROWS = 2 ** 14;
 /** The most lanes in a chunk. */
-export const MOST_LANES = 64;
+export const MOST_LANES = 256;
 /** The least and the greatest step. They keep quantized coefficients to 29 bits. */
 export const STEPS = [8, 2 ** 16] as const;
 /** The least and the greatest `finer` of a grid. */
 export const FINER = [4, 7] as const;
 
-/** The range's width in cells, which leaves 11 bits for the transform's gain. */
+/** The range's width in cells, which leaves 11 bits for the gain of a transform of 2¹⁸ values. */
 const WIDEST_RANGE = 2n ** 20n;
 const LARGEST_INDEX = 2n ** 29n;
 
@@ -57,6 +57,11 @@ export function limitsOf(grid: Grid): Limits | undefined {
   const [lowest, highest] = [Number(low), Number(high)];
   const zeroBelow = range.min === 0 ? 3 * tolerance >> 2 : 0;
   return { lowest, highest, centre: lowest + highest >> 1, tolerance, zeroBelow };
+}
+
+/** The most values in a chunk whose coefficients fit. The gain is about the root of their number. */
+export function mostValuesWithin({ lowest, highest }: Limits): number {
+  return Math.min(2 ** 18 * (Number(WIDEST_RANGE) / (highest - lowest)) ** 2, MOST_CHUNK_VALUES);
 }
 
 /** The splits of every chunk. One that is cut short skips those along an axis of one sample. */

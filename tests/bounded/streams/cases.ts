@@ -1,15 +1,11 @@
-// The inputs of the streams in this folder, which pin version 1 of the format. Every later fewbits
+// The inputs of the streams in this folder, which pin the format. Every later fewbits
 // must decode them, so a stream is never replaced: running this file only adds those that are
 // missing.
 
 import { existsSync } from "node:fs";
 import { compress, decompress } from "../../../mod.ts";
 import { sha256 } from "../../support/vectors.ts";
-import { hills, rawBits, withLand } from "../support.ts";
-
-function scaled({ data, shape }, change) {
-  return { data: data.map(change), shape };
-}
+import { hills, rawBits, scaled, withLand } from "../support.ts";
 
 export const CASES = {
   fast_f32_fill:
@@ -30,6 +26,22 @@ export const CASES = {
   small_f32_segments: () => [scaled(hills([600, 3]), (x) => 300 * x), { abs: 2e-4 }],
   small_f64_fine: () => [hills([20, 50], { Type: Float64Array, noise: 0 }), { abs: 1e-13 }],
   small_f16_pointwise: () => [hills([30, 60], { Type: Float16Array }), { pointwiseRel: 0.01 }],
+  smooth_f32_line: () => [hills([70001]), { psnr: 30, mode: "smooth" }],
+  smooth_f32_zeros:
+    () => [scaled(hills([60, 150]), (x) => Math.max(x, 0)), { abs: 0.01, mode: "smooth" }],
+  smooth_f32_volume: () => [withLand(hills([3, 5, 20, 50]), NaN), { rel: 1e-2, mode: "smooth" }],
+  smooth_f32_chunks: () => [hills([17000, 3], { noise: 0 }), { rel: 0.1, mode: "smooth" }],
+  smooth_f32_lanes: () => [hills([5, 231, 233], { noise: 0 }), { rel: 0.1, mode: "smooth" }],
+  smooth_f32_fine: () => [hills([200, 3], { noise: 0.3 }), { rel: 2e-5, mode: "smooth" }],
+  smooth_f16_fill: () => [
+    withLand(hills([30, 60], { Type: Float16Array }), -999),
+    { rel: 0.05, fillValue: -999, mode: "smooth" },
+  ],
+  smooth_f64_offset: () => [
+    scaled(hills([4, 20, 30], { Type: Float64Array }), (x) => 1000 + x),
+    { abs: 0.003, mode: "smooth" },
+  ],
+  best_f32_clamped: () => [hills([30, 60]), { pointwiseRel: 0.2, mode: "best" }],
 };
 
 export const pathOf = (name) => new URL(`${name}.fwb`, import.meta.url);
