@@ -4,6 +4,9 @@ import assert from "node:assert/strict";
 import { compress, decompress, inspect } from "../../mod.ts";
 import { FastCoder } from "../../src/bounded/fast/coder.ts";
 import { Chunking } from "../../src/bounded/chunking.ts";
+import { SmallCoder } from "../../src/bounded/small/coder.ts";
+import { SmoothCoder } from "../../src/bounded/smooth/coder.ts";
+import { ROLES } from "../../src/bounded/smooth/wavelet.ts";
 import { checksum, openStream, StreamWriter } from "../../src/bounded/stream.ts";
 import { countOf } from "../../src/tensors/shape.ts";
 import { hills, MODES, TYPES, withLand } from "../bounded/support.ts";
@@ -16,6 +19,7 @@ const FIELDS = [
   [[2100], { abs: 0.1 }],
   [[12, 25], { rel: 1e-2, fillValue: -999 }],
   [[4, 6, 12], { pointwiseRel: 0.05 }],
+  [[2, 3, 5, 9], { rel: 1e-3 }],
   [[100, 3], { psnr: 30 }],
   [[70], { abs: 0 }],
 ];
@@ -25,7 +29,7 @@ export function streamsOf(types = TYPES, fields = FIELDS) {
   return Promise.all(
     types.flatMap((Type) =>
       fields.flatMap(([shape, bound]) =>
-        MODES.map((mode) => {
+        [...MODES, "smooth"].map((mode) => {
           const field = withLand(hills(shape, { Type }), bound.fillValue ?? NaN);
           return compress(field, { ...bound, mode, device: "cpu" });
         })
@@ -75,7 +79,6 @@ function resealed(bytes) {
 function forged(mutator, bytes) {
   const { header, offsets, words } = openStream("forge", bytes);
   const { asked, grid, coder } = header;
-  const small = coder instanceof FastCoder ? undefined : coder;
   const [shape, view, chunk] = [header.shape, coder.chunking.view, coder.chunking.chunk]
     .map((lengths) => [...lengths]);
   const vary = (holder, keys = Object.keys(holder)) => () => {
@@ -88,17 +91,27 @@ function forged(mutator, bytes) {
     vary(grid, ["bound", "floor", "fillValue", "nanPayload"]),
     vary(shape),
     () => shape.push(mutator.pick([0, 1, mutator.number(1)])),
-    ...!small ? [] : [
+    ...grid.range ? [vary(grid.range)] : [],
+    ...coder instanceof FastCoder ? [] : [
       vary(mutator.pick([view, chunk])),
       () => (vary(view)(), shape.splice(0, Infinity, ...view)),
-      vary(small.walk, ["rank", "lanes"]),
-      () => small.walk.axes.reverse(),
-      vary(mutator.pick(small.models).roots, [mutator.below(small.models[0].roots.length)]),
-      vary(small.models[0].predictors[0]?.weights ?? [0]),
+    ],
+    ...!(coder instanceof SmallCoder) ? [] : [
+      vary(coder.walk, ["rank", "lanes"]),
+      () => coder.walk.axes.reverse(),
+      vary(mutator.pick(coder.models).roots, [mutator.below(coder.models[0].roots.length)]),
+      vary(coder.models[0].predictors[0]?.weights ?? [0]),
+    ],
+    ...!(coder instanceof SmoothCoder) ? [] : [
+      vary(grid, ["finer"]),
+      vary(coder.settings, ["inner", "step", "lanes"]),
+      () => coder.settings.roles[mutator.below(4)] = mutator.pick(ROLES),
     ],
   );
 
-  const { chunks } = small ? new Chunking(view, chunk) : new FastCoder(countOf(shape)).chunking;
+  const { chunks } = coder instanceof FastCoder
+    ? new FastCoder(countOf(shape)).chunking
+    : new Chunking(view, chunk);
   coder.chunking = { view, chunk, chunks: chunks >= 0 && chunks <= MOST_CHUNKS ? chunks : 1 };
   const writer = new StreamWriter({ ...header, shape });
   for (const n of writer.lengths.keys()) {
