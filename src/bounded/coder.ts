@@ -1,5 +1,5 @@
-// What a coder is: a lossless way to turn the indexes of a chunk into a packet. The back ends do
-// the rest for all coders alike: batches, the grid, checksums and the table of packets.
+// What a coder is: a way to turn the indexes of a chunk into a packet. The back ends do the rest
+// for all coders alike: batches, the grid, checksums and the table of packets.
 
 import type { Bytes, Memory, Span } from "../gpu/memory.ts";
 import type { FloatType } from "../tensors/float_types.ts";

@@ -37,7 +37,7 @@ Deno.test("inspect reads the shape, the type, the mode and the bound in force", 
   assert.deepEqual([mode, bound, abs], ["small", { pointwiseRel: 0.1 }, undefined]);
 });
 
-for (const mode of MODES) {
+for (const mode of [...MODES, "smooth"]) {
   const make = () => compress(withLand(hills([12, 50]), NaN), { abs: 0.02, mode, device: "cpu" });
 
   testOnBoth(`${mode}: a flipped bit is an error`, async (device) => {
@@ -73,6 +73,7 @@ Deno.test("other files and later versions are told apart from damage", async () 
     code: "UNSUPPORTED_FILE",
     message: /has version 3.*needs a newer fewbits/,
   });
+  assert.throws(() => inspect(bytes.with(VERSION_BYTE, 2)), { code: "DAMAGED_FILE" });
 });
 
 Deno.test("a header with a sound checksum that claims an impossible size is refused", async () => {
