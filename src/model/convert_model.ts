@@ -1,7 +1,7 @@
 // From a checkpoint or a GGUF to a quantized GGUF that llama.cpp runs.
 
 import { checkOptions, type OptionNames } from "../base/options.ts";
-import { defaultDevice } from "../gpu/backend.ts";
+import { backendFor, defaultDevice, type Device } from "../gpu/backend.ts";
 import { pathOf } from "../io/contents.ts";
 import { withPairs } from "../io/gguf/pairs.ts";
 import { HUB_OPTIONS, type HubOptions } from "../io/hub/options.ts";
@@ -20,7 +20,13 @@ import type { ModelReport } from "./quantize_model.ts";
 import { quantizeTensors } from "./quantize_tensors.ts";
 import { inStage, type StageOptions } from "./stages.ts";
 import type { Model, Plan, StoredModel } from "./types.ts";
-import { type ArrivingTensors, assertRoom, plannedTensors, writeModel } from "./write_model.ts";
+import {
+  type ArrivingTensors,
+  assertRoom,
+  fileBytes,
+  plannedTensors,
+  writeModel,
+} from "./write_model.ts";
 
 /** Options of {@link convertModel}. */
 export interface ConvertModelOptions
@@ -171,10 +177,19 @@ async function withCalibration(
   const options = { ...given, device: given.device ?? await defaultDevice() };
   const text = calibrationText(model, options);
   let plan = mix && planMix(model, mix, { hasImportance: true });
-  if (!plan) {
-    const bytes = bytesWithin(model, options);
-    await assertRoom(path, bytes);
-    plan = await planWithin(model, bytes, text, options);
+  const bytes = plan ? fileBytes(model, plan) : bytesWithin(model, options);
+  await assertRoom(path, bytes);
+  if (options.tokens === undefined && !await isHardware(options.device)) {
+    console.warn(
+      "Without a GPU, calibration takes hours for even a small model. Fewer tokens are quicker, " +
+        "and a mix with an imatrix takes minutes",
+    );
   }
+  plan ??= await planWithin(model, bytes, text, options);
   return { plan, quantized: calibratedTensors(model, plan, text, options) };
+}
+
+async function isHardware(device: Device): Promise<boolean> {
+  const backend = await backendFor(ACTION, device);
+  return backend !== "cpu" && backend.limits.hardware;
 }

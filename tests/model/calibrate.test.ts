@@ -7,6 +7,7 @@ import { fewbits } from "../cli/support.ts";
 import { scratch } from "../io/support.ts";
 import { plainDevice, testOnGpu } from "../support/backends.ts";
 import { assertSame } from "../support/checks.ts";
+import { warningsOf } from "../support/warnings.ts";
 import { writeTinyModel } from "./tiny_model.ts";
 
 const cpu = { device: "cpu" };
@@ -135,6 +136,28 @@ Deno.test("a signal stops each stage, and leaves no file", async () => {
     await assert.rejects(convertModel(source, files.path("out.gguf"), options), { message: last });
     assert.deepEqual(files.list(), ["model"]);
   }
+});
+
+Deno.test("without a GPU, the default tokens bring a warning before the long part", async () => {
+  using files = scratch();
+  const source = await writeTinyModel(files.path("model"), "llama", SMALL);
+  const warningsFor = (tokens) => {
+    const stop = new AbortController();
+    const onProgress = () => stop.abort(new Error("enough"));
+    const options = {
+      mix: "q4_0",
+      calibrate: true,
+      tokens,
+      signal: stop.signal,
+      onProgress,
+      ...cpu,
+    };
+    return warningsOf(() =>
+      assert.rejects(convertModel(source, files.path("out.gguf"), options), /enough/)
+    );
+  };
+  assert.match((await warningsFor(undefined)).join(), /takes hours/);
+  assert.deepEqual(await warningsFor(16), []);
 });
 
 Deno.test("flags that contradict each other are refused before any work", async () => {

@@ -113,8 +113,8 @@ Deno.test("a chat template is found in the config, in a named list or in its own
   });
   const keys = ["chat_template", "chat_template.tool_use", "chat_templates"];
   assert.deepEqual(await Promise.all(keys.map(files.key)), ["chat", "tools", ["tool_use"]]);
-  files.write("chat_template.jinja", "from the file");
-  assert.equal(await files.key("chat_template"), "from the file");
+  files.write("chat_template.jinja", "from\r\nthe file");
+  assert.equal(await files.key("chat_template"), "from\nthe file");
 });
 
 Deno.test("a tokenizer that llama.cpp would not follow is refused by name", async () => {

@@ -11,9 +11,10 @@ export class CheckpointFiles {
     return this.folder.read(file);
   }
 
+  /** Git on Windows may have changed the line ends. */
   async text(file: string): Promise<string | undefined> {
     const bytes = await this.bytes(file);
-    return bytes && new TextDecoder().decode(bytes);
+    return bytes && new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
   }
 
   async json<Content = Record<string, unknown>>(file: string): Promise<Content | undefined> {

@@ -93,7 +93,7 @@ async function readPieces(
 /** The files that came before tokenizer.json. They leave the way to split to the model's type. */
 async function readVocabAndMerges(files: CheckpointFiles, config: Json): Promise<TokenizerJson> {
   const vocab = await files.json<Record<string, number>>("vocab.json");
-  const lines = (await files.text("merges.txt"))?.split(/\r?\n/);
+  const lines = (await files.text("merges.txt"))?.split("\n");
   if (!vocab || !lines) {
     throw new Deno.errors.NotFound(
       `Cannot read "${files.source}": it has no tokenizer. Put the model's tokenizer.json or ` +
