@@ -27,7 +27,7 @@ export type ModelPlan =
   | ((tensor: TensorInfo) => Format | undefined);
 
 /** What becomes of one tensor. */
-export interface Step {
+export interface Decision {
   entry: Entry;
   /** The format to quantize to. Without one, the tensor is copied. */
   format?: Format;
@@ -35,24 +35,24 @@ export interface Step {
   note?: string;
 }
 
-/** Turns a plan into one step per tensor. */
-export function planSteps(
+/** Turns a plan into one decision per tensor. */
+export function decideEach(
   source: string,
   contents: Contents,
   plan: ModelPlan,
   toGguf: boolean,
-): Step[] {
+): Decision[] {
   const { kind, entries } = contents;
   const matrices = new Set(weightMatrices(kind, entries));
-  const steps = isFormat(plan)
-    ? stepsOfFormat(contents, plan, matrices)
-    : stepsOfPlan(source, entries, plan);
-  if (steps.every(({ format }) => format === undefined)) {
+  const decisions = isFormat(plan)
+    ? decisionsOfFormat(contents, plan, matrices)
+    : decisionsOfPlan(source, entries, plan);
+  if (decisions.every(({ format }) => format === undefined)) {
     throw new RangeError(`Cannot quantize "${source}": no tensor of it is given a format`);
   }
-  return steps.map((step) => {
-    const { entry, format } = step;
-    if (format === undefined) return step;
+  return decisions.map((decision) => {
+    const { entry, format } = decision;
+    if (format === undefined) return decision;
     if (!isElementType(entry.type) && entry.type !== "bf16") {
       throw new TypeError(
         `Cannot quantize "${source}": tensor "${entry.name}" is ${entry.type}. ` +
@@ -61,22 +61,26 @@ export function planSteps(
     }
     if (!toGguf) {
       const mayCopy = isFormat(plan) && entries.length > 1 && entry.shape.length > 2;
-      return safetensorsStep(entry, format, mayCopy);
+      return safetensorsDecision(entry, format, mayCopy);
     }
     const type = ggmlTypeOf(source, format);
     if (kind === "gguf" && !matrices.has(entry)) {
       return { entry, note: `llama.cpp needs it as ${entry.type}` };
     }
-    return fitsRows(type, entry.shape) ? step : nearestLegal(entry, type);
+    return fitsRows(type, entry.shape) ? decision : nearestLegal(entry, type);
   });
 }
 
-/** Whether a step makes a tensor for bitsandbytes. */
-export function isForBitsandbytes({ format }: Pick<Step, "format">): boolean {
+/** Whether a decision makes a tensor for bitsandbytes. */
+export function isForBitsandbytes({ format }: Pick<Decision, "format">): boolean {
   return format !== undefined && isBitsandbytesFormat(describeFormat(format).format.name);
 }
 
-function stepsOfFormat({ kind, entries }: Contents, format: Format, matrices: Set<Entry>): Step[] {
+function decisionsOfFormat(
+  { kind, entries }: Contents,
+  format: Format,
+  matrices: Set<Entry>,
+): Decision[] {
   const layers = layersOf(kind === "safetensors" && isForBitsandbytes({ format }) ? entries : []);
   const routers = routersOf(entries);
   return entries.map((entry) => {
@@ -91,7 +95,7 @@ function stepsOfFormat({ kind, entries }: Contents, format: Format, matrices: Se
   });
 }
 
-function stepsOfPlan(source: string, entries: Entry[], plan: ModelPlan): Step[] {
+function decisionsOfPlan(source: string, entries: Entry[], plan: ModelPlan): Decision[] {
   if (typeof plan === "function") {
     return entries.map((entry) => {
       const { name, shape, type } = entry;
@@ -128,7 +132,7 @@ export function assertTensorNames(
 }
 
 /** Padding and scales can make short rows larger than they were, as in a convolution. */
-function safetensorsStep(entry: Entry, format: Format, mayCopy: boolean): Step {
+function safetensorsDecision(entry: Entry, format: Format, mayCopy: boolean): Decision {
   const grows = describeFormat(format).family !== "float" &&
     byteLength({ format, shape: entry.shape }) > dtypeByteLength(entry)!;
   if (!grows) return { entry, format };
@@ -146,7 +150,7 @@ function ggmlTypeOf(source: string, format: Format): GgmlType {
 }
 
 /** The cheapest type that fits the rows and has no fewer bits: an iq for an iq, and else a q. */
-function nearestLegal(entry: Entry, wanted: GgmlType): Step {
+function nearestLegal(entry: Entry, wanted: GgmlType): Decision {
   const bits = ({ blockBytes, blockSize }: GgmlType) => 8 * blockBytes / blockSize;
   const series = wanted.name.startsWith("iq") ? "iq" : "q";
   const [nearest] = ggmlTypes

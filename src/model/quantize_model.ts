@@ -10,7 +10,7 @@ import { listContents, OPEN_OPTIONS, type OpenOptions, pathOf } from "../io/cont
 import { elementTypeOf, floatTypeOf, isElementType } from "../io/elements.ts";
 import { assertUnmasked } from "../io/cf/conventions.ts";
 import { STORAGE_KEYS } from "../io/gguf/pairs.ts";
-import type { ModelPlan, Step } from "./plan.ts";
+import type { Decision, ModelPlan } from "./plan.ts";
 import { openModelFolder } from "../io/model_folder.ts";
 import { assertNotInput, assertWritable, type WriteOptions } from "../io/output.ts";
 import { quantizeInSlabs } from "./quantize_in_slabs.ts";
@@ -83,22 +83,22 @@ export async function quantizeModel(
   const contents = await listContents(from, options);
   await assertNotInput(to, contents.sources);
   // Planning needs the GGUF package, which only loads when it is used.
-  const { assertTensorNames, isForBitsandbytes, planSteps } = await import("./plan.ts");
-  const steps = planSteps(from, contents, plan, toGguf);
+  const { assertTensorNames, isForBitsandbytes, decideEach } = await import("./plan.ts");
+  const decisions = decideEach(from, contents, plan, toGguf);
   assertTensorNames(from, "importance", Object.keys(options.importance ?? {}), contents.entries);
-  const obstacles = contents.kind === "safetensors" && steps.some(isForBitsandbytes)
-    ? obstaclesOf(steps, await modelTypeOf(from, options))
+  const obstacles = contents.kind === "safetensors" && decisions.some(isForBitsandbytes)
+    ? obstaclesOf(decisions, await modelTypeOf(from, options))
     : undefined;
 
-  const total = steps.reduce((sum, { entry }) => sum + countOf(entry.shape), 0);
+  const total = decisions.reduce((sum, { entry }) => sum + countOf(entry.shape), 0);
   let done = 0;
-  const tensors = steps.map((step): PendingTensor => ({
-    name: step.entry.name,
-    shape: step.entry.shape,
-    type: outputType(step),
+  const tensors = decisions.map((decision): PendingTensor => ({
+    name: decision.entry.name,
+    shape: decision.entry.shape,
+    type: outputType(decision),
     async load() {
-      const count = countOf(step.entry.shape);
-      const tensor = await carryOut(step, options, (share) => {
+      const count = countOf(decision.entry.shape);
+      const tensor = await carryOut(decision, options, (share) => {
         if (share < 1) options.onProgress?.({ done: done + Math.floor(share * count), total });
       });
       options.onProgress?.({ done: done += count, total });
@@ -109,9 +109,9 @@ export async function quantizeModel(
   await writeTensors(to, tensors, { metadata: textMetadata(contents), ggufPairs }, options);
 
   return {
-    tensors: steps.map((step, index) => {
-      const { name, shape, type } = step.entry;
-      const note = obstacles?.get(name) ?? step.note;
+    tensors: decisions.map((decision, index) => {
+      const { name, shape, type } = decision.entry;
+      const note = obstacles?.get(name) ?? decision.note;
       return { name, shape, type: tensors[index].type, sourceType: type, ...note && { note } };
     }),
     bytes: (await Deno.stat(to)).size,
@@ -126,24 +126,24 @@ function modelTypeOf(source: string, options: OpenOptions): Promise<string | und
     .catch(() => undefined);
 }
 
-function outputType({ entry, format }: Step): string {
+function outputType({ entry, format }: Decision): string {
   if (format) return describeFormat(format).format.name;
   return !entry.readBytes && isElementType(entry.type) ? floatTypeOf(entry.type) : entry.type;
 }
 
 async function carryOut(
-  step: Step,
+  decision: Decision,
   { device, effort, importance, signal }: QuantizeModelOptions,
   onShare: (share: number) => void,
 ): ReturnType<PendingTensor["load"]> {
-  const { entry, format } = step;
+  const { entry, format } = decision;
   // A quantized tensor is not copied as bytes, since safetensors also stores its format.
   const hasFormat = formatNames.some((name) => name === entry.type);
   if (!format && entry.readBytes && !hasFormat) return { data: await entry.readBytes() };
   const tensor = await entry.read();
   assertUnmasked(`quantize "${entry.name}"`, tensor);
   if (!format) {
-    if ("format" in tensor || elementTypeOf(tensor.data) === outputType(step)) return tensor;
+    if ("format" in tensor || elementTypeOf(tensor.data) === outputType(decision)) return tensor;
     throw new TypeError(`Cannot copy "${entry.name}": it is packed with a scale. Give it a format`);
   }
   try {

@@ -59,12 +59,12 @@ export function layersOf(tensors: readonly TensorInfo[]): Map<string, Layer> {
   return new Map(layers.some(([, layer]) => layer === "a linear layer") ? layers : []);
 }
 
-/** By name, why transformers will not load a tensor as its step leaves it. */
+/** By name, why transformers will not load a tensor as its decision leaves it. */
 export function obstaclesOf(
-  steps: readonly { entry: Entry; format?: Format }[],
+  decisions: readonly { entry: Entry; format?: Format }[],
   modelType?: string,
 ): Map<string, string> {
-  const entries = steps.map(({ entry }) => entry);
+  const entries = decisions.map(({ entry }) => entry);
   const [layers, hasConv1d] = [layersOf(entries), usesConv1d(entries)];
   if (layers.size === 0) return new Map();
   const obstacleOf = ({ name, isTransposed }: Entry, requested?: Format): string | undefined => {
@@ -85,7 +85,7 @@ export function obstaclesOf(
       return `it quantizes other layers of ${modelType} than these`;
     }
   };
-  return new Map(steps.flatMap(({ entry, format }) => {
+  return new Map(decisions.flatMap(({ entry, format }) => {
     const obstacle = obstacleOf(entry, format);
     return obstacle ? [[entry.name, `transformers will not load it: ${obstacle}`]] : [];
   }));

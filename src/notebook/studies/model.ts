@@ -29,7 +29,7 @@ export function isModel(source: Model | AnyTensor): source is Model {
 }
 
 /** Opens a model, and lists the tensors that the options choose. */
-export async function openModel(
+export async function openChosen(
   action: string,
   model: Model,
   { tensors: wanted, transpose, signal }: ModelOptions,

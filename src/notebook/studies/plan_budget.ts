@@ -18,7 +18,7 @@ import { type Table, tableOf } from "../table.ts";
 import { onHost } from "../tensors.ts";
 import { cheapestChoice, leastBytes, type Option } from "../../base/knapsack.ts";
 import { assertList } from "./lists.ts";
-import { assertCovers, type ByName, mapTensors, openModel } from "./model.ts";
+import { assertCovers, type ByName, mapTensors, openChosen } from "./model.ts";
 import type { Model, ModelOptions } from "./model.ts";
 
 /** The most that a plan may take. Give exactly one. */
@@ -98,7 +98,7 @@ export async function planBudget(model: Model, options: PlanBudgetOptions): Prom
   assertBudget(options, OPTIONS);
   const { formats = GGUF_FORMATS, importance } = options;
   assertList(ACTION, "formats", formats);
-  const { file, chosen: planned } = await openModel(ACTION, model, options);
+  const { file, chosen: planned } = await openChosen(ACTION, model, options);
   assertCovers(ACTION, "importance", importance, planned);
   planned.forEach(assertUnquantized);
   const isPlanned = new Set(planned);

@@ -27,7 +27,7 @@ import { type StudyOptions, withProgress } from "../progress.ts";
 import { type Table, tableOf } from "../table.ts";
 import { deviceFor } from "../tensors.ts";
 import { assertList } from "./lists.ts";
-import { assertCovers, type ByName, isModel, mapTensors, openModel } from "./model.ts";
+import { assertCovers, type ByName, isModel, mapTensors, openChosen } from "./model.ts";
 import type { Model, ModelOptions, Study } from "./model.ts";
 
 /** Options of {@link sweepFormats}. For a model, `PerTensor` is a record by tensor name. */
@@ -114,7 +114,7 @@ export async function sweepFormats(
 
 async function sweepModel(model: Model, options: SweepModelOptions): Promise<Table> {
   const weighted = await withImatrix(model, options);
-  const { file, chosen } = await openModel(ACTION, weighted?.file ?? model, options);
+  const { file, chosen } = await openChosen(ACTION, weighted?.file ?? model, options);
   assertCovers(ACTION, "importance", options.importance, chosen);
   assertCovers(ACTION, "activations", options.activations, chosen);
   const study: Study<Swept> = async (tensor, { name }, onProgress) => {
