@@ -117,6 +117,12 @@ Deno.test("a chat template is found in the config, in a named list or in its own
   assert.equal(await files.key("chat_template"), "from\nthe file");
 });
 
+Deno.test("settings may hold Python's Infinity, and a text that spells it stays text", async () => {
+  using files = await tiny("llama");
+  files.write("tokenizer_config.json", '{ "model_max_length": Infinity, "chat_template": "NaN" }');
+  assert.equal(await files.key("chat_template"), "NaN");
+});
+
 Deno.test("a tokenizer that llama.cpp would not follow is refused by name", async () => {
   using files = await tiny("gpt2");
   const { model } = files.json("tokenizer.json");
@@ -135,7 +141,7 @@ Deno.test("a tokenizer that llama.cpp would not follow is refused by name", asyn
   files.remove("tokenizer.json");
   files.write("tokenizer.model", sentencePieceFiles().model(1));
   await assert.rejects(openModel(files.folder), /tokenizer.model is a unigram model/);
-  for (const content of ["version https://git-lfs", sentencePieceFiles().model().slice(0, 100)]) {
+  for (const content of ["Entry not found", sentencePieceFiles().model().slice(0, 100)]) {
     files.write("tokenizer.model", content);
     await assert.rejects(openModel(files.folder), /not a whole SentencePiece model/);
   }

@@ -1,5 +1,7 @@
 // JSON as Python reads and writes it, where 1 and 1.0 differ, integers have any size, and NaN occurs.
 
+import { NAN, toStrictJson } from "../python_json.ts";
+
 /** A parsed value. A number that was written as an integer is a bigint. */
 export type Json = null | boolean | number | bigint | string | Json[] | JsonObject;
 
@@ -14,17 +16,9 @@ const { parse, rawJSON } = JSON as unknown as {
   rawJSON(text: string): unknown;
 };
 
-/** Stand-ins for Python's bare words, spelt as Python spells no number. */
-const NAN = "0E999";
-const INFINITY = "1E999";
-
 /** Parses `text`, which may have the words `NaN` and `Infinity` for numbers. */
 export function parseJson(text: string): Json {
-  const strict = text.replace(
-    /"[^"\\]*(?:\\.[^"\\]*)*"|NaN|Infinity/g,
-    (token) => token === "NaN" ? NAN : token === "Infinity" ? INFINITY : token,
-  );
-  return parse(strict, (_, value, { source }) => {
+  return parse(toStrictJson(text), (_, value, { source }) => {
     if (typeof value !== "number") return value;
     return source === NAN ? NaN : /^-?\d+$/.test(source) ? BigInt(source) : value;
   });

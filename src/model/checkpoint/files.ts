@@ -2,6 +2,7 @@
 
 import { damaged, messageOf } from "../../io/errors.ts";
 import type { ModelFolder } from "../../io/model_folder.ts";
+import { toStrictJson } from "../../io/python_json.ts";
 
 /** Reads a checkpoint's files by name. One that is not there gives `undefined`. */
 export class CheckpointFiles {
@@ -21,7 +22,7 @@ export class CheckpointFiles {
     const text = await this.text(file);
     if (text === undefined) return undefined;
     try {
-      return { ...JSON.parse(text) };
+      return { ...JSON.parse(toStrictJson(text)) };
     } catch (error) {
       throw damaged(this.source, `its ${file} is not valid JSON: ${messageOf(error)}`, error);
     }
