@@ -19,12 +19,12 @@ import type { Model, StoredModel } from "./types.ts";
  * Opens a model of an architecture that fewbits runs. Its tensors stay on disk until read.
  *
  * @example
- * ```ts ignore
+ * ```ts
  * import assert from "node:assert/strict";
  * import { openModel } from "@fewbits/fewbits/model";
  *
- * const model = await openModel("hf:HuggingFaceTB/SmolLM2-135M-Instruct");
- * assert.deepEqual([model.architecture.name, model.hyperparameters.layers], ["llama", 30]);
+ * const model = await openModel("examples/data/tiny_llama.gguf"); // Or "hf:owner/name".
+ * assert.deepEqual([model.architecture.name, model.hyperparameters.layers], ["llama", 1]);
  * ```
  */
 export async function openModel(

@@ -77,13 +77,16 @@ const BATCHES_AT_ONCE = 8;
  * a folder or `hf:owner/name`. The text is cut and scored as by `llama-perplexity --kl-divergence`.
  *
  * @example
- * ```ts ignore
+ * ```ts
  * import assert from "node:assert/strict";
- * import { evaluateModel } from "@fewbits/fewbits/model";
+ * import { convertModel, evaluateModel } from "@fewbits/fewbits/model";
  *
- * const reference = "hf:HuggingFaceTB/SmolLM2-135M-Instruct";
- * const { klDivergence } = await evaluateModel("q4_k_m.gguf", reference, { tokens: 512 });
- * assert(klDivergence < 0.1);
+ * const reference = "examples/data/tiny_llama.gguf";
+ * const small = `${await Deno.makeTempDir()}/q4_0.gguf`;
+ * await convertModel(reference, small, { mix: "q4_0", device: "cpu" });
+ *
+ * const { klDivergence } = await evaluateModel(small, reference, { tokens: 64, device: "cpu" });
+ * assert(klDivergence > 0 && klDivergence < 0.1);
  * ```
  */
 export async function evaluateModel(

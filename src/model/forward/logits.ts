@@ -38,13 +38,14 @@ const OPTIONS: OptionNames<LogitsOptions> = {
  * scores of the one that follows. The weights are read as they are needed, a sublayer at a time.
  *
  * @example
- * ```ts ignore
+ * ```ts
  * import assert from "node:assert/strict";
  * import { modelLogits, openModel } from "@fewbits/fewbits/model";
  *
- * const model = await openModel("hf:HuggingFaceTB/SmolLM2-135M-Instruct");
+ * const model = await openModel("examples/data/tiny_llama.gguf");
  * const tokens = (await model.tokenizer()).encode("Few bits");
- * assert.deepEqual((await modelLogits(model, tokens)).shape, [tokens.length, 49152]);
+ * const { shape } = await modelLogits(model, tokens, { device: "cpu" });
+ * assert.deepEqual(shape, [tokens.length, 384]);
  * ```
  */
 export async function modelLogits(

@@ -137,6 +137,14 @@ const MIXES = {
 /**
  * The mixes that `convertModel` makes, by llama-quantize's names. As there, `q3_k`, `q4_k` and
  * `q5_k` are short for the mixes that end in `_m`.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { mixNames } from "@fewbits/fewbits/model";
+ *
+ * assert(mixNames.includes("q4_k_m"));
+ * ```
  */
 export const mixNames: readonly string[] = Object.keys(MIXES);
 
