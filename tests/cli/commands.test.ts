@@ -39,7 +39,7 @@ Deno.test("a mistake in the command line gets one line and exit code 2", async (
     ["compress a b", /give a bound/],
     ["compress a b --abs 1 --rel 1", /exclude each other/],
     ["compress a b --abs 0,01", /takes a number/],
-    ["compress a b --abs 1 --mode tiny", /one of small, fast/],
+    ["compress a b --abs 1 --mode tiny", /one of small, .*fast/],
   ];
   for (const [line, cause] of mistakes) {
     const { code, out, err } = await fewbits(...line.split(" ").filter(Boolean));
