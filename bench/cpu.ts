@@ -7,7 +7,7 @@ import { MODE_NAMES } from "../src/bounded/header.ts";
 import { readNpy } from "../src/io/numpy/npy.ts";
 import { repeated } from "./compressing.ts";
 import type { Flags } from "./flags.ts";
-import { hasPeers, runPeers } from "./peers/sz3_zfp.ts";
+import { hasPeers, runPeers } from "./peers/hdf5_filters.ts";
 import { geometricMean, type Row, type Table } from "./table.ts";
 
 const MEAN_LABEL = "geometric mean";
@@ -32,7 +32,14 @@ async function* cpuRows(flags: Flags, rel: number): AsyncGenerator<Row> {
     const field = repeated(await readNpy(path), repeat);
     const options = { rel, fillValue, device: "cpu" } as const;
     const { abs = 0 } = inspect(await compress(field, { ...options, mode: "fast" }));
-    const [{ SZ3 }] = await runPeers(python, [{ path, abs, fillValue, repeat, passes }]);
+    const [{ SZ3 }] = await runPeers(python, [{
+      path,
+      peers: ["SZ3"],
+      abs,
+      fillValue,
+      repeat,
+      passes,
+    }]);
     const megabytes = field.data.byteLength / 1e6;
     const row = { "SZ3 MB/s": megabytes / SZ3.compress, "back": megabytes / SZ3.decompress };
     for (const mode of MODE_NAMES) {

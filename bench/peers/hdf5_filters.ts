@@ -1,10 +1,15 @@
-// SZ3 and zfp, through a Python that has hdf5plugin.
+// SZ3, SPERR and zfp, through a Python that has hdf5plugin.
 
 import { fileURLToPath } from "node:url";
+
+/** The compressors that can be run. */
+export const PEERS = ["SZ3", "SPERR", "zfp"] as const;
 
 /** A field to compress, and the bound. */
 export interface Case {
   path: string;
+  /** Which to run. SPERR leaves out a field that has one axis or missing values. */
+  peers: readonly typeof PEERS[number][];
   abs: number;
   fillValue?: number;
   /** How many copies of the field to join along its first axis. Default 1. */
@@ -16,7 +21,7 @@ export interface Case {
 /** By peer, the bytes that it stored, its worst error, and its least processor seconds each way. */
 export type Results = Record<string, Record<"bytes" | "worst" | "compress" | "decompress", number>>;
 
-const SCRIPT = fileURLToPath(new URL("sz3_zfp.py", import.meta.url));
+const SCRIPT = fileURLToPath(new URL("hdf5_filters.py", import.meta.url));
 
 /** The results for each case. */
 export async function runPeers(python: string, cases: Case[]): Promise<Results[]> {
@@ -35,7 +40,7 @@ export async function hasPeers(python: string): Promise<boolean> {
     return true;
   } catch (error) {
     console.warn(
-      `SZ3 and zfp are left out: ${(error as Error).message}\n` +
+      `The other compressors are left out: ${(error as Error).message}\n` +
         "Run `pip install hdf5plugin`, or name another Python with --python.",
     );
     return false;

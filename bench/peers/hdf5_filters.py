@@ -1,8 +1,8 @@
-"""Compresses .npy files with SZ3 and zfp, through hdf5plugin.
+"""Compresses .npy files with SZ3, SPERR and zfp, through hdf5plugin.
 
-Takes a JSON list of {path, abs, fillValue, repeat, passes} and prints one line of JSON for each: by
-peer, the bytes that it stored, its worst error over the valid values, and the least processor time
-that it took each way. Each field is repeated along its first axis, and is one chunk.
+Takes a JSON list of {path, peers, abs, fillValue, repeat, passes} and prints one line of JSON for
+each: by peer, the bytes that it stored, its worst error over the valid values, and the least
+processor time that it took each way. Each field is repeated along its first axis, and is one chunk.
 """
 
 import io
@@ -18,6 +18,8 @@ import numpy as np
 
 PEERS = {
     "SZ3": lambda bound: hdf5plugin.SZ3(absolute=bound),
+    # Without the swap it takes the axes in the wrong order.
+    "SPERR": lambda bound: hdf5plugin.Sperr(absolute=bound, swap=True),
     "zfp": lambda bound: hdf5plugin.Zfp(accuracy=bound),
 }
 
@@ -46,15 +48,19 @@ def least(runs: list[dict[str, float]]) -> dict[str, float]:
 
 for case in json.loads(sys.argv[1]):
     field = np.concatenate([np.atleast_1d(np.load(case["path"]))] * case.get("repeat", 1))
-    # Both peers take at most four axes, and neither knows NaN.
+    # No peer takes more than four axes, or knows NaN.
     lengths = [length for length in field.shape if length > 1] or [1]
     field = field.reshape([-1, *lengths[1:][-3:]]).astype(np.promote_types(field.dtype, np.float32))
     valid = np.isfinite(field) & (field != field.dtype.type(case.get("fillValue", np.nan)))
     field[~np.isfinite(field)] = 1e20
-    results = {
-        name: least(
-            [measure(field, valid, peer(case["abs"])) for _ in range(case.get("passes", 1))]
-        )
-        for name, peer in PEERS.items()
-    }
+    results = {}
+    for name in case["peers"]:
+        shape = field.shape
+        if name == "SPERR":
+            # It takes two or three axes, and a huge fill value makes it fail.
+            if field.ndim == 1 or not valid.all():
+                continue
+            shape = (-1, *shape[1:][-2:])
+        arguments = field.reshape(shape), valid.reshape(shape), PEERS[name](case["abs"])
+        results[name] = least([measure(*arguments) for _ in range(case.get("passes", 1))])
     print(json.dumps(results))
