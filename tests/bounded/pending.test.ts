@@ -58,7 +58,7 @@ testOnBoth("an input that is transferred, before or during a call, is an error",
     ({ bytes }) => decompress(bytes.buffer, { device }),
     ({ coded }) => dualDequantize(coded, { device }),
   ];
-  const detached = { name: "TypeError", message: /^Cannot .* detached/ };
+  const detached = { name: "TypeError", message: /^Cannot .* an array's buffer/ };
   for (const call of calls) {
     const given = await inputs();
     const pending = call(given);

@@ -208,6 +208,23 @@ Deno.test("the best mode is within a few bytes of the better coder", async () =>
   assert.equal(winners.size, 2);
 });
 
+Deno.test("the best mode tries both coders where its sample misses all that is hard", async () => {
+  const shape = [500, 500];
+  const island = (_, i) => i < 40 * 500 && i % 500 < 40 ? Math.sin(i * i) > 0 : 0;
+  const field = scaled(hills(shape), island);
+  const [smooth, best] = await Promise.all(
+    SMOOTH_MODES.map((mode) => compress(field, { rel: 1e-3, mode, ...CPU })),
+  );
+  assert(!isWavelet(best) && best.length < smooth.length, `${best.length} against ${smooth.length}`);
+});
+
+Deno.test("a calm field gets larger chunks than a rough one", async () => {
+  const chunksOf = async (field) =>
+    inspect(await compress(field, { rel: 0.01, mode: "smooth", ...CPU })).chunks;
+  assert.equal(await chunksOf(swell([520, 520])), 1);
+  assert.equal(await chunksOf(hills([520, 520], { noise: 1 })), 2);
+});
+
 Deno.test("only the new modes write version 2, and only they move values twice", async () => {
   const field = hills([30, 40], { noise: 0.02 });
   for (const mode of [...MODES, ...SMOOTH_MODES]) {

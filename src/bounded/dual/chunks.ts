@@ -11,12 +11,12 @@ import type { FloatArray } from "../../tensors/types.ts";
 import { Chunking } from "../chunking.ts";
 import { CPU_RUN } from "../cpu/batches.ts";
 import type { DualRules } from "./blocks.ts";
-import { dequantizeOnCpu, quantizeOnCpu, zerosIn } from "./on_cpu.ts";
+import { dualDequantizeOnCpu, dualQuantizeOnCpu, zerosIn } from "./on_cpu.ts";
 import {
   bytesOfCoded,
-  dequantizeOnGpu,
+  dualDequantizeOnGpu,
   mostDualValues,
-  quantizeOnGpu,
+  dualQuantizeOnGpu,
   readCoded,
 } from "./on_gpu.ts";
 import type { Coded } from "./types.ts";
@@ -32,8 +32,8 @@ export interface ChunkQuantizer {
 /** The definition. */
 export const CPU_QUANTIZER: ChunkQuantizer = {
   mostValues: CPU_RUN,
-  quantize: quantizeOnCpu,
-  dequantize: dequantizeOnCpu,
+  quantize: dualQuantizeOnCpu,
+  dequantize: dualDequantizeOnCpu,
 };
 
 /** The kernels, for a field of `type`. */
@@ -41,13 +41,13 @@ export function gpuQuantizer(job: Job, type: FloatType): ChunkQuantizer {
   return {
     mostValues: mostDualValues(job, type),
     async quantize(values, rules) {
-      const coded = await quantizeOnGpu(job, bytesOf(values), rules);
+      const coded = await dualQuantizeOnGpu(job, bytesOf(values), rules);
       const host = await readCoded(job, coded, type);
       for (const memory of Object.values(coded)) job.free(memory);
       return host;
     },
     async dequantize(coded, rules, values) {
-      await dequantizeOnGpu(job, bytesOfCoded(coded), rules, bytesOf(values));
+      await dualDequantizeOnGpu(job, bytesOfCoded(coded), rules, bytesOf(values));
       await job.settle();
     },
   };

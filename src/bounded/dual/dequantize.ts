@@ -14,7 +14,7 @@ import { Grid } from "../grid.ts";
 import { blocksOf } from "./blocks.ts";
 import { CPU_QUANTIZER, dequantizeInChunks, gpuQuantizer } from "./chunks.ts";
 import { dualOperandOf } from "./input.ts";
-import { bytesOfCoded, dequantizeOnGpu } from "./on_gpu.ts";
+import { bytesOfCoded, dualDequantizeOnGpu } from "./on_gpu.ts";
 import { DualOnGpu } from "./resident.ts";
 import type { Coded, DualQuantized } from "./types.ts";
 
@@ -70,7 +70,7 @@ export async function dualDequantize(
       }
       const coded = body instanceof DualOnGpu ? body.coded : bytesOfCoded(body);
       const results = await output(count * type.bytes);
-      await dequantizeOnGpu(job, coded, rules, results);
+      await dualDequantizeOnGpu(job, coded, rules, results);
       await job.checkpoint(count, count);
       return denseResult(shape, type.name, results);
     },

@@ -9,7 +9,7 @@ import type { Blocks, DualRules } from "./blocks.ts";
 import type { Coded } from "./types.ts";
 
 /** The code of each value, and the outliers as they come back from the grid. */
-export function quantizeOnCpu(values: FloatArray, { grid, blocks, radius }: DualRules): Coded {
+export function dualQuantizeOnCpu(values: FloatArray, { grid, blocks, radius }: DualRules): Coded {
   const limbs = toLimbs(grid, values);
   const known = limbs.map(() => new Int32Array(values.length));
   const codes = new Uint16Array(values.length);
@@ -29,7 +29,7 @@ export function quantizeOnCpu(values: FloatArray, { grid, blocks, radius }: Dual
 }
 
 /** Fills `values` from their codes and outliers. */
-export function dequantizeOnCpu(
+export function dualDequantizeOnCpu(
   { codes, outliers }: Coded,
   { grid, blocks, radius }: DualRules,
   values: FloatArray,

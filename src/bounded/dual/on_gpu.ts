@@ -43,7 +43,7 @@ function launchOf({ blocks: { view, block }, radius }: DualRules): {
 }
 
 /** Codes a field. It waits for the GPU once, to learn how many outliers there are. */
-export async function quantizeOnGpu(job: Job, bytes: Bytes, rules: DualRules): Promise<GpuCoded> {
+export async function dualQuantizeOnGpu(job: Job, bytes: Bytes, rules: DualRules): Promise<GpuCoded> {
   const { view, block } = rules.blocks;
   const { type } = rules.grid;
   const count = countOf(view);
@@ -88,7 +88,7 @@ async function listMarks(job: Job, marks: Span, workgroups: number): Promise<Mem
 }
 
 /** Writes the values that codes and outliers stand for into `results`. */
-export async function dequantizeOnGpu(
+export async function dualDequantizeOnGpu(
   job: Job,
   { codes, indices, values }: Record<keyof GpuCoded, Bytes>,
   rules: DualRules,

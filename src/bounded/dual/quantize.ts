@@ -13,7 +13,7 @@ import type { Grid } from "../grid.ts";
 import { checkedInput } from "../input.ts";
 import { blocksOf, checkedSizes } from "./blocks.ts";
 import { CPU_QUANTIZER, gpuQuantizer, quantizeInChunks } from "./chunks.ts";
-import { quantizeOnGpu } from "./on_gpu.ts";
+import { dualQuantizeOnGpu } from "./on_gpu.ts";
 import { DUAL, DualOnGpu } from "./resident.ts";
 import type { DualParameters, DualQuantized } from "./types.ts";
 
@@ -99,7 +99,7 @@ export async function dualQuantize(
         const coded = await quantizeInChunks(await values.onHost(), rules, quantizer, job);
         return { ...coded, ...parametersOf(rules.grid) };
       }
-      const coded = await quantizeOnGpu(job, values.bytes, rules);
+      const coded = await dualQuantizeOnGpu(job, values.bytes, rules);
       await job.checkpoint(count, count);
       return new DualOnGpu(coded, type, parametersOf(rules.grid));
     },

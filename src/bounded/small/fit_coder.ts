@@ -19,10 +19,11 @@ export async function fitSmallCoder(
   values: FieldValues,
   grid: Grid,
   advance: PassMeter,
+  samplePoints?: number,
 ): Promise<SmallCoder> {
   const { chunking, walk } = chooseWalk(shape);
   const hole = firstHole(grid.type);
-  const { positions, inside } = chooseSample(chunking, walk);
+  const { positions, inside } = chooseSample(chunking, walk, samplePoints);
   const predictors = toLimbs(grid, await values.pick(positions)).map((indexes) =>
     fitPredictors(indexes, inside, { rank: walk.rank, hole, total: countOf(chunking.view) })
   );

@@ -20,10 +20,14 @@ export interface Sample {
   inside: Int32Array;
 }
 
-/** Points from all over the view. */
-export function chooseSample(chunking: Chunking, { axes, rank }: Walk): Sample {
+/** At most `most` points from all over the view. */
+export function chooseSample(
+  chunking: Chunking,
+  { axes, rank }: Walk,
+  most: number = SAMPLE_POINTS,
+): Sample {
   const total = countOf(chunking.view);
-  const points = Math.min(total, SAMPLE_POINTS);
+  const points = Math.min(total, most);
   const stencil = stencilOf(rank);
   const strides = along(axes, stridesOf(chunking.view));
   const offsets = tapOffsets(stencil, strides);
