@@ -32,7 +32,8 @@ const OPTIONS: OptionNames<CompressOptions> = { ...BOUND_OPTIONS, ...CALL_OPTION
  * follows the range.
  *
  * In the modes "smooth" and "best", no value leaves the field's range, and zeros stay zero if zero
- * is the least value. A second trip through them can move values again under any bound but 0.
+ * is the least value. Each trip through them can move values again, so they do not suit data that is
+ * rewritten.
  *
  * A float array keeps its type. A bf16 or quantized tensor is compressed as its f32 values.
  *

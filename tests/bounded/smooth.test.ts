@@ -215,7 +215,10 @@ Deno.test("the best mode tries both coders where its sample misses all that is h
   const [smooth, best] = await Promise.all(
     SMOOTH_MODES.map((mode) => compress(field, { rel: 1e-3, mode, ...CPU })),
   );
-  assert(!isWavelet(best) && best.length < smooth.length, `${best.length} against ${smooth.length}`);
+  assert(
+    !isWavelet(best) && best.length < smooth.length,
+    `${best.length} against ${smooth.length}`,
+  );
 });
 
 Deno.test("a calm field gets larger chunks than a rough one", async () => {

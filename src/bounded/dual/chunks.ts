@@ -15,8 +15,8 @@ import { dualDequantizeOnCpu, dualQuantizeOnCpu, zerosIn } from "./on_cpu.ts";
 import {
   bytesOfCoded,
   dualDequantizeOnGpu,
-  mostDualValues,
   dualQuantizeOnGpu,
+  mostDualValues,
   readCoded,
 } from "./on_gpu.ts";
 import type { Coded } from "./types.ts";

@@ -43,7 +43,11 @@ function launchOf({ blocks: { view, block }, radius }: DualRules): {
 }
 
 /** Codes a field. It waits for the GPU once, to learn how many outliers there are. */
-export async function dualQuantizeOnGpu(job: Job, bytes: Bytes, rules: DualRules): Promise<GpuCoded> {
+export async function dualQuantizeOnGpu(
+  job: Job,
+  bytes: Bytes,
+  rules: DualRules,
+): Promise<GpuCoded> {
   const { view, block } = rules.blocks;
   const { type } = rules.grid;
   const count = countOf(view);
