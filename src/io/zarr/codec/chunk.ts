@@ -4,13 +4,14 @@
 // clamped to somewhere between the two. The configuration alone decides the cells, so however
 // often a chunk is decoded and encoded again, no value moves past that centre.
 
+import { bytesOf } from "../../../base/arrays.ts";
 import { compress, type CompressOptions } from "../../../bounded/compress.ts";
 import { decompress } from "../../../bounded/decompress.ts";
 import { movesOnSecondTrip } from "../../../bounded/modes.ts";
 import type { DeviceOptions } from "../../../tensors/placement.ts";
 import { countOf, show } from "../../../tensors/shape.ts";
 import type { FloatArray, Tensor } from "../../../tensors/types.ts";
-import { elementSize, packAs, toFloats } from "../../elements.ts";
+import { elementSize, toFloats, viewAs } from "../../elements.ts";
 import { damagedChunk, type Frame, readFrame, writeFrame } from "./frame.ts";
 import { likelyFills, type Masking, maskInvalid, otherMarks, unmask } from "./masking.ts";
 import { pad, trim } from "./padding.ts";
@@ -71,14 +72,18 @@ export async function decodeChunk(
   settings: Settings,
   { device }: DeviceOptions = {},
 ): Promise<Bytes> {
-  const { type, floats } = settings;
   const frame = readFrame(stored, settings.shape);
   const { data, shape } = await decodeField(frame.streams[0], frame, settings, { device });
   await applyPatches(data, frame, { device });
-  const values = type === floats.name
-    ? new Uint8Array(data.buffer as ArrayBuffer, data.byteOffset, data.byteLength)
-    : packAs(type, data.length, (i) => data[i]);
-  return pad(settings, { shape, values, padding: frame.padding });
+  return pad(settings, { shape, values: storedBytes(data, settings), padding: frame.padding });
+}
+
+/** The bytes of `data` as the chunk's type, which holds each value exactly. */
+function storedBytes(data: FloatArray, { type, floats }: Settings): Bytes {
+  if (type === floats.name) return bytesOf(data) as Bytes;
+  const bytes = new Uint8Array(data.length * elementSize(type));
+  (viewAs(bytes, type) as Int32Array).set(data);
+  return bytes;
 }
 
 /** How to compress the field. The stream keeps the other values off the first fill of floats. */
@@ -97,7 +102,7 @@ async function streamOf(tensor: Tensor, options: CompressOptions): Promise<Uint8
 async function decodeField(
   stream: Uint8Array,
   masking: Masking,
-  { type, floats, shape: whole }: Settings,
+  { type, floats, mode, shape: whole }: Settings,
   { device }: DeviceOptions,
 ): Promise<Tensor> {
   if (stream.length === 0) return { data: new floats.array(0), shape: whole.map(() => 0) };
@@ -106,7 +111,10 @@ async function decodeField(
   if (!fits || !(data instanceof floats.array)) {
     throw damagedChunk(`its values are not those of a chunk of ${type} of shape ${show(whole)}`);
   }
-  if (type !== floats.name) { for (let i = 0; i < data.length; i++) data[i] = Math.round(data[i]); }
+  // On the grid, whole numbers have come back whole.
+  if (type !== floats.name && movesOnSecondTrip(mode)) {
+    for (let i = 0; i < data.length; i++) data[i] = Math.round(data[i]);
+  }
   unmask(data, masking);
   return { data, shape };
 }

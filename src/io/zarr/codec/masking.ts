@@ -25,7 +25,9 @@ export function maskInvalid(
   for (let i = 0; i < field.length; i++) {
     const value = field[i];
     if (!(value < Infinity)) continue;
-    if (value === MARK || value < validMin || value > validMax || fills.includes(value)) {
+    let isValid = value !== MARK && value >= validMin && value <= validMax;
+    for (let k = 0; k < fills.length; k++) isValid &&= value !== fills[k];
+    if (!isValid) {
       field[i] = MARK;
       // Boyer and Moore's vote: a value that most marks stand for ends as the mask.
       if (lead === 0) mask = value;
