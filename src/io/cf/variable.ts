@@ -5,7 +5,12 @@ import type { TensorInfo } from "../types.ts";
 
 /** An attribute's values: numbers or texts. Most have just one. */
 export type Attribute =
-  | { type: ElementType; values: readonly StoredValue[] }
+  | {
+    type: ElementType;
+    values: readonly StoredValue[];
+    /** Whether Zarr has its one value in a list. */
+    isList?: boolean;
+  }
   | {
     type: "text";
     values: readonly string[];
@@ -13,6 +18,8 @@ export type Attribute =
     isString?: boolean;
     /** Whether its one text is the JSON of a Zarr attribute that is neither numbers nor text. */
     isJson?: boolean;
+    /** Whether Zarr has its one value in a list. */
+    isList?: boolean;
   };
 
 /** Attributes by name. */

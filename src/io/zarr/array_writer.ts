@@ -14,7 +14,7 @@ import {
   packAs,
   type StoredValue,
 } from "../elements.ts";
-import { attributesToJson, numberToJson } from "./attributes.ts";
+import { attributesToJson, numberToJson, storedFill } from "./attributes.ts";
 import { decodeChunk, encodeChunk } from "./codec/chunk.ts";
 import { CODEC_NAME, codecTakes, configurationFor, settingsOf } from "./codec/settings.ts";
 import { DATA_TYPES } from "./data_types.ts";
@@ -86,8 +86,7 @@ export function arrayWriter(
 
 /** The array's `fill_value`, which is what a reader finds where nothing was written. */
 function fillOf(type: ElementType, { attributes }: Variable, { loss }: Storage): StoredValue {
-  const declared = attributes.get("_FillValue");
-  const fill = declared?.type === "text" ? undefined : declared?.values[0];
+  const fill = storedFill(type, attributes.get("_FillValue"));
   return castTo(type, fill ?? (type.startsWith("f") ? NaN : loss?.fills[0] ?? 0));
 }
 

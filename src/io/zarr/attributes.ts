@@ -1,10 +1,12 @@
 // Attributes as JSON, which has no types. A group's notes (`notes.ts`) say what they were.
 
 import { Buffer } from "node:buffer";
-import type { Attribute, Attributes } from "../cf/variable.ts";
-import type { VariableType } from "../dataset/types.ts";
+import { type Attribute, type Attributes, numbersOf } from "../cf/variable.ts";
+import type { Variable, VariableType } from "../dataset/types.ts";
 import { castTo, type ElementType, isElementType, type StoredValue } from "../elements.ts";
 import { formatJson, type Json, type JsonObject, parseJson } from "./json.ts";
+
+const FILL = "_FillValue";
 
 /** The type of each attribute: a number type, or `"text"`, `"string"` or `"json"`. */
 export type AttributeTypes = Record<string, string>;
@@ -19,14 +21,29 @@ export function typesOf(attributes: Attributes): AttributeTypes {
 
 /** The attributes of a group, or of an array of the type `owner`, as xarray expects them. */
 export function attributesToJson(attributes: Attributes, owner?: VariableType): JsonObject {
-  return Object.fromEntries(Array.from(attributes, ([name, attribute]) => {
-    const json = toJson(attribute);
-    if (name === "_FillValue" && owner?.startsWith("f") && typeof json === "number") {
-      return [name, Buffer.from(Float64Array.of(json).buffer).toString("base64")];
-    }
+  return Object.fromEntries([...attributes].flatMap(([name, attribute]) => {
+    const json = name === FILL && owner ? fillToJson(attribute, owner) : toJson(attribute);
+    if (json === undefined) return [];
     // As the string "NaN", xarray would take it for a second fill.
-    return [name, name === "missing_value" && Number.isNaN(json) ? null : json];
+    return [[name, name === "missing_value" && Number.isNaN(json) ? null : json]];
   }));
+}
+
+/** A `_FillValue` as a value of its variable's type, if it can be one. */
+export function storedFill(
+  owner: VariableType,
+  fill: Attribute | undefined,
+): StoredValue | undefined {
+  const values = numbersOf(fill);
+  return isElementType(owner) && values.length === 1 ? numberFromJson(owner, values[0]) : undefined;
+}
+
+/** The JSON text of a `_FillValue` that {@link attributesToJson} converts or leaves out. */
+export function oddFillOf({ type, attributes }: Variable): string | undefined {
+  const fill = attributes.get(FILL);
+  return !fill || fill.type === type && fill.values.length === 1
+    ? undefined
+    : formatJson(toJson(fill));
 }
 
 /** Each attribute with its noted type if it still fits that, and otherwise with the nearest one. */
@@ -37,10 +54,12 @@ export function attributesFromJson(
 ): Attributes {
   return new Map(
     Object.entries(json).map(([name, value]) => {
-      const isFill = name === "_FillValue" && owner !== undefined;
+      const isFill = name === FILL && owner !== undefined;
       const type = Object.hasOwn(noted, name) ? noted[name] : isFill ? owner : undefined;
       const plain = isFill && owner.startsWith("f") ? fromBase64(value) ?? value : value;
-      return [name, withType(plain, type) ?? withNearestType(plain)];
+      const attribute = withType(plain, type) ?? withNearestType(plain);
+      const isList = Array.isArray(value) && value.length === 1;
+      return [name, isList ? { ...attribute, isList } : attribute];
     }),
   );
 }
@@ -66,7 +85,7 @@ function toJson(attribute: Attribute): Json {
   const values = attribute.type === "text"
     ? [...attribute.values]
     : attribute.values.map((value) => numberToJson(attribute.type, value));
-  return values.length === 1 ? values[0] : values;
+  return values.length === 1 && !attribute.isList ? values[0] : values;
 }
 
 function withType(json: Json, type = ""): Attribute | undefined {
@@ -92,7 +111,15 @@ function withNearestType(json: Json): Attribute {
   return attribute ?? { type: "text", values: [formatJson(json)], isJson: true };
 }
 
-/** xarray writes the `_FillValue` of floats as the bytes of a double. */
+/** xarray opens no store that has a fill in another form. That of floats is a double in base64. */
+function fillToJson(attribute: Attribute, owner: VariableType): Json | undefined {
+  const fill = storedFill(owner, attribute);
+  if (fill === undefined) return undefined;
+  return owner.startsWith("f")
+    ? Buffer.from(Float64Array.of(Number(fill)).buffer).toString("base64")
+    : numberToJson(owner as ElementType, fill);
+}
+
 function fromBase64(json: Json): number | undefined {
   const isDouble = typeof json === "string" && /^[\w+/]{11}=$/.test(json);
   return isDouble ? Buffer.from(json, "base64").readDoubleLE() : undefined;

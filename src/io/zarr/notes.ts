@@ -2,7 +2,7 @@
 
 import { basename, dirname } from "node:path/posix";
 import type { Dataset, Group } from "../dataset/types.ts";
-import { type AttributeTypes, typesOf } from "./attributes.ts";
+import { type AttributeTypes, oddFillOf, typesOf } from "./attributes.ts";
 import { formatJson, isObject, type JsonObject, parseJson } from "./json.ts";
 
 /** xarray hides a group's attributes whose names start with `_nc`. */
@@ -13,8 +13,14 @@ export interface Notes {
   attributes: AttributeTypes;
   groups: string[];
   dimensions: { name: string; length: number; unlimited: boolean }[];
-  /** With the whole path of each dimension. */
-  variables: { name: string; dimensions: readonly string[]; attributes: AttributeTypes }[];
+  variables: {
+    name: string;
+    /** The whole path of each. */
+    dimensions: readonly string[];
+    attributes: AttributeTypes;
+    /** The JSON text of a `_FillValue` that is not one number of the variable's own type. */
+    fill?: string;
+  }[];
 }
 
 /** The path of the group that holds a group, a dimension or a variable. */
@@ -31,9 +37,12 @@ export function notesToJson(dataset: Dataset, group: Group): JsonObject {
     attributes: typesOf(group.attributes),
     groups: within(dataset.groups).map(({ name }) => name),
     dimensions: within(dataset.dimensions),
-    variables: within(dataset.variables).map(({ name, dimensions, attributes }) => (
-      { name, dimensions, attributes: typesOf(attributes) }
-    )),
+    variables: within(dataset.variables).map((variable) => ({
+      name: variable.name,
+      dimensions: variable.dimensions,
+      attributes: typesOf(variable.attributes),
+      fill: oddFillOf(variable),
+    })),
   };
   return { [NOTES]: parseJson(JSON.stringify(notes)) };
 }

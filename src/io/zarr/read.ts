@@ -9,7 +9,7 @@ import { codecsOf, dataTypeNameOf, formatOf } from "./array_format.ts";
 import { ArrayReader } from "./array_reader.ts";
 import { attributesFromJson } from "./attributes.ts";
 import { Dimensions } from "./dimensions.ts";
-import { isObject, type JsonObject } from "./json.ts";
+import { isObject, type JsonObject, parseJson } from "./json.ts";
 import { type Node, nodesIn } from "./nodes.ts";
 import { NOTES, type Notes, notesFromJson, parentOf } from "./notes.ts";
 
@@ -124,7 +124,11 @@ function variableOf(
   ));
   // Version 2 has one fill, which xarray takes both for what is unwritten and for what is missing.
   const fill = version === 2 && isElementType(type) ? metadata.fill_value ?? null : null;
-  const json = { ...fill !== null && { _FillValue: fill }, ...without(attributes, AXIS_NAMES) };
+  const json = {
+    ...fill !== null && { _FillValue: fill },
+    ...without(attributes, AXIS_NAMES),
+    ...noted?.fill !== undefined && { _FillValue: parseJson(noted.fill) },
+  };
   return {
     name,
     type,

@@ -1,6 +1,7 @@
 // Stores that fewbits writes, and reads back.
 
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { scratch } from "../support.ts";
 import { attributesOf, bytesOf, load, save, waves } from "./support.ts";
 
@@ -89,6 +90,36 @@ Deno.test("a dataset comes back with every group, dimension, attribute and type"
   );
   const root = JSON.parse(Deno.readTextFileSync(dir.path("a.zarr/zarr.json")));
   assert.deepEqual(root.consolidated_metadata.metadata["sea/code"].dimension_names, ["x", "x"]);
+});
+
+Deno.test("a fill of another type is given as xarray takes it, and comes back as it was", async () => {
+  using dir = scratch();
+  for (
+    const [type, data, fill, given] of [
+      ["f32", new Float32Array(2), ["i16", -999], "AAAAAAA4j8A="],
+      ["i16", new Int16Array(2), ["text", "-999"], -999],
+      ["i16", new Int16Array(2), ["f32", NaN], undefined],
+      ["char", new Uint8Array(2), ["text", " "], undefined],
+      ["string", ["a", ""], ["string", ""], undefined],
+    ]
+  ) {
+    const written = variable("a", type, ["sea/x"], data, { attributes: { _FillValue: fill } });
+    await save(dir.path("a.zarr"), only(written), { overwrite: true });
+    const { attributes } = JSON.parse(Deno.readTextFileSync(dir.path("a.zarr/a/zarr.json")));
+    assert.equal(attributes._FillValue, given);
+    const { dataset: { variables: [back] } } = await load(dir.path("a.zarr"));
+    assert.deepEqual(back.attributes, written.attributes);
+  }
+});
+
+Deno.test("the store that version 1 of the codec wrote still reads the same", async () => {
+  const { dataset, values } = await load(join(import.meta.dirname, "codec_v1.zarr"));
+  assert.deepEqual(dataset.dimensions, [{ name: "x", length: 7, unlimited: true }]);
+  assert.deepEqual(dataset.variables[0].attributes, attributesOf({ _FillValue: ["f32", -999] }));
+  assert.deepEqual(values, {
+    floats: bytesOf(Float32Array.of(0.625, -999, 2.5, -999, 50.125, NaN, 3.375)),
+    integers: bytesOf(Int16Array.of(-5, 1, 0, 5, -32768, 10, 14)),
+  });
 });
 
 Deno.test("a damaged chunk names its variable, and boxes elsewhere still read", async () => {
