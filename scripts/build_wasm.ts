@@ -8,7 +8,7 @@ const FOLDER = new URL("../wasm/", import.meta.url);
 const MODULE = new URL("../src/bounded/cpu/wasm.generated.ts", import.meta.url);
 
 const FLAGS = [
-  ...["--target=wasm32", "-std=c17", "-O2", "-msimd128", "-mbulk-memory", "-nostdlib"],
+  ...["--target=wasm32", "-std=c23", "-O2", "-msimd128", "-mbulk-memory", "-nostdlib"],
   ...["-fwrapv", "-ffp-contract=off", "-fno-strict-aliasing", "-fvisibility=hidden"],
   ...["-Wall", "-Werror", "-Wl,--no-entry,--export-dynamic,--strip-all"],
 ];

@@ -5,7 +5,6 @@
 
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 typedef uint8_t u8;

@@ -1,6 +1,6 @@
 // Takes arrays through a grid. It is the twin of `index` and `value` in src/bounded/grid.ts.
 
-#include "common.h"
+#include "float_types.h"
 
 /** Magnitudes from the pattern `start` on, in cells of `width` floats, numbered from `index`. */
 typedef struct {
@@ -20,16 +20,6 @@ typedef struct {
   /** One more follows the last, and starts past all magnitudes and cells. */
   Segment segments[];
 } Grid;
-
-/** The facts of a float type. They are constants wherever a function is inlined. */
-typedef struct {
-  i32 bytes, mantissaBits;
-  u64 sign, infinity;
-} Type;
-
-static const Type F16 = {2, 10, 0x8000, 0x7c00};
-static const Type F32 = {4, 23, 0x80000000, 0x7f800000};
-static const Type F64 = {8, 52, 1ull << 63, 0x7ffull << 52};
 
 INLINE bool isFill(const Grid *grid, u64 bits) {
   return ((bits ^ grid->holes[0].bits) & grid->fillMask) == 0;
@@ -95,9 +85,7 @@ INLINE u64 valueOf(const Grid *grid, Type type, i64 index) {
 
 INLINE u32 toLimbsOf(Type type, const Grid *restrict grid, const u8 *values, i32 count, i32 *limbs) {
   for (i32 i = 0; i < count; i++) {
-    u64 bits = 0;
-    __builtin_memcpy(&bits, values + i * type.bytes, type.bytes);
-    u64 index = indexOf(grid, type, bits);
+    u64 index = indexOf(grid, type, patternAt(type, values, i));
     limbs[i] = index;
     if (type.bytes == 8) limbs[count + i] = (index + 0x80000000) >> 32;
   }
@@ -109,7 +97,7 @@ INLINE u32 fromLimbsOf(
 ) {
   for (i32 i = 0; i < count; i++) {
     u64 bits = valueOf(grid, type, low[i] + (type.bytes == 8 ? (i64)high[i] << 32 : 0));
-    __builtin_memcpy(values + i * type.bytes, &bits, type.bytes);
+    setPattern(type, values, i, bits);
   }
   return count * type.bytes;
 }

@@ -6,6 +6,7 @@ import type { Batch } from "./batches.ts";
 import type { Range } from "./bound.ts";
 import type { Coder, Survey } from "./coder.ts";
 import type { Grid } from "./grid.ts";
+import type { BoundedInput } from "./input.ts";
 import type { StreamWriter } from "./stream.ts";
 
 /** Reports that so much more of a pass is done, as a fraction of the pass. */
@@ -13,6 +14,10 @@ export type PassMeter = (fraction: number) => ReturnType<Advance>;
 
 /** The values of a field, and the passes that can be made over them. */
 export interface FieldValues {
+  /** The values on the host, downloaded if need be. */
+  onHost(): Promise<FloatArray>;
+  /** The values of another field, on the same back end. */
+  open(input: BoundedInput): Promise<FieldValues>;
   /** The extremes of the finite values other than `fillValue`. */
   range(fillValue?: number): Promise<Range>;
   /** The values at `positions`, and zeros where those lie past the end. */

@@ -94,6 +94,11 @@ export class BitReader {
     return value;
   }
 
+  /** One of `choices`, by its number. */
+  oneOf<T>(what: string, choices: readonly T[]): T {
+    return choices[this.within(what, 0, choices.length - 1)];
+  }
+
   integer(order = 0): number {
     const folded = this.natural(order);
     return folded % 2 ? -(folded + 1) / 2 : folded / 2;

@@ -22,8 +22,10 @@ import {
   wholeBatches,
 } from "./batches.ts";
 import { CpuDecoder } from "./cpu/decoder.ts";
+import { Threads } from "./cpu/threads.ts";
 import { GpuDecoder } from "./gpu/decoder.ts";
 import type { Header } from "./header.ts";
+import { codedPartOf, withRemainders } from "./lattice/decoder.ts";
 import { type Region, type Selection, selectionOf } from "./region.ts";
 import { openStream } from "./stream.ts";
 
@@ -78,20 +80,23 @@ export async function decompress(
   const selection = selectionOf(shape, region);
   const chunks = selection.chunksIn(chunking);
   const workload = Math.min(chunks.length * countOf(chunking.chunk), countOf(shape));
+  using threads = new Threads(workload);
   const field = await run<Downloaded, GpuTensor>({
     action,
     operands: [stream.source],
     options,
     workload,
     async definition(task) {
-      using decoder = new CpuDecoder(stream, workload);
+      const decoder = withRemainders(stream, new CpuDecoder(codedPartOf(stream), threads), threads);
       return await decodeStacked(header, selection, chunks, decoder, task);
     },
     async kernels(job, output) {
-      const decoder = await GpuDecoder.open(job, stream);
-      if (region !== undefined) return await decodeStacked(header, selection, chunks, decoder, job);
+      const decoder = await GpuDecoder.open(job, codedPartOf(stream));
       const batches = wholeBatches(chunking, decoder.mostChunks);
-      if (!areRuns(batches)) return await decodeStacked(header, selection, chunks, decoder, job);
+      if (region !== undefined || header.lattice || !areRuns(batches)) {
+        const whole = withRemainders(stream, decoder, threads);
+        return await decodeStacked(header, selection, chunks, whole, job);
+      }
 
       // Each batch is a run of the field, so the kernels write it straight to its place.
       const size = countOf(shape) * type.bytes;

@@ -24,7 +24,7 @@ export class Encoder {
     readonly values: FieldValues,
     /** The grid that keeps the bound by itself. */
     readonly grid: Grid,
-    private readonly advance: PassMeter,
+    readonly advance: PassMeter,
   ) {}
 
   /** The stream of the bit-packing coder. It takes one pass. */

@@ -7,6 +7,7 @@ import { type Asked, BOUND_KINDS } from "./bound.ts";
 import type { Coder } from "./coder.ts";
 import { FastCoder } from "./fast/coder.ts";
 import { canBeNanHole, Grid, type GridSpec } from "./grid.ts";
+import { type Lattice, readLattice, writeLattice } from "./lattice/lattice.ts";
 import { SmallCoder } from "./small/coder.ts";
 import { SmoothCoder } from "./smooth/coder.ts";
 import { FINER } from "./smooth/settings.ts";
@@ -29,11 +30,12 @@ const MODELLED = 1;
 const NAN_PAYLOAD = 2;
 const RANGE = 4;
 const WAVELET = 8;
+const LATTICE = 16;
 
 /** For each version of the stream, from 1, the highest mode and set of flags that it can have. */
 const VERSIONS = [
   { mode: 1, flags: MODELLED | NAN_PAYLOAD },
-  { mode: 3, flags: MODELLED | NAN_PAYLOAD | RANGE | WAVELET },
+  { mode: 3, flags: MODELLED | NAN_PAYLOAD | RANGE | WAVELET | LATTICE },
 ];
 /** The latest version that this code reads. */
 export const LATEST_VERSION = VERSIONS.length;
@@ -47,6 +49,8 @@ export interface Header {
   asked: Asked;
   grid: GridSpec;
   coder: Coder;
+  /** If there is one, it takes the place of the grid's cells, and the coder has its indexes. */
+  lattice?: Lattice;
 }
 
 /** The earliest version of the stream that can hold `header`, so that the most readers open it. */
@@ -55,14 +59,20 @@ export function versionOf(header: Header): number {
   return VERSIONS.findIndex((most) => mode <= most.mode && flags <= most.flags) + 1;
 }
 
-function flagsOf({ grid, coder }: Header): number {
+function flagsOf({ grid, coder, lattice }: Header): number {
   return (coder instanceof SmallCoder ? MODELLED : 0) | (grid.nanPayload ? NAN_PAYLOAD : 0) |
-    (grid.range ? RANGE : 0) | (coder instanceof SmoothCoder ? WAVELET : 0);
+    (grid.range ? RANGE : 0) | (coder instanceof SmoothCoder ? WAVELET : 0) |
+    (lattice ? LATTICE : 0);
+}
+
+/** Makes up for the shorter codes of some kinds of bound, so that none costs more than `abs: 0`. */
+function paddingFor({ kind }: Asked): number {
+  return [4, 2, 2, 0][BOUND_KINDS.indexOf(kind)];
 }
 
 /** The words of a header. */
 export function writeHeader(header: Header): Uint32Array {
-  const { shape, mode, asked, grid, coder } = header;
+  const { shape, mode, asked, grid, coder, lattice } = header;
   const writer = new BitWriter();
   writer.natural(TYPES.indexOf(grid.type));
   writer.natural(MODE_NAMES.indexOf(mode));
@@ -82,6 +92,10 @@ export function writeHeader(header: Header): Uint32Array {
     }
   }
   if (coder instanceof SmoothCoder) writer.natural(grid.finer!);
+  if (lattice) {
+    writer.bits(0, paddingFor(asked));
+    writeLattice(writer, grid.type, lattice);
+  }
   coder.write(writer);
   return writer.words();
 }
@@ -89,11 +103,9 @@ export function writeHeader(header: Header): Uint32Array {
 /** Reads what {@link writeHeader} wrote. Throws `Malformed` if no field could have it. */
 export function readHeader(reader: BitReader, version: number): Header {
   const most = VERSIONS[version - 1];
-  const oneOf = <T>(what: string, choices: readonly T[]): T =>
-    choices[reader.within(what, 0, choices.length - 1)];
-  const type = oneOf("the type", TYPES);
-  const mode = oneOf("the mode", MODE_NAMES.slice(0, most.mode + 1));
-  const asked = { kind: oneOf("the kind of bound", BOUND_KINDS), value: reader.double() };
+  const type = reader.oneOf("the type", TYPES);
+  const mode = reader.oneOf("the mode", MODE_NAMES.slice(0, most.mode + 1));
+  const asked = { kind: reader.oneOf("the kind of bound", BOUND_KINDS), value: reader.double() };
   const bound = reader.double();
   const [floor, fillValue] = [0, 1].map(() => reader.bits(1) ? reader.double() : undefined);
   const isValue = (value: number): boolean => Number.isFinite(type.round(value));
@@ -115,6 +127,14 @@ export function readHeader(reader: BitReader, version: number): Header {
   }
   const grid: GridSpec = { type, bound, floor, fillValue, nanPayload };
   if (flags & RANGE) grid.range = readRange(reader, grid);
+  if (flags & LATTICE) {
+    if (type === F16 || (flags & (MODELLED | WAVELET)) !== MODELLED) {
+      throw new Malformed("its lattice does not suit its type or its coder");
+    }
+    reader.bits(paddingFor(asked));
+    const lattice = readLattice(reader, type);
+    return { shape, mode, asked, grid, lattice, coder: SmallCoder.read(reader, F32, shape) };
+  }
   if (flags & WAVELET) {
     if (flags & MODELLED) throw new Malformed("it names two coders");
     grid.finer = reader.within("the fineness of its grid", ...FINER);

@@ -3,6 +3,7 @@
 import { smallestStream } from "./best.ts";
 import { type Encoder, FEWEST_TO_MODEL, type StreamBytes } from "./encoder.ts";
 import type { CompressMode } from "./header.ts";
+import { orOnLattice } from "./lattice/choose.ts";
 import { fitSmoothCoder, type SmoothFit } from "./smooth/fit_coder.ts";
 
 /** How a mode makes its stream. */
@@ -24,19 +25,21 @@ export const MODES: Readonly<Record<CompressMode, Mode>> = {
     passes: 1,
     keepsRange: true,
     keepsToGrid: false,
-    async encode(encoder) {
-      const fit = await smoothFitOf(encoder);
-      return (fit && await encoder.smooth(fit)) ?? await encoder.small();
-    },
+    encode: (encoder) =>
+      orOnLattice(encoder, async () => {
+        const fit = await smoothFitOf(encoder);
+        return (fit && await encoder.smooth(fit)) ?? await encoder.small();
+      }),
   },
   best: {
     passes: 3,
     keepsRange: true,
     keepsToGrid: false,
-    async encode(encoder) {
-      const fit = await smoothFitOf(encoder);
-      return await (fit ? smallestStream(encoder, fit) : encoder.small());
-    },
+    encode: (encoder) =>
+      orOnLattice(encoder, async () => {
+        const fit = await smoothFitOf(encoder);
+        return await (fit ? smallestStream(encoder, fit) : encoder.small());
+      }),
   },
 };
 

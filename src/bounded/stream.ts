@@ -9,13 +9,17 @@ import { borrow, type Source } from "../tensors/source.ts";
 import { BitReader, Malformed } from "./bits.ts";
 import type { Chunking } from "./chunking.ts";
 import { type Header, LATEST_VERSION, readHeader, versionOf, writeHeader } from "./header.ts";
+import { mostRemainderWords } from "./lattice/passes.ts";
 import { limbCount } from "./limbs.ts";
 
 const MAGIC = [0x46, 0x57, 0x42]; // "FWB"
 /** The magic with the version, the checksum of the header, and its length. */
 const FIXED_WORDS = 3;
 
-/** A stream whose header is sound. Packet `n · limbs + p` holds limb `p` of chunk `n`. */
+/**
+ * A stream whose header is sound. Packet `n · limbs + p` holds limb `p` of chunk `n`. With a lattice,
+ * packet `n` holds the chunk's indexes, and packet `chunks + n` its remainders.
+ */
 export interface Stream {
   header: Header;
   /** The checksum of each packet. It is a copy, so that any later change to the bytes shows. */
@@ -52,6 +56,10 @@ export function hasPlainPacket(chunking: Chunking, type: FloatType, lengths: Uin
   });
 }
 
+function packetCount({ coder, grid, lattice }: Header): number {
+  return coder.chunking.chunks * (lattice ? 2 : limbCount(grid.type));
+}
+
 /** Collects the packets of a stream in order. At no time does it hold two copies of them all. */
 export class StreamWriter {
   /** The length of each packet in words, for the encoder to fill in. */
@@ -65,7 +73,7 @@ export class StreamWriter {
   constructor(header: Header) {
     this.#version = versionOf(header);
     this.#header = writeHeader(header);
-    this.lengths = new Uint32Array(header.coder.chunking.chunks * limbCount(header.grid.type));
+    this.lengths = new Uint32Array(packetCount(header));
     this.checksums = new Uint32Array(this.lengths.length);
   }
 
@@ -78,6 +86,18 @@ export class StreamWriter {
     const before = this.#pieces.length === 0 ? this.#headerWords : 0;
     this.#pieces.push(new Uint32Array(before + words));
     return this.#pieces.at(-1)!.subarray(before);
+  }
+
+  /** Adds the next `packets`, which are numbered from `first`. */
+  append(first: number, packets: readonly Uint32Array[]): void {
+    const room = this.reserve(packets.reduce((sum, { length }) => sum + length, 0));
+    let at = 0;
+    for (const [i, words] of packets.entries()) {
+      this.lengths[first + i] = words.length;
+      this.checksums[first + i] = checksum(words);
+      room.set(words, at);
+      at += words.length;
+    }
   }
 
   /** The whole stream. */
@@ -179,19 +199,18 @@ export function packetOf({ words, offsets }: Stream, n: number): Uint32Array {
 /** Throws unless `actual` is the checksum that the table has for `packet`. */
 export function verifyPacket({ header, checksums }: Stream, packet: number, actual: number): void {
   if (actual === checksums[packet]) return;
-  const chunk = Math.floor(packet / limbCount(header.grid.type));
-  throw corrupt(
-    "decompress",
-    `chunk ${chunk} of ${header.coder.chunking.chunks} fails its checksum`,
-  );
+  const { chunks } = header.coder.chunking;
+  const chunk = header.lattice ? packet % chunks : Math.floor(packet / limbCount(header.grid.type));
+  throw corrupt("decompress", `chunk ${chunk} of ${chunks} fails its checksum`);
 }
 
 function locatePackets(
-  { coder: { chunking }, grid: { type, finer }, shape }: Header,
+  header: Header,
   table: Uint32Array,
   start: number,
 ): Float64Array {
-  if (table.length !== 2 * chunking.chunks * limbCount(type)) {
+  const { coder: { chunking }, grid: { type, finer }, shape, lattice } = header;
+  if (table.length !== 2 * packetCount(header)) {
     throw new Malformed(
       `its header claims the shape ${show(shape)}, which its chunks cannot hold`,
     );
@@ -199,10 +218,12 @@ function locatePackets(
   if (finer && hasPlainPacket(chunking, type, table.subarray(0, table.length / 2))) {
     throw new Malformed("a chunk is impossibly long");
   }
-  const longest = plainWords(type, countOf(chunking.chunk));
+  const count = countOf(chunking.chunk);
   const offsets = new Float64Array(table.length / 2 + 1);
   offsets[0] = start;
   for (let packet = 0; 2 * packet < table.length; packet++) {
+    const ofRemainders = lattice && packet >= chunking.chunks;
+    const longest = ofRemainders ? mostRemainderWords(count) : plainWords(type, count);
     if (table[packet] > longest) throw new Malformed("a chunk is impossibly long");
     offsets[packet + 1] = offsets[packet] + table[packet];
   }

@@ -129,7 +129,7 @@ testOnBoth("a constant field comes back exactly, and a step keeps the bound", as
   const constant = { data: new Float32Array(600).fill(0.7), shape: [20, 30] };
   const bytes = await assertWavelet(constant, { abs: 0.25 }, device);
   assertSameBytes((await decompress(bytes, { device })).data, constant.data);
-  const steps = scaled(hills([8, 9, 10], { noise: 3 }), Math.sign);
+  const steps = scaled(hills([8, 9, 10], { noise: 3 }), (x) => Math.sign(x) - x / 1e4);
   await assertWavelet(steps, { rel: 1e-5 }, device);
 });
 
@@ -210,7 +210,7 @@ Deno.test("the best mode is within a few bytes of the better coder", async () =>
 
 Deno.test("the best mode tries both coders where its sample misses all that is hard", async () => {
   const shape = [500, 500];
-  const island = (_, i) => i < 40 * 500 && i % 500 < 40 ? Math.sin(i * i) > 0 : 0;
+  const island = (_, i) => i < 40 * 500 && i % 500 < 40 ? Math.max(Math.sin(i * i), 0) : 0;
   const field = scaled(hills(shape), island);
   const [smooth, best] = await Promise.all(
     SMOOTH_MODES.map((mode) => compress(field, { rel: 1e-3, mode, ...CPU })),

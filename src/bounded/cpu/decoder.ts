@@ -8,24 +8,21 @@ import { fromLimbs, limbCount } from "../limbs.ts";
 import { asDamage, checksum, packetOf, type Stream, verifyPacket } from "../stream.ts";
 import { type ChunkLimb, chunkLimbs, mostChunksOnCpu } from "./batches.ts";
 import { CpuPackets } from "./packets.ts";
-import { Threads } from "./threads.ts";
+import type { Threads } from "./threads.ts";
 
 /** Decodes stacked batches, each before the promise of `decode` settles. */
-export class CpuDecoder implements StreamDecoder, Disposable {
+export class CpuDecoder implements StreamDecoder {
   readonly mostChunks: number;
   readonly overlap: number;
   readonly #grid: Grid;
-  readonly #threads: Threads;
   readonly #packets: CpuPackets;
 
-  /** A decoder for about `count` of the values of `stream`. */
-  constructor(private readonly stream: Stream, count: number) {
+  constructor(private readonly stream: Stream, threads: Threads) {
     const { grid, coder } = stream.header;
     this.#grid = new Grid(grid);
-    this.#threads = new Threads(count);
-    this.#packets = new CpuPackets(grid.type, coder, this.#threads);
+    this.#packets = new CpuPackets(grid.type, coder, threads);
     this.mostChunks = mostChunksOnCpu(coder.chunking);
-    this.overlap = this.#threads.overlap;
+    this.overlap = threads.overlap;
   }
 
   async decode(batch: Batch, values: Uint8Array): Promise<void> {
@@ -43,10 +40,6 @@ export class CpuDecoder implements StreamDecoder, Disposable {
     } catch (error) {
       throw asDamage("decompress", error);
     }
-  }
-
-  [Symbol.dispose](): void {
-    this.#threads[Symbol.dispose]();
   }
 
   settle(): Promise<void> {

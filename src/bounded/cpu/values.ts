@@ -10,8 +10,8 @@ import type { Chunking } from "../chunking.ts";
 import type { Coder, Survey } from "../coder.ts";
 import type { Grid } from "../grid.ts";
 import type { BoundedInput } from "../input.ts";
-import { toLimbs } from "../limbs.ts";
-import { checksum, type StreamWriter } from "../stream.ts";
+import { limbCount, toLimbs } from "../limbs.ts";
+import type { StreamWriter } from "../stream.ts";
 import { type ChunkLimb, chunkLimbs, mostChunksOnCpu } from "./batches.ts";
 import { CpuPackets } from "./packets.ts";
 import { Threads } from "./threads.ts";
@@ -23,6 +23,14 @@ export class CpuValues implements FieldValues {
 
   constructor(private readonly input: BoundedInput) {
     this.data = hostValues(input.operand);
+  }
+
+  onHost(): Promise<FloatArray> {
+    return Promise.resolve(this.data);
+  }
+
+  open(input: BoundedInput): Promise<FieldValues> {
+    return Promise.resolve(new CpuValues(input));
   }
 
   range(fillValue?: number): Promise<Range> {
@@ -44,20 +52,8 @@ export class CpuValues implements FieldValues {
     using threads = new Threads(this.input.count);
     const packets = new CpuPackets(grid.type, coder, threads);
     await this.#eachBatch(grid, coder.chunking, threads, advance, {
-      async visit({ packet, indexes, limb, extents }): Promise<Uint32Array> {
-        const words = await packets.encode(indexes, limb, extents);
-        writer.lengths[packet] = words.length;
-        writer.checksums[packet] = checksum(words);
-        return words;
-      },
-      collect(coded): void {
-        const room = writer.reserve(coded.reduce((sum, { length }) => sum + length, 0));
-        let at = 0;
-        for (const words of coded) {
-          room.set(words, at);
-          at += words.length;
-        }
-      },
+      visit: ({ indexes, limb, extents }) => packets.encode(indexes, limb, extents),
+      collect: ({ chunks }, coded) => writer.append(chunks[0] * limbCount(grid.type), coded),
     });
   }
 
@@ -67,7 +63,10 @@ export class CpuValues implements FieldValues {
     chunking: Chunking,
     { overlap }: Threads,
     advance: PassMeter,
-    { visit, collect }: { visit(limb: ChunkLimb): T | Promise<T>; collect?(results: T[]): void },
+    { visit, collect }: {
+      visit(limb: ChunkLimb): T | Promise<T>;
+      collect?(batch: Batch, results: T[]): void;
+    },
   ): Promise<void> {
     const batches = stackedBatches(chunking, allChunks(chunking), mostChunksOnCpu(chunking));
     const visitAll = async (batch: Batch): Promise<[Batch, T[]]> => {
@@ -75,7 +74,7 @@ export class CpuValues implements FieldValues {
       return [batch, await Promise.all(chunkLimbs(chunking, batch, limbs).map(visit))];
     };
     for await (const [batch, results] of overlapping(batches, overlap, visitAll)) {
-      collect?.(results);
+      collect?.(batch, results);
       await advance(batch.chunks.length / chunking.chunks);
     }
   }

@@ -49,7 +49,10 @@ export class GpuValues implements FieldValues, TypedBytes {
     return new GpuValues(job, type, count, uploads ? await job.upload(bytes) : bytes, host);
   }
 
-  /** The values on the host, downloaded if need be. */
+  open(input: BoundedInput): Promise<FieldValues> {
+    return GpuValues.open(this.job, input, 2);
+  }
+
   async onHost(): Promise<FloatArray> {
     return this.host ?? arrayOf(this.type.name, await this.job.read(this.bytes as Span));
   }
