@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describeFormat, formatNames } from "../../mod.ts";
 
 /** The npm package that holds the libraries, built for Linux on x86-64 without fused multiply-add. */
-export const GGML_PACKAGE = "@node-llama-cpp/linux-x64-vulkan@3.21.1";
+export const GGML_PACKAGE = "@node-llama-cpp/linux-x64-vulkan@3.22.3";
 
 /** The number in ggml's `enum ggml_type` of each format that both ggml and fewbits have. */
 export const GGML_TYPES: Readonly<Record<string, number>> = Object.fromEntries(

@@ -16,15 +16,17 @@ function fromBfloat(bits: number): number {
   return scratch.getFloat32(0);
 }
 
-interface FloatFormat {
+/** What tells one float format from another. */
+export interface FloatFormat {
   name: string;
-  ggmlType: number;
+  ggmlType?: number;
   valueBytes: number;
   get(view: DataView, at: number): number;
   set(view: DataView, at: number, value: number): void;
 }
 
-function floatFormat({ name, ggmlType, valueBytes, get, set }: FloatFormat): FloatTraits {
+/** The traits of such a format. */
+export function floatFormat({ name, ggmlType, valueBytes, get, set }: FloatFormat): FloatTraits {
   return {
     kind: "blocks",
     format: { name },

@@ -2,6 +2,7 @@
 
 import type { Traits } from "./traits.ts";
 import { bf16, f16, f32 } from "./floats.ts";
+import { f8_e4m3, f8_e5m2 } from "./fp8.ts";
 import { iq4_nl } from "./ggml/iq4_nl.ts";
 import { iq4_xs } from "./ggml/iq4_xs.ts";
 import { mxfp4 } from "./ggml/mxfp4.ts";
@@ -28,6 +29,8 @@ const TABLE: readonly Definition[] = [
   fixed(f32),
   fixed(f16),
   fixed(bf16),
+  fixed(f8_e4m3),
+  fixed(f8_e5m2),
   fixed(q4_0),
   fixed(q4_1),
   fixed(q5_0),

@@ -47,8 +47,8 @@ export interface BitField {
 /** A format whose rows are sequences of self-contained blocks. */
 interface GgmlTraits extends CommonTraits {
   readonly kind: "blocks";
-  /** Its `ggml_type`, which is also its type in a GGUF file. */
-  readonly ggmlType: number;
+  /** Its `ggml_type`, which is also its type in a GGUF file, if ggml has it. */
+  readonly ggmlType?: number;
   readonly blockSize: number;
   readonly blockBytes: number;
   /** Fills `values` from whole blocks. */

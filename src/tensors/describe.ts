@@ -58,7 +58,7 @@ export function describeFormat(format: Format): FormatDescription {
     family: traits.family,
     blockSize: wholeRow ? "row" : blockSize,
     bitsPerWeight: 8 * arrayBytes(traits, regular) / (regular.rows * regular.cols),
-    ...traits.kind === "blocks" &&
+    ...traits.kind === "blocks" && traits.ggmlType !== undefined &&
       { ggml: { type: traits.ggmlType, blockBytes: traits.blockBytes } },
   };
 }

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { dequantize, describeFormat, formatNames, quantize } from "../../mod.ts";
 import { gpu, hardware, testOnBoth, testOnGpu, testOption } from "../support/backends.ts";
 import { assertSame, decibels, roundTrip, sqnr } from "../support/checks.ts";
-import { edgeCases, gaussian, uniformStream } from "../support/inputs.ts";
+import { edgeCases, gaussian, uniformStream, withinRange } from "../support/inputs.ts";
 import { loadGgmlVectors, loadSamples, sha256, squaredError } from "../support/vectors.ts";
 
 const vectors = loadGgmlVectors();
@@ -25,7 +25,7 @@ for (const format of FORMATS) {
 for (const format of BY_RULE) {
   testOnBoth(`${format} writes ggml's bytes`, async (device) => {
     assertSame(
-      (await quantize(edgeCases(), format, { device })).data,
+      (await quantize(withinRange(format, edgeCases()), format, { device })).data,
       vectors[format].edgeCases.data,
     );
   });
@@ -38,7 +38,7 @@ for (const format of BY_RULE) {
       const steps = 2 ** Math.floor(12 * random());
       for (let i = at; i < at + 32; i++) data[i] = scale * Math.round(data[i] * steps) / steps;
     }
-    const tensor = { data, shape: [64, 2048] };
+    const tensor = withinRange(format, { data, shape: [64, 2048] });
     const expected = await quantize(tensor, format, { device: "cpu" });
     assertSame((await quantize(tensor, format, { device })).data, expected.data);
   });

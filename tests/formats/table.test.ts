@@ -13,16 +13,19 @@ import {
 } from "../../mod.ts";
 import { testOnBoth, testOnGpu, testOption } from "../support/backends.ts";
 import { assertSame, assertSameTensor, matrix, roundTrip, sqnr } from "../support/checks.ts";
-import { edgeCases, heavyTailed } from "../support/inputs.ts";
+import { edgeCases, heavyTailed, withinRange } from "../support/inputs.ts";
 import { squaredError } from "../support/vectors.ts";
 import { warningsOf } from "../support/warnings.ts";
 
 const weights = matrix(20, 512, 2, heavyTailed);
 const VARIANTS = [{ name: "nf4", doubleQuant: true }, { name: "int4", symmetric: false }];
+/** Their scales, or the floats themselves, have three bits of fraction or fewer. */
+const COARSE = ["mxfp4", "nvfp4", "f8_e4m3", "f8_e5m2"];
 
 for (const format of [...formatNames, ...VARIANTS]) {
   const name = typeof format === "string" ? format : Object.values(format).join(" ");
   const { family, blockSize, ggml } = describeFormat(format);
+  const awkward = withinRange(name, edgeCases());
 
   testOnGpu(`${name} agrees with its plain definition`, async (device) => {
     const expected = await quantize(weights, format, { device: "cpu" });
@@ -43,18 +46,18 @@ for (const format of [...formatNames, ...VARIANTS]) {
     // Double quantization shifts every scale by their mean, so there no block stands alone.
     const tolerance = format.doubleQuant
       ? () => 0.03
-      : (x) => (name === "mxfp4" ? 0.1 : 0.01) * Math.abs(x);
+      : (x) => (COARSE.includes(name) ? 0.1 : 0.01) * Math.abs(x);
     const withinRows = name === "dynamic8" ? { name, blockSize: 512 } : format;
     const back = await roundTrip({ data, shape: [16, 512] }, withinRows, { device });
     back.forEach((value, i) => {
       assert(Math.abs(value - data[i]) <= tolerance(data[i]), `${value} at ${i}`);
     });
-    assert((await roundTrip(edgeCases(), format, { device })).every(Number.isFinite));
+    assert((await roundTrip(awkward, format, { device })).every(Number.isFinite));
   });
 
   if (family === "float") continue;
   testOption(format, `${name} at best effort is worse on no block`, async (device) => {
-    for (const tensor of [weights, edgeCases()]) {
+    for (const tensor of [weights, awkward]) {
       const usual = await roundTrip(tensor, format, { device });
       const best = await roundTrip(tensor, format, { device, effort: "best" });
       for (let at = 0; at < usual.length; at += blockSize) {

@@ -151,8 +151,8 @@ Deno.test("a header that contradicts itself or the file is refused on opening", 
     open({ dtype: "F32", shape: [-2], data_offsets: [0, 8] }),
     /no valid type, shape/,
   );
-  const file = await open({ dtype: "F8_E4M3", shape: [8], data_offsets: [0, 8] });
-  await assert.rejects(file.read(), /"w" has the unsupported type f8_e4m3/);
+  const file = await open({ dtype: "F8_E8M0", shape: [8], data_offsets: [0, 8] });
+  await assert.rejects(file.read(), /"w" has the unsupported type f8_e8m0/);
 });
 
 const f32At = (start, end) => ({

@@ -77,6 +77,15 @@ export function edgeCases(): { data: Float32Array<ArrayBuffer>; shape: [number, 
   return { data, shape: [cases.length, EDGE_CASE_COLS] };
 }
 
+/** The formats whose range is less than f16's by much, and the largest value of each. */
+const LARGEST: Record<string, number> = { f8_e4m3: 448, nvfp4: 2688 };
+
+/** A tensor with its values held within the range of a format. */
+export function withinRange<T extends { data: Float32Array }>(format: string, tensor: T): T {
+  const largest = LARGEST[format] ?? Infinity;
+  return { ...tensor, data: tensor.data.map((x) => Math.max(Math.min(x, largest), -largest)) };
+}
+
 /**
  * Blocks that span `low` to `high` steps, with every other value halfway between two levels. Steps
  * that are powers of two give exact ties; under the others, each rounding on the way decides.

@@ -130,7 +130,9 @@ function storedArray(input: Input, { name, shape, type, start, end }: Row): Stor
     type,
     readBytes,
     async read() {
-      if (type === "bf16") return { format: { name: "bf16" }, shape, data: await readBytes() };
+      if (["bf16", "f8_e4m3", "f8_e5m2"].includes(type)) {
+        return { format: { name: type }, shape, data: await readBytes() };
+      }
       if (!isElementType(type)) throw unsupportedType(input.path, name, type);
       return { data: toFloats(await readBytes(), type, name), shape };
     },
