@@ -12,6 +12,7 @@ export function warnOfUndeclaredFill(
   kind: string,
   min: number,
   max: number,
+  field = "the field",
 ): void {
   const [suspect, other] = [max, min]
     .filter((end) => max - min > Math.abs(end) / 2 && isUsualFill(type, end));
@@ -20,7 +21,7 @@ export function warnOfUndeclaredFill(
     ? ""
     : ` So does ${other}: if it marks missing data too, replace it with NaN.`;
   console.warn(
-    `fewbits: the field holds ${suspect}, which looks like a fill value and sets the range of ` +
+    `fewbits: ${field} holds ${suspect}, which looks like a fill value and sets the range of ` +
       `the ${kind} bound. If it marks missing data, pass { fillValue: ${suspect} }.${second}`,
   );
 }

@@ -76,6 +76,18 @@ export class Arguments {
     return given;
   }
 
+  /** Warns if a flag of which only the last value is used has several. */
+  warnOfRepeats(flag: string): void {
+    if (new Set(this.values[flag]).size < 2) return;
+    console.warn(`fewbits: --${flag} is given more than once. Only "${this.text(flag)}" is used`);
+  }
+
+  /** Throws if any of `flags` was given, since they are only for `what`. */
+  refuse(flags: readonly string[], what: string): void {
+    const given = flags.find((flag) => this.has(flag));
+    if (given) throw this.mistake(`--${given} is only for ${what}`);
+  }
+
   /** The paths that the command is to read, and the one that it is to write. */
   files(): { inputs: string[]; output?: string } {
     const outputAt = this.command.operands.indexOf("OUT");
@@ -118,9 +130,8 @@ export function parseArguments(command: Command, args: string[]): Arguments {
       `it takes ${expected}, but got ${counted(positionals.length, "argument")}`,
     );
   }
-  for (const [flag, given] of Object.entries(values)) {
-    if (command.flags[flag].repeats || new Set(given).size === 1) continue;
-    console.warn(`fewbits: --${flag} is given more than once. Only "${given.at(-1)}" is used`);
+  for (const flag of Object.keys(values)) {
+    if (!command.flags[flag].repeats) result.warnOfRepeats(flag);
   }
   return result;
 }

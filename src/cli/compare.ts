@@ -1,8 +1,10 @@
 // fewbits compare
 
 import { printable, textTable } from "../base/text.ts";
+import { compareDatasets } from "../dataset/mod.ts";
+import { isDataset } from "../dataset/reader.ts";
 import { compareFiles, type TensorComparison } from "../model/compare_files.ts";
-import type { Command } from "./arguments.ts";
+import type { Arguments, Command } from "./arguments.ts";
 import { toCsv, toJson } from "./records.ts";
 import { DEVICE_FLAG, deviceOf, INPUT_FLAGS, MODEL_FLAGS, openOptions } from "./shared_flags.ts";
 import { counted, decibelText, shapeText, showProgress } from "./terminal.ts";
@@ -39,24 +41,29 @@ export const compareCommand: Command = {
   },
   examples: [
     "compare hf:HuggingFaceTB/SmolLM2-135M-Instruct model-q4_k_m.gguf",
+    "compare ocean.nc ocean.zarr",
     "compare ocean.nc sst.fwb --tensor sst",
     "compare before.safetensors after.safetensors --csv > errors.csv",
   ],
   async run(args) {
-    const [reference, approximation] = args.operands;
     const style = args.oneOf(["csv", "json"]);
-    const tensors = await compareFiles(reference, approximation, {
-      ...openOptions(args),
-      tensors: args.all("tensor"),
-      fillValue: args.number("fill-value"),
-      device: await deviceOf(args),
-      onProgress: showProgress("Comparing"),
-    });
+    const tensors = await measure(args);
     if (!style) return `${tableOf(tensors)}\n\n${summaryOf(tensors)}`;
     const rows = tensors.map(recordOf);
     return style === "json" ? toJson(rows) : toCsv(COLUMNS, rows);
   },
 };
+
+async function measure(args: Arguments): Promise<TensorComparison[]> {
+  const [reference, approximation] = args.operands;
+  const opening = openOptions(args);
+  const tensors = args.all("tensor");
+  const options = { fillValue: args.number("fill-value"), onProgress: showProgress("Comparing") };
+  const device = await deviceOf(args);
+  return !opening.transpose && await isDataset(reference) && await isDataset(approximation)
+    ? await compareDatasets(reference, approximation, { ...options, variables: tensors })
+    : await compareFiles(reference, approximation, { ...opening, ...options, tensors, device });
+}
 
 function recordOf(tensor: TensorComparison): Record<typeof COLUMNS[number], unknown> {
   const { name, reference: a, approximation: b, comparison, note } = tensor;

@@ -3,8 +3,8 @@
 import type { Command } from "./arguments.ts";
 
 const INPUTS =
-  `An input is a safetensors, GGUF, .npy, .npz, NetCDF, HDF5 or raw file, a model's folder,
-or a Hugging Face model written hf:owner/name. A lone - is standard input or output.`;
+  `An input is a safetensors, GGUF, .npy, .npz, NetCDF, HDF5 or raw file, a Zarr store, a model's
+folder, or a Hugging Face model written hf:owner/name. A lone - is standard input or output.`;
 
 /** The help for the program as a whole. */
 export function overview(commands: readonly Command[]): string {

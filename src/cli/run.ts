@@ -11,6 +11,7 @@ import { evaluateCommand } from "./evaluate.ts";
 import { commandHelp, overview } from "./help.ts";
 import { inspectCommand } from "./inspect.ts";
 import { quantizeCommand } from "./quantize.ts";
+import { inFlags } from "./remedies.ts";
 import { type Outcome, runWithStreams } from "./streams.ts";
 import { sweepCommand } from "./sweep.ts";
 import { clearProgress } from "./terminal.ts";
@@ -53,15 +54,6 @@ export async function run(args: readonly string[]): Promise<number> {
 export function warn(message: string): void {
   clearProgress();
   console.error("%s", printable(inFlags(message)));
-}
-
-/** Rewords a remedy that names the library's options. */
-function inFlags(message: string, command?: Command): string {
-  const chooser = ["variable", "tensor"].find((flag) => command?.flags[flag]);
-  return message.replace("{ tensors }", "--tensor").replace("{ overwrite: true }", "--force")
-    .replace("{ text }", "--text")
-    .replace('Name one of "', chooser ? `With --${chooser}, name one of "` : "$&")
-    .replace(/\{ fillValue: (\S+) \}/, "--fill-value $1");
 }
 
 async function runCommand(command: Command, args: string[]): Promise<Outcome> {

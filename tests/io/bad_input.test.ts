@@ -81,7 +81,7 @@ for (const name of [...FILES, "groups.h5"]) {
 Deno.test("a damaged file and an unsupported one have different codes", async () => {
   using dir = scratch();
   await assert.rejects(openTensors(dir.write("empty", "")), { code: "DAMAGED_FILE" });
-  await assert.rejects(openTensors(fixture("lone_cdf5.nc")), { code: "UNSUPPORTED_FILE" });
+  await assert.rejects(openTensors(dir.write("notes", "some text")), { code: "UNSUPPORTED_FILE" });
 });
 
 Deno.test("an array that is taken away while it is saved replaces no file", async () => {

@@ -52,16 +52,12 @@ for (const name of ["classic.nc", "netcdf4.nc"]) {
 }
 
 Deno.test("the only variable that is no coordinate needs no name", async () => {
-  for (const name of ["lone_offset64.nc", "lone_netcdf4.nc"]) {
+  for (const name of ["lone_offset64.nc", "lone_cdf5.nc", "lone_netcdf4.nc"]) {
     assert.deepEqual(await readTensor(fixture(name)), {
       data: Float32Array.of(0, 1, 2, 3, 4, 5),
       shape: [2, 3],
     });
   }
-});
-
-Deno.test("CDF-5 is refused with the command that converts it", async () => {
-  await assert.rejects(openTensors(fixture("lone_cdf5.nc")), /CDF-5.*nccopy/);
 });
 
 Deno.test("a count in a NetCDF header is checked before memory is taken for it", async () => {
@@ -86,7 +82,7 @@ Deno.test("NetCDF records that claim to share their bytes are refused", async ()
     view.setUint32(4, 2 ** 28);
     return bytes;
   });
-  await assert.rejects(openTensors(path), /the records of variable .* overlap/);
+  await assert.rejects(openTensors(path), /variable "time" needs \d+ bytes but the file has/);
 });
 
 Deno.test("HDF5 datasets are found in groups, whatever their byte order and precision", async () => {

@@ -8,7 +8,7 @@ import { isMissing, missingOf, viewedType } from "./missing.ts";
 import { type CfVariable, numbersOf, warnUnused } from "./variable.ts";
 
 /** value = stored·scale + offset */
-interface Packing {
+export interface Packing {
   scale: number;
   offset: number;
 }
@@ -62,7 +62,7 @@ export function assertUnmasked(action: string, tensor: Field | QuantizedTensor):
 }
 
 /** Undefined if the variable is not packed, or if its attributes do not say how. */
-function packingOf(variable: CfVariable): Packing | undefined {
+export function packingOf(variable: CfVariable): Packing | undefined {
   const numberIn = (name: string, absent: number): number => {
     if (!variable.attributes.has(name)) return absent;
     const values = numbersOf(variable.attributes.get(name));
@@ -78,7 +78,7 @@ function packingOf(variable: CfVariable): Packing | undefined {
 }
 
 /** Each step is in f32 if all its operands fit f32, so that it rounds as netCDF4's does. */
-function unpack(
+export function unpack(
   data: FloatArray,
   { scale, offset }: Packing,
   { attributes }: CfVariable,

@@ -1,5 +1,6 @@
 // A variable of a NetCDF or HDF5 file, as its header describes it.
 
+import { Buffer, isUtf8 } from "node:buffer";
 import type { ElementType, StoredValue } from "../elements.ts";
 import type { TensorInfo } from "../types.ts";
 
@@ -30,6 +31,11 @@ export interface CfVariable extends TensorInfo {
   attributes: Attributes;
   /** Whether NetCDF wrote it, which has a fill for variables that declare none. */
   isNetcdf: boolean;
+}
+
+/** Text is meant to be UTF-8. What is not, as the degree signs in old files, is read as Latin-1. */
+export function decodeText(bytes: Uint8Array): string {
+  return Buffer.from(bytes).toString(isUtf8(bytes) ? "utf8" : "latin1");
 }
 
 /** An attribute as text, without the spaces that Fortran pads it with. Empty if there is none. */

@@ -45,14 +45,22 @@ export function blankValues(type: VariableType, shape: readonly number[]): Value
   return type === "string" ? new Array(length).fill("") : new Uint8Array(length);
 }
 
-/** Where each run of `part` along its last axis starts, counted in values from the start of `box`. */
-export function runStarts(part: Box, box: Box): number[] {
-  if (part.shape.includes(0)) return [];
-  return part.shape.reduce((starts, length, axis) => {
-    const first = part.start[axis] - box.start[axis];
-    const steps = Array.from({ length: axis === part.shape.length - 1 ? 1 : length }, (_, i) => i);
-    return starts.flatMap((start) => steps.map((i) => start * box.shape[axis] + first + i));
-  }, [0]);
+/** The values that two boxes share, in runs of one `length`, and where each starts in either box. */
+export function sharedRuns(a: Box, b: Box): { length: number; starts: number[][] } {
+  const shared = intersect(a, b);
+  if (shared.shape.includes(0)) return { length: 0, starts: [[], []] };
+  // A run takes in the last axis, and each earlier one for as long as the boxes agree.
+  const first = shared.shape.findLastIndex((length, axis) =>
+    axis === 0 || length !== a.shape[axis] || length !== b.shape[axis]
+  );
+  const startsIn = (box: Box): number[] =>
+    shared.shape.slice(0, first + 1).reduce((starts, length, axis) => {
+      const stride = countOf(box.shape.slice(axis + 1));
+      const skipped = shared.start[axis] - box.start[axis];
+      const steps = Array.from({ length: axis < first ? length : 1 }, (_, i) => skipped + i);
+      return starts.flatMap((start) => steps.map((step) => start + step * stride));
+    }, [0]);
+  return { length: countOf(shared.shape.slice(first)), starts: [startsIn(a), startsIn(b)] };
 }
 
 /** Values, and the box that they fill. */
@@ -63,11 +71,10 @@ export interface Block {
 
 /** Copies the values that both blocks cover. */
 export function copyShared(type: VariableType, from: Block, to: Block): void {
-  const shared = intersect(from.box, to.box);
   const width = widthOf(type);
-  const length = (shared.shape.at(-1) ?? 1) * width;
-  const targets = runStarts(shared, to.box);
-  runStarts(shared, from.box).forEach((start, run) => {
+  const { length: count, starts: [sources, targets] } = sharedRuns(from.box, to.box);
+  const length = count * width;
+  sources.forEach((start, run) => {
     const [source, target] = [start * width, targets[run] * width];
     if (Array.isArray(to.values)) {
       for (let i = 0; i < length; i++) to.values[target + i] = from.values[source + i] as string;

@@ -39,6 +39,8 @@ export interface Variable {
   attributes: Attributes;
   /** The shape of the pieces that the file stores it in, if it does. */
   chunkShape?: readonly number[];
+  /** Set if the file has no fill for values that were never written, as under NetCDF's no-fill. */
+  isUnfilled?: boolean;
 }
 
 /** All of a dataset but its values. It survives `structuredClone`. */
@@ -72,8 +74,8 @@ export interface DatasetReader {
   unreadable: readonly string[];
   /** Reads a box, touching only the chunks that it needs. */
   read(variable: Variable, box: Box): Promise<Values>;
-  /** The bytes that a variable's values take in the file. */
-  storedBytes(variable: Variable): Promise<number>;
+  /** The bytes that a variable's values take in the file, if it tells. */
+  storedBytes(variable: Variable): Promise<number | undefined>;
 }
 
 /** How far the values of a variable may move. All of it speaks of stored values, not unpacked ones. */

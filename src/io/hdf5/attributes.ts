@@ -1,33 +1,37 @@
 // Reads the attributes of an HDF5 dataset or group that are numbers or text.
 
-import { Buffer } from "node:buffer";
 import type { Dataset, Group, Metadata } from "npm:h5wasm@0.10.3/node";
 import type { Attribute, Attributes } from "../cf/variable.ts";
 import { isElementType, viewAs } from "../elements.ts";
 import { datatypeOf } from "./datatype.ts";
 import { allocate, library } from "./library.ts";
 import type { ObjectHeader } from "./object_header.ts";
+import { textsIn } from "./texts.ts";
 
-const UTF8 = 1;
-const SPACE_PADDED = 2;
+/** The attributes of a dataset or a group. */
+export interface Attributed {
+  attributes: Attributes;
+  /** The type of each other attribute, which is neither numbers nor text. */
+  otherAttributes: ReadonlyMap<string, string>;
+}
 
 /** The attributes of `owner`, whose `header` has their types. */
-export function readAttributes(owner: Dataset | Group, header: ObjectHeader): Attributes {
-  const attributes = new Map<string, Attribute>();
-  for (const [name, attribute] of Object.entries(owner.attrs)) {
-    const { metadata } = attribute;
+export function readAttributes(owner: Dataset | Group, header: ObjectHeader): Attributed {
+  const [attributes, otherAttributes] = [new Map<string, Attribute>(), new Map<string, string>()];
+  for (const [name, { metadata }] of Object.entries(owner.attrs)) {
     const { name: type, toPlain } = datatypeOf(metadata, header.attributeDatatypes.get(name));
     if (isElementType(type)) {
       const values = viewAs(toPlain(readBytes(owner, name, metadata)), type);
       attributes.set(name, { type, values: [...values] });
     } else if (type === "text") {
-      const values = metadata.vlen
-        ? [attribute.json_value ?? []].flat().map((text) => asUtf8(String(text), metadata))
-        : fixedTexts(readBytes(owner, name, metadata), metadata);
-      attributes.set(name, { type, values });
-    }
+      const values = textsIn(readBytes(owner, name, metadata), metadata);
+      // NetCDF stores an empty text as no value at all.
+      if (metadata.vlen || values.length > 1) {
+        attributes.set(name, { type, values, isString: true });
+      } else attributes.set(name, { type, values: [values[0] ?? ""] });
+    } else otherAttributes.set(name, type);
   }
-  return attributes;
+  return { attributes, otherAttributes };
 }
 
 function readBytes(
@@ -39,16 +43,4 @@ function readBytes(
   using heap = allocate(count * size)!;
   library.get_attribute_data(owner.file_id, owner.path, name, heap.pointer);
   return heap.bytes().slice();
-}
-
-/** h5wasm reads text that is marked as ASCII byte by byte, but NetCDF puts UTF-8 in it. */
-function asUtf8(text: string, { cset }: Metadata): string {
-  return cset === UTF8 ? text : Buffer.from(text, "latin1").toString();
-}
-
-function fixedTexts(bytes: Uint8Array, { size, total_size: count, strpad }: Metadata): string[] {
-  return Array.from({ length: count }, (_, i) => {
-    const [text] = new TextDecoder().decode(bytes.subarray(i * size, (i + 1) * size)).split("\0");
-    return strpad === SPACE_PADDED ? text.trimEnd() : text;
-  });
 }

@@ -38,7 +38,8 @@ const CLASSES = [
   "complex",
 ];
 
-const IEEE = [
+/** The standard floats. */
+export const IEEE = [
   { name: "f16", exponentBits: 5, mantissaBits: 10 },
   { name: "f32", exponentBits: 8, mantissaBits: 23 },
   { name: "f64", exponentBits: 11, mantissaBits: 52 },

@@ -14,10 +14,11 @@ library.activate_throwing_error_handler();
  */
 const stuckFiles = new Map<string, string>();
 
-/** Opens the file at `location` for as long as `use` runs. Errors call it `path`. */
+/** Opens the file at `location` for as long as `use` runs. Errors name its `path`, and `part`. */
 export function withFile<Result>(
   { path, location }: { path: string; location: string },
   use: (file: File) => Result,
+  part = "it",
 ): Result {
   const { dev, ino, size, mtime } = Deno.statSync(location);
   const [inode, version] = [`${dev}:${ino}`, `${size}:${mtime?.getTime()}`];
@@ -32,7 +33,7 @@ export function withFile<Result>(
     file = new h5wasm.File(location, "r");
     return use(file);
   } catch (error) {
-    const explained = explain(path, error);
+    const explained = explain(path, part, error);
     if (file && explained !== error) stuckFiles.set(inode, version);
     throw explained;
   } finally {
@@ -59,11 +60,15 @@ export function allocate(length: number): Heap | undefined {
 }
 
 /** HDF5 reports a stack of errors, of which the innermost names the cause. */
-function explain(path: string, error: unknown): unknown {
+function explain(path: string, part: string, error: unknown): unknown {
   // The library passes that stack through a temporary file, which it may not be allowed to write.
   if (error instanceof Deno.errors.NotCapable && error.message.includes("tmpfile_")) {
-    return damaged(path, "it is truncated or damaged. With --allow-write, HDF5 says how", error);
+    return damaged(
+      path,
+      `${part} is truncated or damaged. With --allow-write, HDF5 says how`,
+      error,
+    );
   }
   const cause = [...messageOf(error).matchAll(/#\d+: .*?\(\): (.*)/g)].at(-1)?.[1];
-  return cause ? damaged(path, `it is truncated or damaged (HDF5: ${cause})`, error) : error;
+  return cause ? damaged(path, `${part} is truncated or damaged (HDF5: ${cause})`, error) : error;
 }

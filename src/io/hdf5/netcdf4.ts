@@ -1,43 +1,51 @@
 // How NetCDF-4 keeps its variables in HDF5's datasets.
 
-import { checkedShape, countOf } from "../../tensors/shape.ts";
 import { NETCDF_FILLS } from "../cf/missing.ts";
 import { type Attributes, numbersOf, textOf } from "../cf/variable.ts";
-import { type ElementType, fillWith, isElementType, packAs, viewAs } from "../elements.ts";
+import { type ElementType, isElementType, packAs, viewAs } from "../elements.ts";
 import { type Hdf5Variable, isScale } from "./datasets.ts";
+import { BARE_DIMENSION, NETCDF_ATTRIBUTES, NON_COORDINATE_PREFIX } from "./reserved.ts";
 
-/** Goes before a variable that is named like a dimension but is not its coordinate. */
-const PREFIX = /(?<=^|\/)_nc4_non_coord_/;
-
-/** The attributes that only NetCDF writes. Before version 4.4.1, it could write none of them. */
-const OWN_ATTRIBUTES = ["_NCProperties", "_nc3_strict", "_Netcdf4Dimid", "_Netcdf4Coordinates"];
+const PREFIX = new RegExp(`(^|/)${NON_COORDINATE_PREFIX}`);
 
 /** Whether NetCDF wrote the file that has these root attributes and datasets. */
 export function isNetcdf4(root: Attributes, datasets: readonly Hdf5Variable[]): boolean {
   const owners = [root, ...datasets.map(({ attributes }) => attributes)];
-  return owners.some((attributes) => OWN_ATTRIBUTES.some((name) => attributes.has(name))) ||
+  return owners.some((attributes) => NETCDF_ATTRIBUTES.some((name) => attributes.has(name))) ||
     datasets.some(isBareDimension) ||
     datasets.some(({ attributes }) => isScale(attributes)) && datasets.some(hasNetcdfFill);
 }
 
-/** The variables that NetCDF sees in a file's datasets. */
-export function asNetcdfVariables(datasets: readonly Hdf5Variable[]): Hdf5Variable[] {
-  const variables = datasets.filter((dataset) => !isBareDimension(dataset));
+/** The datasets as NetCDF sees them. Those that are only dimensions are still among them. */
+export function asNetcdfSees(datasets: readonly Hdf5Variable[]): Hdf5Variable[] {
+  // No scale can be attached to another, so coordinates with several axes list theirs by number.
+  const scales = new Map(
+    datasets.filter(({ attributes }) => isScale(attributes))
+      .map((scale) => [dimensionIdOf(scale), scale.path]),
+  );
+  const variables = datasets.map((dataset) => {
+    const ids = numbersOf(dataset.attributes.get("_Netcdf4Coordinates"));
+    const axes = dataset.axes.map(({ scale, unlimited }, axis) => (
+      { scale: scale ?? scales.get(Number(ids[axis] ?? NaN)), unlimited }
+    ));
+    return { ...dataset, axes, isNetcdf: true, name: dataset.path.replace(PREFIX, "$1") };
+  });
   // Each dataset grows by itself. An unlimited dimension is as long as the longest that uses it.
   const lengths = new Map<string | undefined, number>();
-  for (const { shape, unlimitedScales } of variables) {
-    unlimitedScales.forEach((scale, axis) => {
-      if (scale) lengths.set(scale, Math.max(lengths.get(scale) ?? 0, shape[axis]));
+  for (const { shape, axes } of variables.filter((variable) => !isBareDimension(variable))) {
+    axes.forEach(({ scale, unlimited }, axis) => {
+      if (scale && unlimited) lengths.set(scale, Math.max(lengths.get(scale) ?? 0, shape[axis]));
     });
   }
   return variables.map((variable) => ({
     ...variable,
-    isNetcdf: true,
-    name: variable.path.replace(PREFIX, ""),
-    shape: variable.shape.map((length, axis) =>
-      lengths.get(variable.unlimitedScales[axis]) ?? length
-    ),
+    shape: variable.shape.map((length, axis) => lengths.get(variable.axes[axis].scale) ?? length),
   }));
+}
+
+/** The number of the dimension that a scale stands for. Old files have none. */
+export function dimensionIdOf({ attributes }: Hdf5Variable): number {
+  return Number(numbersOf(attributes.get("_Netcdf4Dimid"))[0] ?? Infinity);
 }
 
 /** The bytes of the value that NetCDF gives where a variable was never written. */
@@ -46,30 +54,9 @@ export function unwrittenValue({ attributes }: Hdf5Variable, type: ElementType):
   return packAs(type, 1, () => fill);
 }
 
-/** A variable's stored values in its whole shape, with `blank` in the records that it lacks. */
-export function withAllRecords(
-  { name, shape, storedShape }: Hdf5Variable,
-  bytes: Uint8Array<ArrayBuffer>,
-  blank: Uint8Array,
-): Uint8Array<ArrayBuffer> {
-  const lastShort = shape.findLastIndex((length, axis) => length !== storedShape[axis]);
-  if (lastShort < 0) return bytes;
-  const whole = new Uint8Array(countOf(checkedShape(`read "${name}"`, shape)) * blank.length);
-  fillWith(whole, blank);
-  const runBytes = countOf(storedShape.slice(lastShort)) * blank.length;
-  let source = 0;
-  const copy = (axis: number, target: number): void => {
-    if (axis === lastShort) return whole.set(bytes.subarray(source, source += runBytes), target);
-    const stride = countOf(shape.slice(axis + 1)) * blank.length;
-    for (let i = 0; i < storedShape[axis]; i++) copy(axis + 1, target + i * stride);
-  };
-  copy(0, 0);
-  return whole;
-}
-
 /** NetCDF keeps a dimension that has no coordinates as an empty dataset. */
-function isBareDimension({ attributes }: Hdf5Variable): boolean {
-  return textOf(attributes.get("NAME")).startsWith("This is a netCDF dimension");
+export function isBareDimension({ attributes }: Hdf5Variable): boolean {
+  return textOf(attributes.get("NAME")).startsWith(BARE_DIMENSION);
 }
 
 /** Whether HDF5's fill value is NetCDF's default, as it is in the datasets that NetCDF makes. */

@@ -1,5 +1,5 @@
-// Reads from an object's header the two things that h5wasm does not report: where the bits of a
-// number type lie, and the fill value. The HDF5 File Format Specification (IV.A) defines them.
+// Reads from an object's header what h5wasm does not report: where the bits of a number type lie,
+// the fill value, and where the values are. The HDF5 File Format Specification (IV.A) defines them.
 
 import { roundUp } from "../../base/integers.ts";
 import { damaged } from "../errors.ts";
@@ -14,6 +14,8 @@ export interface ObjectHeader {
   attributeDatatypes: Map<string, Uint8Array>;
   /** A dataset's fill value, in the dataset's byte order. It is empty if none was set. */
   fill?: Uint8Array;
+  /** A dataset's layout message. */
+  layout?: Uint8Array;
 }
 
 interface Message {
@@ -35,7 +37,20 @@ interface Framing {
   frameBytes: number;
 }
 
-const DATATYPE = 0x03, FILL_VALUE = 0x05, ATTRIBUTE = 0x0c, CONTINUATION = 0x10;
+/** The types of message. */
+export const MESSAGES = {
+  dataspace: 0x01,
+  linkInfo: 0x02,
+  datatype: 0x03,
+  fillValue: 0x05,
+  link: 0x06,
+  layout: 0x08,
+  groupInfo: 0x0a,
+  filters: 0x0b,
+  attribute: 0x0c,
+  continuation: 0x10,
+  attributeInfo: 0x15,
+} as const;
 
 /** The most that comes before a header's first message. */
 const LONGEST_PREFIX = 34;
@@ -57,14 +72,15 @@ export async function readObjectHeader(
     if (!isShared) return body;
     const named = namedDatatypeAddress(body, superblock);
     const messages = named === undefined ? [] : await readMessages(input, superblock, named);
-    return messages.find(({ type, isShared }) => type === DATATYPE && !isShared)?.body;
+    return messages.find(({ type, isShared }) => type === MESSAGES.datatype && !isShared)?.body;
   };
   const header: ObjectHeader = { attributeDatatypes: new Map() };
   for (const message of await readMessages(input, superblock, address)) {
-    if (message.type === DATATYPE) header.datatype = await datatypeIn(message);
+    if (message.type === MESSAGES.datatype) header.datatype = await datatypeIn(message);
     if (message.isShared) continue;
-    if (message.type === FILL_VALUE) header.fill = fillIn(message.body);
-    if (message.type === ATTRIBUTE) {
+    if (message.type === MESSAGES.fillValue) header.fill = fillIn(message.body);
+    if (message.type === MESSAGES.layout) header.layout = message.body;
+    if (message.type === MESSAGES.attribute) {
       const { name, ...stored } = attributeDatatypeIn(message.body);
       const datatype = await datatypeIn(stored);
       if (datatype) header.attributeDatatypes.set(name, datatype);
@@ -93,7 +109,7 @@ async function readMessages(
       const end = at + bodyAt + integerAt(block, at + typeBytes, 2);
       const body = block.subarray(at + bodyAt, end);
       messages.push({ type, isShared: (block[at + typeBytes + 2] & 2) !== 0, body });
-      if (type === CONTINUATION) {
+      if (type === MESSAGES.continuation) {
         const next = base + integerAt(body, 0, addressBytes);
         blocks.set(next + frameBytes, integerAt(body, addressBytes, lengthBytes) - 2 * frameBytes);
       }
