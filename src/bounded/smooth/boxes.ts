@@ -13,9 +13,9 @@ export type Cut = Pick<Settings, "chunking" | "inner">;
 /** The longest second axis of four that a chunk holds whole. A longer one merges with the first. */
 const LONGEST_INNER = 64;
 
-/** Tuned: the values in one box of a sample, and the most boxes. */
-const BOX_VALUES = 2 ** 14;
-const MOST_BOXES = 16;
+/** Tuned: the values in one box of a sample, and the fewest and the most boxes. */
+const BOX_VALUES = 2 ** 13;
+const [FEWEST_BOXES, MOST_BOXES] = [4, 32];
 /** A sample has about this share of a field that is neither small nor large. */
 const SAMPLE_SHARE = 1 / 8;
 /** Irrational steps, which spread the boxes evenly along each axis and in no line. */
@@ -36,10 +36,15 @@ export function chooseCut(shape: readonly number[], most: number): Cut {
 export function chooseBoxes({ chunking: { view }, inner }: Cut): Cut & { positions: Uint32Array } {
   const extents = unfolded(view, inner);
   const count = countOf(view);
-  const box = evenBox(extents, count <= 2 * BOX_VALUES ? count : BOX_VALUES, [0, 1, 2, 3]);
+  const box = evenBox(extents, count <= FEWEST_BOXES * BOX_VALUES ? count : BOX_VALUES, [
+    0,
+    1,
+    2,
+    3,
+  ]);
   const volume = countOf(box);
-  const wanted = Math.min(Math.max(Math.round(SAMPLE_SHARE * count / volume), 2), MOST_BOXES);
-  const boxes = volume === count ? 1 : wanted;
+  const wanted = Math.max(Math.round(SAMPLE_SHARE * count / volume), FEWEST_BOXES);
+  const boxes = volume === count ? 1 : Math.min(wanted, MOST_BOXES);
   const positions = new Uint32Array(boxes * volume);
   const strides = quadStrides(extents);
   for (let n = 0, at = 0; n < boxes; n++) {
