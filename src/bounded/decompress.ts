@@ -10,7 +10,7 @@ import { PLACEMENT_OPTIONS, type PlacementOptions } from "../tensors/placement.t
 import { denseResult, TENSOR } from "../tensors/results.ts";
 import { run } from "../tensors/run.ts";
 import { countOf } from "../tensors/shape.ts";
-import type { Tensor } from "../tensors/types.ts";
+import type { FloatArray, Tensor } from "../tensors/types.ts";
 import type { StreamDecoder } from "./backend.ts";
 import {
   areRuns,
@@ -26,6 +26,7 @@ import { Threads } from "./cpu/threads.ts";
 import { GpuDecoder } from "./gpu/decoder.ts";
 import type { Header } from "./header.ts";
 import { codedPartOf, withRemainders } from "./lattice/decoder.ts";
+import { destinationOf } from "./destination.ts";
 import { type Region, type Selection, selectionOf } from "./region.ts";
 import { openStream } from "./stream.ts";
 
@@ -35,9 +36,14 @@ export interface DecompressOptions extends PlacementOptions, ProgressOptions {
    * The box of the field to return. Only the chunks that it touches are decoded. Default: all.
    */
   region?: Region;
+  /**
+   * The array to fill, of the field's type and the result's length. One that is used again saves
+   * the time that the system takes to supply new memory. Default: a new one.
+   */
+  into?: FloatArray;
 }
 
-const OPTIONS: OptionNames<DecompressOptions> = { ...PLACEMENT_OPTIONS, region: true };
+const OPTIONS: OptionNames<DecompressOptions> = { ...PLACEMENT_OPTIONS, region: true, into: true };
 
 /**
  * Decodes what `compress` made, with its shape and type. A damaged stream is an error, never wrong
@@ -77,37 +83,41 @@ export async function decompress(
   const stream = openStream(action, bytes);
   const { header, header: { shape, coder: { chunking }, grid: { type, fillValue } } } = stream;
   const { region } = options;
+  const into = options.into ?? undefined;
   const selection = selectionOf(shape, region);
   const chunks = selection.chunksIn(chunking);
   const workload = Math.min(chunks.length * countOf(chunking.chunk), countOf(shape));
   using threads = new Threads(workload);
+  const destination = destinationOf(options, type, selection.shape, bytes);
+  const stacked = (decoder: StreamDecoder, task: Task): Promise<Tensor> =>
+    decodeStacked(header, selection, chunks, decoder, task, into);
   const field = await run<Downloaded, GpuTensor>({
     action,
-    operands: [stream.source],
+    operands: [stream.source, destination],
     options,
     workload,
     async definition(task) {
       const decoder = withRemainders(stream, new CpuDecoder(codedPartOf(stream), threads), threads);
-      return await decodeStacked(header, selection, chunks, decoder, task);
+      return await stacked(decoder, task);
     },
     async kernels(job, output) {
       const decoder = await GpuDecoder.open(job, codedPartOf(stream));
       const batches = wholeBatches(chunking, decoder.mostChunks);
       if (region !== undefined || header.lattice || !areRuns(batches)) {
-        const whole = withRemainders(stream, decoder, threads);
-        return await decodeStacked(header, selection, chunks, whole, job);
+        return await stacked(withRemainders(stream, decoder, threads), job);
       }
 
       // Each batch is a run of the field, so the kernels write it straight to its place.
       const size = countOf(shape) * type.bytes;
-      const values = liesInPlace(batches, type.bytes) ? await output(size) : new Uint8Array(size);
+      const values = (into && bytesOf(into)) ??
+        (liesInPlace(batches, type.bytes) ? await output(size) : new Uint8Array(size));
       await eachBatch(
         batches,
         decoder,
         job,
         (batch) => decoder.decode(batch, valuesOf(batch, values, type.bytes)),
       );
-      return denseResult(shape, type.name, values);
+      return into ? { data: into, shape: [...shape] } : denseResult(shape, type.name, values);
     },
   }, TENSOR);
   return withFill(field, fillValue);
@@ -120,8 +130,8 @@ async function decodeStacked(
   chunks: Uint32Array,
   decoder: StreamDecoder,
   task: Task,
+  data: FloatArray = new type.array(countOf(selection.shape)),
 ): Promise<Tensor> {
-  const data = new type.array(countOf(selection.shape));
   const batches = stackedBatches(chunking, chunks, decoder.mostChunks);
   await eachBatch(batches, decoder, task, async (batch) => {
     const values = new type.array(batch.length);
