@@ -82,7 +82,7 @@ Deno.test("a tensor of any format and awkward shape comes back as it was saved",
     assert.deepEqual(await file.read(name), tensor);
   }
   for (const { dtype, bytes } of Object.values(rawArrays(path))) {
-    assert.equal(bytes.byteOffset % (dtype.replace(/\D+/, "") / 8), 0);
+    assert.equal(bytes.byteOffset % (dtype.match(/\d+/)[0] / 8), 0);
   }
 });
 
