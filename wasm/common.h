@@ -30,6 +30,7 @@ typedef u32 u32x8 __attribute__((vector_size(32), aligned(4)));
 /** Memory that lasts until the call ends. It holds whatever an earlier call left there. */
 EXPORT void *reserve(u32 bytes);
 #define RESERVE(type, count) ((type *)reserve(sizeof(type) * (count)))
+#define ZEROS(type, count) ((type *)__builtin_memset(RESERVE(type, count), 0, sizeof(type) * (count)))
 
 /** How many kinds of hole there are. */
 enum { HOLE_KINDS = 5 };

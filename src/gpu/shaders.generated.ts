@@ -1540,7 +1540,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/smooth/arrays": `// The steps between the indexes of a chunk and its three arrays, as src/bounded/smooth/on_cpu.ts
+"bounded/smooth/arrays": `// The steps between the indexes of a chunk and its three arrays, as wasm/smooth/packets.c
 // defines them. Each section but the first is a kernel.
 
 // section limits
@@ -1697,7 +1697,7 @@ fn visit(place: vec4<u32>) {
 }
 `,
 
-"bounded/smooth/bit_coder": `// The coder of src/bounded/smooth/bit_coder.ts, with all that a lane keeps between dispatches.
+"bounded/smooth/bit_coder": `// The coder of wasm/bit_coder.h, with all that a lane keeps between dispatches.
 // Codes are bytes in little-endian words.
 
 // include bounded/box
@@ -1855,7 +1855,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/smooth/infill": `// One level of the infill of src/bounded/smooth/infill.ts. Each section but the first is a kernel.
+"bounded/smooth/infill": `// One level of the infill of wasm/smooth/infill.h. Each section but the first is a kernel.
 
 // section level
 // include bounded/smooth/each_value
@@ -1990,7 +1990,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/smooth/lanes": `// Passes an array through its lanes, as src/bounded/smooth/lanes.ts does. A thread owns a lane, and
+"bounded/smooth/lanes": `// Passes an array through its lanes, as wasm/smooth/lanes.h does. A thread owns a lane, and
 // passes \`turnGroups\` groups of it in one dispatch.
 
 // include bounded/smooth/bit_coder
@@ -2180,7 +2180,7 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/smooth/lift": `// One split of src/bounded/smooth/wavelet.ts, or its inverse. A thread makes 8 neighbouring
+"bounded/smooth/lift": `// One split of wasm/smooth/wavelet.h, or its inverse. A thread makes 8 neighbouring
 // results from the 15 inputs around them, so it cannot work in place. Each section is a kernel.
 
 // section split

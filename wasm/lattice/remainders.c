@@ -163,7 +163,7 @@ static void passChunk(bool decodes, const Lattice *lattice, Pass *pass, const u3
   pass->onPoints = !passPlain(decodes, pass, 1, !pass->onPoints) && lattice->kind != FLOATING;
   if (!pass->onPoints) pass->zeroBits = passPlain(decodes, pass, 6, pass->zeroBits);
   forget(pass->contexts = RESERVE(Context, CONTEXTS), CONTEXTS);
-  pass->slots = __builtin_memset(RESERVE(Slot, SLOTS + STRAY_SLOTS), 0, sizeof(Slot) * (SLOTS + STRAY_SLOTS));
+  pass->slots = ZEROS(Slot, SLOTS + STRAY_SLOTS);
   for (i32 at = 0; at < count; at += RUN) {
     passRunAs(decodes, lattice, pass, indexes + at, MIN(count - at, (i32)RUN), values + at * lattice->valueBytes);
   }

@@ -162,7 +162,7 @@ static void walkChunk(Role role, const Chunk *chunk, Odds odds, Lane *lanes) {
     .chunk = *chunk,
     .odds = odds,
     .sums = {.exact = RESERVE(i32, room), .coarse = RESERVE(i32, room)},
-    .earlierHoles = __builtin_memset(RESERVE(u32, room), 0, 4 * room),
+    .earlierHoles = ZEROS(u32, room),
   };
   for (i32 i = 0; i < laneCount; i++) {
     lanes[i].lastIndex = 0;

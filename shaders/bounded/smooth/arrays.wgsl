@@ -1,4 +1,4 @@
-// The steps between the indexes of a chunk and its three arrays, as src/bounded/smooth/on_cpu.ts
+// The steps between the indexes of a chunk and its three arrays, as wasm/smooth/packets.c
 // defines them. Each section but the first is a kernel.
 
 // section limits

@@ -1,4 +1,4 @@
-// The coder of src/bounded/smooth/bit_coder.ts, with all that a lane keeps between dispatches.
+// The coder of wasm/bit_coder.h, with all that a lane keeps between dispatches.
 // Codes are bytes in little-endian words.
 
 // include bounded/box

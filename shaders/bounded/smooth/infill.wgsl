@@ -1,4 +1,4 @@
-// One level of the infill of src/bounded/smooth/infill.ts. Each section but the first is a kernel.
+// One level of the infill of wasm/smooth/infill.h. Each section but the first is a kernel.
 
 // section level
 // include bounded/smooth/each_value

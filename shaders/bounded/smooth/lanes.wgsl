@@ -1,4 +1,4 @@
-// Passes an array through its lanes, as src/bounded/smooth/lanes.ts does. A thread owns a lane, and
+// Passes an array through its lanes, as wasm/smooth/lanes.h does. A thread owns a lane, and
 // passes `turnGroups` groups of it in one dispatch.
 
 // include bounded/smooth/bit_coder

@@ -1,4 +1,4 @@
-// One split of src/bounded/smooth/wavelet.ts, or its inverse. A thread makes 8 neighbouring
+// One split of wasm/smooth/wavelet.h, or its inverse. A thread makes 8 neighbouring
 // results from the 15 inputs around them, so it cannot work in place. Each section is a kernel.
 
 // section split

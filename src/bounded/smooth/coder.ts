@@ -6,6 +6,7 @@ import { countOf, show } from "../../tensors/shape.ts";
 import { type BitReader, type BitWriter, Malformed } from "../bits.ts";
 import { Chunking, triple } from "../chunking.ts";
 import type { Coder, CpuCoder, GpuCoder } from "../coder.ts";
+import type { Threads } from "../cpu/threads.ts";
 import type { GpuGrid } from "../gpu/grid.ts";
 import { firstHole, type Grid } from "../grid.ts";
 import { CpuSmoothCoder } from "./on_cpu.ts";
@@ -55,8 +56,8 @@ export class SmoothCoder implements Coder {
     }
   }
 
-  onCpu(type: FloatType): CpuCoder {
-    return new CpuSmoothCoder(this.settings, this.limits, firstHole(type));
+  onCpu(type: FloatType, threads: Threads): CpuCoder {
+    return new CpuSmoothCoder(this.settings, this.limits, firstHole(type), threads);
   }
 
   onGpu(grid: GpuGrid): GpuCoder {

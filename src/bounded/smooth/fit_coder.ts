@@ -9,17 +9,18 @@ import { Grid } from "../grid.ts";
 import { toLimbs } from "../limbs.ts";
 import { chooseBoxes, chooseCut, type Cut } from "./boxes.ts";
 import { SmoothCoder } from "./coder.ts";
-import { GROUP, groupsOf } from "./lanes.ts";
-import { samplesOf } from "./on_cpu.ts";
+import { countMagnitudes, MAGNITUDE_BINS } from "./on_cpu.ts";
 import {
   FINER,
+  GROUP,
+  groupsOf,
   type Limits,
   limitsOf,
   MOST_LANES,
   mostValuesWithin,
   roundingOf,
 } from "./settings.ts";
-import { forward, type Quad, type Role, splitsOf, unfolded } from "./wavelet.ts";
+import { type Quad, type Role, splitsOf, unfolded } from "./wavelet.ts";
 
 /** A wavelet coder with its grid, and what it was fitted to. */
 export interface SmoothFit {
@@ -94,16 +95,10 @@ function chooseTransform(
 ): { roles: readonly Role[]; step: number; density: number } {
   const box = unfolded(chunk, inner);
   const volume = countOf(box);
-  const boxes = Array.from(
-    { length: indexes.length / volume },
-    (_, n) => samplesOf(indexes.subarray(n * volume, (n + 1) * volume), box, limits),
-  );
   const trials = distinctRoles(box).map((roles) => {
-    const magnitudes = new Magnitudes();
-    for (const samples of boxes) {
-      const coefficients = samples.slice();
-      forward(coefficients, box, splitsOf(box, roles));
-      magnitudes.add(coefficients);
+    const [magnitudes, splits] = [new Magnitudes(), splitsOf(box, roles)];
+    for (let at = 0; at < indexes.length; at += volume) {
+      magnitudes.add(countMagnitudes(indexes.subarray(at, at + volume), box, splits, limits));
     }
     return { roles, magnitudes };
   });
@@ -144,16 +139,14 @@ function chooseLanes({ chunking: { view, chunk } }: Cut, density: number): numbe
 
 /** A histogram of the magnitudes of coefficients, in eighths of an octave. */
 class Magnitudes {
-  readonly #counts = new Float64Array(8 * 32);
+  readonly #counts = new Float64Array(MAGNITUDE_BINS);
   #total = 0;
 
-  add(coefficients: Int32Array): void {
-    for (let i = 0; i < coefficients.length; i++) {
-      const magnitude = Math.abs(coefficients[i]) | 1;
-      const zeros = Math.clz32(magnitude);
-      this.#counts[8 * (31 - zeros) + (magnitude << zeros >>> 28 & 7)]++;
-    }
-    this.#total += coefficients.length;
+  add(counts: Uint32Array): void {
+    counts.forEach((count, bin) => {
+      this.#counts[bin] += count;
+      this.#total += count;
+    });
   }
 
   /** The share of coefficients that `step` does not round to zero. */

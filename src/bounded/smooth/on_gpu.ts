@@ -14,9 +14,16 @@ import type { GpuGrid } from "../gpu/grid.ts";
 import { boxWords, limbParams } from "../gpu/kernels.ts";
 import type { GpuPackets } from "../gpu/packets.ts";
 import { limbCount } from "../limbs.ts";
-import { CONTEXTS } from "./bit_coder.ts";
-import { GROUP, groupsOf } from "./lanes.ts";
-import { chunkSplits, laneCapacity, type Limits, roundingOf, type Settings } from "./settings.ts";
+import {
+  chunkSplits,
+  CONTEXTS,
+  GROUP,
+  groupsOf,
+  laneCapacity,
+  type Limits,
+  roundingOf,
+  type Settings,
+} from "./settings.ts";
 import { halved, type Quad, quad, unfolded } from "./wavelet.ts";
 
 /** The size of the struct `Lane` of bit_coder.wgsl. */

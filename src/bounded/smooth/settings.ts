@@ -2,7 +2,7 @@
 
 import { ceilDiv } from "../../base/integers.ts";
 import { countOf } from "../../tensors/shape.ts";
-import type { Chunking } from "../chunking.ts";
+import type { Chunking, Triple } from "../chunking.ts";
 import type { Grid } from "../grid.ts";
 import { type Role, type Split, splitsOf, unfolded } from "./wavelet.ts";
 
@@ -32,6 +32,10 @@ export interface Limits {
   readonly zeroBelow: number;
 }
 
+/** The most numbers in a group, which is a piece of a row. A lane is a run of groups. */
+export const GROUP = 16;
+/** How many contexts of a lane learn their own odds. */
+export const CONTEXTS = 113;
 /** The most values in a chunk. */
 export const MOST_CHUNK_VALUES = 2 ** 22;
 /** The most layers or rows in a chunk, since one thread of a GPU goes along each. */
@@ -67,6 +71,11 @@ export function mostValuesWithin({ lowest, highest }: Limits): number {
 /** The splits of every chunk. One that is cut short skips those along an axis of one sample. */
 export function chunkSplits({ chunking, inner, roles }: Settings): Split[] {
   return splitsOf(unfolded(chunking.chunk, inner), roles);
+}
+
+/** How many groups a chunk has. */
+export function groupsOf([depth, height, width]: Triple): number {
+  return depth * height * ceilDiv(width, GROUP);
 }
 
 /** The words that a lane may write. A GPU reserves that much. */

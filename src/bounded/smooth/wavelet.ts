@@ -1,5 +1,5 @@
-// The CDF 9/7 wavelet transform of a chunk, by lifting in 32-bit integers that wrap.
-// shaders/bounded/smooth/lift.wgsl is its twin.
+// The splits that make up the wavelet transform of a chunk. wasm/smooth/wavelet.h and
+// shaders/bounded/smooth/lift.wgsl carry them out.
 
 import type { Triple } from "../chunking.ts";
 
@@ -21,16 +21,6 @@ export interface Split {
   /** It covers the corner of the chunk that is left after halving each axis so many times. */
   halvings: Quad;
 }
-
-/**
- * The lifting weights, in units of 2⁻¹⁵. They are rounded so that a constant leaks less than 2
- * parts in a million into the high band.
- */
-const [ALPHA, BETA, GAMMA, DELTA] = [-51974, -1737, 28928, 14533];
-/** The gains that make the transform nearly orthonormal. Their product is 1 to within 4·10⁻⁸. */
-const [RAISE, LOWER] = [37748, 28445];
-/** A line is mirrored this far beyond each end. */
-const MARGIN = 5;
 
 /** Applies `each` to the four axes. */
 export function quad(each: (axis: number) => number): Quad {
@@ -68,89 +58,4 @@ export function splitsOf(extents: Quad, roles: readonly Role[]): Split[] {
     }
   }
   return splits;
-}
-
-/** Turns samples into coefficients, in place. */
-export function forward(data: Int32Array, extents: Quad, splits: readonly Split[]): void {
-  for (const split of splits) liftLines(data, extents, split, false);
-}
-
-/** Undoes {@link forward}, but for rounding. */
-export function inverse(data: Int32Array, extents: Quad, splits: readonly Split[]): void {
-  for (const split of splits.toReversed()) liftLines(data, extents, split, true);
-}
-
-function liftLines(data: Int32Array, extents: Quad, split: Split, undoes: boolean): void {
-  const corner = halved(extents, split.halvings);
-  const length = corner[split.axis];
-  if (length < 2) return;
-  const strides = quadStrides(extents);
-  const stride = strides[split.axis];
-  const inOrder = (i: number): number => i * stride;
-  const inBands = (i: number): number => (i % 2 * (length + 1 >> 1) + (i >> 1)) * stride;
-  const [from, to] = undoes ? [inBands, inOrder] : [inOrder, inBands];
-  const sources = new Int32Array(length + 2 * MARGIN);
-  for (let i = 0; i < sources.length; i++) sources[i] = from(mirrored(i - MARGIN, length));
-  const targets = new Int32Array(length);
-  for (let i = 0; i < length; i++) targets[i] = to(i);
-
-  const line = new Int32Array(sources.length);
-  const lift = undoes ? mergeLine : splitLine;
-  const [a, b, c] = [0, 1, 2, 3].filter((axis) => axis !== split.axis);
-  for (let i = 0; i < corner[a]; i++) {
-    for (let j = 0; j < corner[b]; j++) {
-      for (let k = 0; k < corner[c]; k++) {
-        const start = i * strides[a] + j * strides[b] + k * strides[c];
-        let any = 0;
-        for (let n = 0; n < line.length; n++) any |= line[n] = data[start + sources[n]];
-        if (any !== 0) lift(line, data, start, targets);
-      }
-    }
-  }
-}
-
-/** Position `i` of a line that is reflected about its first and its last sample. */
-function mirrored(i: number, length: number): number {
-  const period = 2 * (length - 1);
-  const phase = Math.abs(i) % period;
-  return Math.min(phase, period - phase);
-}
-
-/** `value` · `weight` / 2¹⁵, rounded, without a product wider than 32 bits. */
-function weigh(value: number, weight: number): number {
-  return Math.imul(value >> 15, weight) + (Math.imul(value & 0x7fff, weight) + 0x4000 >> 15) | 0;
-}
-
-/**
- * The four lifting steps run in one sweep, each a sample behind the one before. So the first three
- * turns only fill the pipeline.
- */
-function splitLine(line: Int32Array, data: Int32Array, start: number, targets: Int32Array): void {
-  let odd = 0, even = 0, high = 0;
-  for (let i = -6; i < targets.length; i += 2) {
-    const at = i + MARGIN + 2;
-    const nextOdd = line[at + 1] + weigh(line[at] + line[at + 2] | 0, ALPHA) | 0;
-    const nextEven = line[at] + weigh(odd + nextOdd | 0, BETA) | 0;
-    const nextHigh = odd + weigh(even + nextEven | 0, GAMMA) | 0;
-    if (i >= 0) {
-      data[start + targets[i]] = weigh(even + weigh(high + nextHigh | 0, DELTA) | 0, RAISE);
-      if (i + 1 < targets.length) data[start + targets[i + 1]] = weigh(nextHigh, LOWER);
-    }
-    odd = nextOdd, even = nextEven, high = nextHigh;
-  }
-}
-
-/** Takes the steps of {@link splitLine} back, in one sweep likewise. */
-function mergeLine(line: Int32Array, data: Int32Array, start: number, targets: Int32Array): void {
-  let high = weigh(line[MARGIN - 3], RAISE), even = 0, odd = 0, sample = 0;
-  for (let i = -4; i <= targets.length; i += 2) {
-    const at = i + MARGIN + 2;
-    const nextHigh = weigh(line[at + 1], RAISE);
-    const nextEven = weigh(line[at], LOWER) - weigh(high + nextHigh | 0, DELTA) | 0;
-    const nextOdd = high - weigh(even + nextEven | 0, GAMMA) | 0;
-    const nextSample = even - weigh(odd + nextOdd | 0, BETA) | 0;
-    if (i > 0) data[start + targets[i - 1]] = odd - weigh(sample + nextSample | 0, ALPHA);
-    if (i >= 0 && i < targets.length) data[start + targets[i]] = nextSample;
-    high = nextHigh, even = nextEven, odd = nextOdd, sample = nextSample;
-  }
 }
