@@ -71,8 +71,10 @@ export const PARTS: Readonly<Record<string, Part>> = {
     measure: hostRows,
   }),
   compress: compressTables,
-  ratios: ratioTables,
 };
 
 /** The parts that need no GPU. */
-export const CPU_PARTS: Readonly<Record<string, (flags: Flags) => Table[]>> = { cpu: cpuTables };
+export const CPU_PARTS: Readonly<Record<string, (flags: Flags) => Table[]>> = {
+  cpu: cpuTables,
+  ratios: ratioTables,
+};

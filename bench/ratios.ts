@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { compare, compress, decompress, inspect } from "../mod.ts";
 import { MODE_NAMES } from "../src/bounded/header.ts";
 import { readNpy } from "../src/io/numpy/npy.ts";
-import type { Bench } from "./bench.ts";
+import type { Flags } from "./flags.ts";
 import { hasPeers, PEERS, type Results, runPeers } from "./peers/hdf5_filters.ts";
 import { geometricMean, type Row, type Table } from "./table.ts";
 
@@ -15,11 +15,12 @@ function inBounds(error: number, bound: number): number {
   return error === 0 ? 0 : error / bound;
 }
 
-async function* ratioRows(bench: Bench, rel: number, peers: Promise<boolean>): AsyncGenerator<Row> {
-  const { schedule: { device }, fillValue } = bench;
+async function* ratioRows(flags: Flags, rel: number, peers: Promise<boolean>): AsyncGenerator<Row> {
+  const { fillValue } = flags;
+  const device = "cpu";
   // Each mode's ratios over the better of SZ3 and SPERR.
   const gains: Record<string, number[]> = { small: [], smooth: [], best: [] };
-  for (const path of bench.fields) {
+  for (const path of flags.fields) {
     const field = await readNpy(path);
     const row: Row = { field: basename(path, ".npy"), masked: "" };
     const ratios: Record<string, number> = {};
@@ -35,7 +36,7 @@ async function* ratioRows(bench: Bench, rel: number, peers: Promise<boolean>): A
       if (count < field.data.length) row.masked = "yes";
     }
     const [theirs]: Results[] = await peers
-      ? await runPeers(bench.python, [{ path, peers: PEERS, abs, fillValue }])
+      ? await runPeers(flags.python, [{ path, peers: PEERS, abs, fillValue }])
       : [{}];
     for (const [name, { bytes, worst }] of Object.entries(theirs)) {
       ratios[name] = field.data.byteLength / bytes;
@@ -57,13 +58,13 @@ async function* ratioRows(bench: Bench, rel: number, peers: Promise<boolean>): A
 }
 
 /** For each bound, a row for each field. */
-export function ratioTables(bench: Bench): Table[] {
-  const peers = hasPeers(bench.python);
-  const labels = [MEAN_LABEL, ...bench.fields.map((path) => basename(path, ".npy"))];
-  return (bench.bounds ?? [1e-1, 1e-2, 1e-3, 1e-4]).map((rel) => ({
+export function ratioTables(flags: Flags): Table[] {
+  const peers = hasPeers(flags.python);
+  const labels = [MEAN_LABEL, ...flags.fields.map((path) => basename(path, ".npy"))];
+  return (flags.bounds ?? [1e-1, 1e-2, 1e-3, 1e-4]).map((rel) => ({
     title: `Ratios at rel ${rel}, and worst errors in units of the bound`,
     labelWidth: Math.max(...labels.map(({ length }) => length)),
     digits: 5,
-    rows: ratioRows(bench, rel, peers),
+    rows: ratioRows(flags, rel, peers),
   }));
 }
