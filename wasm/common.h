@@ -35,6 +35,27 @@ EXPORT void *reserve(u32 bytes);
 /** How many kinds of hole there are. */
 enum { HOLE_KINDS = 5 };
 
+/** Whether `index` is a hole, given the index of the first kind. */
+INLINE bool isHole(i32 index, i32 hole) {
+  return (u32)(index - hole) < HOLE_KINDS;
+}
+
+/** Folds 0, −1, 1, −2, … to 0, 1, 2, 3, … */
+INLINE u32 zigzag(i32 value) {
+  return value << 1 ^ value >> 31;
+}
+
+INLINE i32 unzigzag(u32 folded) {
+  return folded >> 1 ^ -(folded & 1);
+}
+
+/** Whether any of `count` numbers is other than zero. */
+INLINE bool hasAny(const i32 *numbers, i32 count) {
+  i32 any = 0;
+  for (i32 i = 0; i < count; i++) any |= numbers[i];
+  return any != 0;
+}
+
 /** How many bits `value` has, up to its highest one. */
 INLINE i32 bitLength(u32 value) {
   return value ? 32 - __builtin_clz(value) : 0;

@@ -7,8 +7,20 @@ typedef struct {
   u64 start, index, width;
 } Segment;
 
+/** A short cut through the even cells, whose arithmetic doubles do exactly and four at a time. */
+typedef struct {
+  double unit, perUnit, step, fill;
+  /** It serves values between these, and cells between those. */
+  double valueEnd, firstCell, lastCell;
+} ShortCut;
+
+typedef double f64x4 __attribute__((vector_size(32), aligned(4)));
+typedef float f32x4 __attribute__((vector_size(16), aligned(4)));
+typedef i32 i32x4 __attribute__((vector_size(16), aligned(4)));
+
 /** The class `Grid`, as `tableOf` in src/bounded/limbs.ts lays it out. */
 typedef struct {
+  ShortCut shortCut;
   u64 step, unitShift, evenEnd, fillMask, holeIndex;
   struct {
     u64 bits, vacated;
@@ -34,7 +46,8 @@ INLINE u64 cellOf(const Grid *grid, Type type, u64 magnitude) {
   }
   const Segment *segment = grid->segments;
   while (segment[1].start <= magnitude) segment++;
-  return segment->index + (magnitude - segment->start) / segment->width;
+  u64 floats = magnitude - segment->start;
+  return segment->index + (segment->width == 1 ? floats : floats / segment->width);
 }
 
 INLINE u64 indexOf(const Grid *grid, Type type, u64 bits) {
@@ -83,11 +96,38 @@ INLINE u64 valueOf(const Grid *grid, Type type, i64 index) {
   return !isFill(grid, bits) ? bits : bits == 0 ? 1 : bits - 1;
 }
 
+/** Finds the indexes of four values, if the short cut serves them all. */
+INLINE bool fourIndexes(Type type, ShortCut cut, const u8 *values, i32 *indexes) {
+  if (type.bytes == 2) return false;
+  f64x4 x = type.bytes == 4 ? __builtin_convertvector(*(f32x4 *)values, f64x4) : *(f64x4 *)values;
+  if (!__builtin_reduce_and((ABS(x) < cut.valueEnd) & (x != cut.fill))) return false;
+  f64x4 units = __builtin_elementwise_floor(ABS(x) * cut.perUnit);
+  f64x4 cells = __builtin_elementwise_floor((units + cut.step / 2) / cut.step);
+  // Adding 1.5 · 2⁵² leaves a whole number in the low bits of a double.
+  f64x4 shifted = __builtin_elementwise_copysign(cells, x) + 0x1.8p52;
+  *(i32x4 *)indexes = __builtin_shufflevector((i32x8)shifted, (i32x8)shifted, 0, 2, 4, 6);
+  return true;
+}
+
+/** Finds the values of four indexes, if the short cut serves them all. */
+INLINE bool fourValues(Type type, ShortCut cut, const i32 *low, const i32 *high, u8 *values) {
+  if (type.bytes == 2 || (type.bytes == 8 && __builtin_reduce_or(*(i32x4 *)high))) return false;
+  f64x4 cells = __builtin_convertvector(*(i32x4 *)low, f64x4), x = cells * cut.step * cut.unit;
+  if (!__builtin_reduce_and((cells >= cut.firstCell) & (cells <= cut.lastCell) & (x != cut.fill))) return false;
+  if (type.bytes == 4) *(f32x4 *)values = __builtin_convertvector(x, f32x4);
+  else *(f64x4 *)values = x;
+  return true;
+}
+
 INLINE u32 toLimbsOf(Type type, const Grid *restrict grid, const u8 *values, i32 count, i32 *limbs) {
-  for (i32 i = 0; i < count; i++) {
-    u64 index = indexOf(grid, type, patternAt(type, values, i));
-    limbs[i] = index;
-    if (type.bytes == 8) limbs[count + i] = (index + 0x80000000) >> 32;
+  if (type.bytes == 8) __builtin_memset(limbs + count, 0, 4 * count);
+  for (i32 start = 0; start < count; start += 4) {
+    if (start + 4 <= count && fourIndexes(type, grid->shortCut, values + start * type.bytes, limbs + start)) continue;
+    for (i32 i = start; i < MIN(start + 4, count); i++) {
+      u64 index = indexOf(grid, type, patternAt(type, values, i));
+      limbs[i] = index;
+      if (type.bytes == 8) limbs[count + i] = (index + 0x80000000) >> 32;
+    }
   }
   return count * MAX(type.bytes, 4);
 }
@@ -95,9 +135,12 @@ INLINE u32 toLimbsOf(Type type, const Grid *restrict grid, const u8 *values, i32
 INLINE u32 fromLimbsOf(
   Type type, const Grid *restrict grid, const i32 *low, const i32 *high, i32 count, u8 *values
 ) {
-  for (i32 i = 0; i < count; i++) {
-    u64 bits = valueOf(grid, type, low[i] + (type.bytes == 8 ? (i64)high[i] << 32 : 0));
-    setPattern(type, values, i, bits);
+  for (i32 start = 0; start < count; start += 4) {
+    u8 *own = values + start * type.bytes;
+    if (start + 4 <= count && fourValues(type, grid->shortCut, low + start, high + start, own)) continue;
+    for (i32 i = start; i < MIN(start + 4, count); i++) {
+      setPattern(type, values, i, valueOf(grid, type, low[i] + (type.bytes == 8 ? (i64)high[i] << 32 : 0)));
+    }
   }
   return count * type.bytes;
 }

@@ -1,9 +1,11 @@
 // The error bound: from what the caller asks to the grid that keeps it.
 
 import { lengthOf } from "../base/arrays.ts";
+import { runs } from "../base/integers.ts";
 import type { OptionNames } from "../base/options.ts";
-import type { FloatType } from "../tensors/float_types.ts";
+import { type FloatType, typeOf } from "../tensors/float_types.ts";
 import type { FloatArray } from "../tensors/types.ts";
+import { callWasm, RUN } from "./cpu/wasm.ts";
 import { Grid, type GridSpec } from "./grid.ts";
 import { warnOfUndeclaredFill } from "./undeclared_fill.ts";
 
@@ -90,15 +92,19 @@ export function needsRange({ kind, value }: Asked): boolean {
 
 /** The range of `values`, found on the CPU. */
 export function rangeOf(values: FloatArray, fillValue?: number): Range {
-  let [min, max, floor] = [Infinity, -Infinity, Infinity];
-  for (let i = 0, end = lengthOf(values); i < end; i++) {
-    const value = values[i];
-    if (!Number.isFinite(value) || value === fillValue) continue;
-    if (value < min) min = value;
-    if (value > max) max = value;
-    if (value !== 0 && Math.abs(value) < floor) floor = Math.abs(value);
+  const type = typeOf(values);
+  const fill = new type.array(1).fill(fillValue ?? NaN);
+  if (fill[0] !== fillValue) fill[0] = NaN;
+  const range = { min: Infinity, max: -Infinity, floor: Infinity };
+  for (const [start, length] of runs(lengthOf(values), RUN)) {
+    const args = [type.bytes, fill, values.subarray(start, start + length), length];
+    const result = callWasm({ name: "findExtremes", args, room: 3 * type.bytes })!;
+    const [min, max, floor] = new type.array(result.slice().buffer);
+    range.min = Math.min(range.min, min);
+    range.max = Math.max(range.max, max);
+    range.floor = Math.min(range.floor, floor);
   }
-  return { min, max, floor };
+  return range;
 }
 
 /** The grid that keeps a bound. It asks `values` for their range only if that matters. */

@@ -5,11 +5,11 @@ import { bytesOf, lengthOf } from "../base/arrays.ts";
 import { runs } from "../base/integers.ts";
 import type { FloatType } from "../tensors/float_types.ts";
 import type { FloatArray } from "../tensors/types.ts";
-import { callWasm } from "./cpu/wasm.ts";
+import { callWasm, RUN } from "./cpu/wasm.ts";
 import { type Grid, HOLE_KINDS } from "./grid.ts";
 
-/** The values in one call of wasm/grid.c. Tuned: its copies of them stay in the cache. */
-const RUN = 2 ** 14;
+/** Doubles do the arithmetic of the even cells exactly up to this many units. */
+const QUICK_UNITS = 2 ** 30;
 
 /** How many limbs hold an index of a field of `type`. */
 export function limbCount(type: FloatType): number {
@@ -53,19 +53,24 @@ export function holeKind(index: number, firstHole: number): number {
   return kind < HOLE_KINDS ? kind + 1 : 0;
 }
 
-/** Folds 0, −1, 1, −2, … to 0, 1, 2, 3, … */
-export function zigzag(value: number): number {
-  return (value << 1 ^ value >> 31) >>> 0;
-}
-
-/** Undoes {@link zigzag}. */
-export function unzigzag(folded: number): number {
-  return folded >>> 1 ^ -(folded & 1);
+/** The struct `ShortCut` of wasm/grid.c. */
+function shortCutOf({ type, unit, step, evenEnd, clampedCells, spec }: Grid): Float64Array {
+  const exact = Math.min(type.valueOf(evenEnd), type.largest, QUICK_UNITS * unit);
+  const valueEnd = 1 / unit < Infinity ? exact : 0;
+  let lastCell = valueEnd > 0 ? Math.ceil(valueEnd / unit / Number(step)) - 1 : -1;
+  let firstCell = -lastCell;
+  for (const { index, bits } of clampedCells) {
+    if (type.valueOf(bits) === spec.range!.min) firstCell = Math.max(firstCell, Number(index) + 1);
+    if (type.valueOf(bits) === spec.range!.max) lastCell = Math.min(lastCell, Number(index) - 1);
+  }
+  const fill = spec.fillValue ?? NaN;
+  return Float64Array.of(unit, 1 / unit, Number(step), fill, valueEnd, firstCell, lastCell);
 }
 
 /** The struct `Grid` of wasm/grid.c. */
 function tableOf(grid: Grid): BigInt64Array {
   return BigInt64Array.from([
+    ...new BigInt64Array(shortCutOf(grid).buffer),
     ...[grid.step, grid.unitShift, grid.evenEnd, grid.fillMask, grid.holeIndex],
     ...grid.holes.flatMap(({ bits, vacated }) => [bits, vacated]),
     ...[0, 1].flatMap((end) => {

@@ -60,11 +60,11 @@ export class FloatType {
   /** Exact copies of the values at `positions`, and zeros where those lie past the end. */
   gather(values: FloatArray, positions: Uint32Array): FloatArray {
     const gathered = new this.array(positions.length);
-    const [from, to] = [halvesOf(values), halvesOf(gathered)];
-    const each = this.bytes / 2;
-    for (let i = 0; i < positions.length; i++) {
-      for (let half = 0; half < each; half++) {
-        to[i * each + half] = from[positions[i] * each + half];
+    const [from, to] = [piecesOf(values), piecesOf(gathered)];
+    const each = this.bytes / to.BYTES_PER_ELEMENT;
+    for (let piece = 0; piece < each; piece++) {
+      for (let i = 0; i < positions.length; i++) {
+        to[i * each + piece] = from[positions[i] * each + piece];
       }
     }
     return gathered;
@@ -72,11 +72,11 @@ export class FloatType {
 
   /** Puts exact copies of `values` at `positions` of `into`. */
   scatter(values: FloatArray, into: FloatArray, positions: Uint32Array): void {
-    const [from, to] = [halvesOf(values), halvesOf(into)];
-    const each = this.bytes / 2;
-    for (let i = 0; i < positions.length; i++) {
-      for (let half = 0; half < each; half++) {
-        to[positions[i] * each + half] = from[i * each + half];
+    const [from, to] = [piecesOf(values), piecesOf(into)];
+    const each = this.bytes / to.BYTES_PER_ELEMENT;
+    for (let piece = 0; piece < each; piece++) {
+      for (let i = 0; i < positions.length; i++) {
+        to[positions[i] * each + piece] = from[i * each + piece];
       }
     }
   }
@@ -94,8 +94,11 @@ export class FloatType {
   }
 }
 
-function halvesOf({ buffer, byteOffset, byteLength }: FloatArray): Uint16Array {
-  return new Uint16Array(buffer, byteOffset, byteLength / 2);
+/** The bits of `values`, in the widest integers that are plain numbers. */
+function piecesOf(values: FloatArray): Int16Array | Int32Array {
+  const Pieces = values instanceof Float16Array ? Int16Array : Int32Array;
+  const { buffer, byteOffset, byteLength } = values;
+  return new Pieces(buffer as ArrayBuffer, byteOffset, byteLength / Pieces.BYTES_PER_ELEMENT);
 }
 
 /** Access to the bit patterns of an array. */

@@ -2,10 +2,10 @@
 
 #pragma once
 
-#include "../common.h"
+#include "stencil.h"
 
-/** As in src/bounded/small/stencil.ts and predictors.ts. */
-enum { TAPS = 24, NEAR_TAPS = 6, WEIGHT_BITS = 12 };
+/** As in src/bounded/small/predictors.ts. */
+enum { WEIGHT_BITS = 12 };
 enum { Z, Y, X };
 
 /** A weighted mean of some neighbours. */

@@ -1,9 +1,8 @@
-// The sums over a sample that src/bounded/small/least_squares.ts needs. A row has an index for each
-// tap, then the point's own. The order of the additions decides the bytes of a stream.
+// The sums over a sample that src/bounded/small/least_squares.ts needs. The order of the
+// additions decides the bytes of a stream.
 
-#include "../common.h"
+#include "stencil.h"
 
-enum { TAPS = 24, ROW = TAPS + 1 };
 /** This many rows are added to the moments in one pass. */
 enum { ROWS_AT_ONCE = 4 };
 

@@ -3,6 +3,18 @@
 
 #include "walk_chunk.h"
 
+/** Whether zeros alone have an empty code, as the high limb of most f64 fields does. */
+static bool zerosAreFree(const Interval *intervals) {
+  for (i32 context = 0; context < CONTEXTS; context++) {
+    if (intervals[context * TOKENS].size == 0) return false;
+  }
+  return true;
+}
+
+INLINE i32 volumeOf(const Box *box) {
+  return box->extents[Z] * box->extents[Y] * box->extents[X];
+}
+
 /** How often each token follows each context. */
 EXPORT u32 countSmall(const Rules *rules, const Box *box, i32 *indexes, u32 *counts) {
   Chunk chunk = chunkOf(rules, box);
@@ -17,6 +29,7 @@ EXPORT i32 encodeSmall(
   const Rules *rules, const Box *box, const Interval *intervals, i32 *indexes, i32 laneCapacity,
   u32 *packet
 ) {
+  if (zerosAreFree(intervals) && !hasAny(indexes, volumeOf(box))) return 0;
   Chunk chunk = chunkOf(rules, box);
   copyIndexes(&chunk, indexes, true);
   Lane *lanes = RESERVE(Lane, rules->lanes);
@@ -41,6 +54,10 @@ EXPORT u32 decodeSmall(
   const Rules *rules, const Box *box, const Interval *intervals, const u32 *packet, i32 words,
   i32 *indexes
 ) {
+  if (words == 0 && zerosAreFree(intervals)) {
+    __builtin_memset(indexes, 0, 4 * volumeOf(box));
+    return 4 * volumeOf(box);
+  }
   Chunk chunk = chunkOf(rules, box);
   Lane *lanes = RESERVE(Lane, rules->lanes);
   for (i32 i = 0, at = (rules->lanes + 1) / 2; i < rules->lanes; i++) {
@@ -51,5 +68,5 @@ EXPORT u32 decodeSmall(
   Odds odds = {.intervals = intervals, .guesses = guessesFor(intervals)};
   walkChunk(DECODING, &chunk, odds, lanes);
   copyIndexes(&chunk, indexes, false);
-  return 4 * box->extents[Z] * box->extents[Y] * box->extents[X];
+  return 4 * volumeOf(box);
 }

@@ -97,9 +97,9 @@ INLINE void passValue(Role role, Walk *walk, Lane *lane, i32 at, u32 usable, Pre
   // Mirroring makes −1, which has the second token, the likelier of the residuals ±1.
   i32 mirror = fraction > 0 ? -1 : 1;
   i32 residual = mirror * (*index - predicted);
-  u32 folded = passNumber(role, &lane->coder, walk->odds, context, residual << 1 ^ residual >> 31);
+  u32 folded = passNumber(role, &lane->coder, walk->odds, context, zigzag(residual));
   if (role == DECODING) {
-    residual = folded >> 1 ^ -(folded & 1);
+    residual = unzigzag(folded);
     *index = predicted + mirror * residual;
   }
   lane->lastIndex = *index;

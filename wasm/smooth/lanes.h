@@ -135,12 +135,6 @@ HOT void passGroupsAs(bool decodes, Lane *lane, i32 groups) {
   else passGroups(false, lane, groups);
 }
 
-HOT bool hasAny(const i32 *numbers, i32 count) {
-  i32 any = 0;
-  for (i32 i = 0; i < count; i++) any |= numbers[i];
-  return any != 0;
-}
-
 /**
  * Passes `numbers` through the coders of so many `lanes`. A decoder needs them zero, and fills them
  * in. They and the scratch array for their `roughness` must have a margin of one group.

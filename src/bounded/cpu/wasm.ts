@@ -11,6 +11,9 @@ export interface WasmCall {
   room: number;
 }
 
+/** The values in one call that takes each by itself. Tuned: its copies of them stay in the cache. */
+export const RUN = 2 ** 14;
+
 let module: WebAssembly.Module | undefined;
 let instance: WebAssembly.Instance | undefined;
 

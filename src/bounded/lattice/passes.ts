@@ -5,9 +5,8 @@ import { bytesOf, lengthOf } from "../../base/arrays.ts";
 import { runs } from "../../base/integers.ts";
 import { F32 } from "../../tensors/float_types.ts";
 import type { FloatArray } from "../../tensors/types.ts";
-import { CPU_RUN } from "../cpu/batches.ts";
 import type { Threads } from "../cpu/threads.ts";
-import { callWasm } from "../cpu/wasm.ts";
+import { callWasm, RUN } from "../cpu/wasm.ts";
 import type { GridSpec } from "../grid.ts";
 import { ARITHMETICS, type EvenLattice, type Lattice, LATTICE_KINDS } from "./lattice.ts";
 
@@ -47,7 +46,7 @@ export class LatticePasses {
     const { fit: { lossy, outsider = NaN }, grid: { bound, fillValue = NaN } } = this;
     const demands = Float64Array.of(lossy ? bound : Infinity, fillValue, outsider);
     const indexes = new Float32Array(lengthOf(values));
-    for (const [start, length] of runs(lengthOf(values), CPU_RUN)) {
+    for (const [start, length] of runs(lengthOf(values), RUN)) {
       const args = [this.#table, demands, values.subarray(start, start + length), length];
       const result = callWasm({ name: "latticeIndexes", args, room: 4 * length })!;
       bytesOf(indexes.subarray(start)).set(result);

@@ -47,6 +47,11 @@ export function hasHoles({ roots }: LimbModel): boolean {
 export function intervalsOf({ roots }: LimbModel): Uint32Array {
   const intervals = new Uint32Array(CONTEXTS * TOKENS);
   for (let context = 0; context < CONTEXTS; context++) {
+    if (rowOf(roots, context).every((root) => root === 0)) {
+      intervals[context * TOKENS] = 2 ** FREQUENCY_BITS << 16;
+      intervals.fill(2 ** FREQUENCY_BITS, context * TOKENS + 1, (context + 1) * TOKENS);
+      continue;
+    }
     const weights = Array.from(rowOf(roots, context), (root) => root * root * root);
     const total = weights.reduce((sum, weight) => sum + weight);
     const spare = 2 ** FREQUENCY_BITS - weights.filter((weight) => weight > 0).length;

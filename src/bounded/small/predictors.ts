@@ -2,9 +2,8 @@
 // back ends fit here, on the host, and the stream carries the result as integers.
 
 import type { Triple } from "../chunking.ts";
-import { holeKind } from "../limbs.ts";
+import { callWasm } from "../cpu/wasm.ts";
 import { type Fit, robustMoments, solve } from "./least_squares.ts";
-import { ROW } from "./sample.ts";
 import { listTaps, stencilOf, TAPS, tapsWhere } from "./stencil.ts";
 
 /** A weighted mean of some neighbours. */
@@ -34,20 +33,24 @@ export function fitPredictors(
   inside: Int32Array,
   { rank, hole, total }: { rank: number; hole: number; total: number },
 ): Predictor[] {
-  const usable = usableTaps(indexes, inside, hole);
+  const usable = overSample("usableTaps", indexes, inside, hole);
   const pointsBySet = new Map<number, number>();
-  for (const taps of usable) {
-    if (taps !== HOLE) pointsBySet.set(taps, (pointsBySet.get(taps) ?? 0) + 1);
+  for (let start = 0, end = 0; start < usable.length; start = end) {
+    const taps = usable[start];
+    while (end < usable.length && usable[end] === taps) end++;
+    if (taps !== HOLE) pointsBySet.set(taps, (pointsBySet.get(taps) ?? 0) + end - start);
   }
   const common = commonTaps([...pointsBySet]);
   if (common === 0) return [];
-  const moments = robustMoments(rowsToFit(indexes, usable, common), common);
+  const moments = robustMoments(overSample("rowsToFit", indexes, usable, common), common);
 
   // How many values of the whole limb have each set of taps.
   const demand = new Map<number, number>();
-  for (const taps of usable) {
-    if (taps === HOLE) continue;
-    demand.set(taps & common, (demand.get(taps & common) ?? 0) + total / inside.length);
+  for (const [taps, points] of pointsBySet) {
+    // A product would round differently, and could change the bytes of a stream.
+    let values = demand.get(taps & common) ?? 0;
+    for (let point = 0; point < points; point++) values += total / inside.length;
+    demand.set(taps & common, values);
   }
   const frequent = [...demand].sort((a, b) => b[1] - a[1]).slice(0, FREQUENT_SETS);
   const sets = [...frequent.map(([taps]) => taps), ...smallBoxes(stencilOf(rank))];
@@ -55,38 +58,10 @@ export function fitPredictors(
   return choose([...candidates].map((taps) => solve(moments, taps)), demand).map(toIntegers);
 }
 
-/** For each point, its taps that are inside and no holes, or `HOLE`. */
-function usableTaps(indexes: Int32Array, inside: Int32Array, hole: number): Int32Array {
-  const usable = inside.slice();
-  for (let at = 0; at < indexes.length; at++) {
-    if (!holeKind(indexes[at], hole)) continue;
-    const [point, tap] = [Math.floor(at / ROW), at % ROW];
-    usable[point] = tap === TAPS ? HOLE : usable[point] & ~(1 << tap);
-  }
-  return usable;
-}
-
-/**
- * The rows that have all of `taps`, as `robustMoments` takes them. Rows of equal indexes are left
- * out, since any weights predict them exactly.
- */
-function rowsToFit(indexes: Int32Array, usable: Int32Array, taps: number): Int32Array {
-  const rows = new Int32Array(indexes.length);
-  const [first] = listTaps(taps);
-  const kept = taps | 1 << TAPS;
-  let end = 0;
-  for (let point = 0; point < usable.length; point++) {
-    if ((usable[point] & taps) !== taps) continue;
-    const base = indexes[point * ROW + first];
-    let union = 0;
-    for (let i = 0; i < ROW; i++) {
-      const difference = indexes[point * ROW + i] - base | 0;
-      rows[end + i] = difference & -(kept >> i & 1);
-      union |= difference;
-    }
-    if (union !== 0) end += ROW;
-  }
-  return rows.subarray(0, end);
+/** Calls a function of wasm/small/sample.c. */
+function overSample(name: string, indexes: Int32Array, sets: Int32Array, last: number): Int32Array {
+  const args = [indexes, sets, sets.length, last];
+  return new Int32Array(callWasm({ name, args, room: indexes.byteLength })!.slice().buffer);
 }
 
 /** Small sets of taps for values near a face or a hole: one or two steps along any set of axes. */

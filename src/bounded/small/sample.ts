@@ -35,16 +35,19 @@ export function chooseSample(
   const rest = triple((i) => view[i] % chunk[i]);
   const [whole, partial] = [tapsInside(stencil, chunk), tapsInside(stencil, rest)];
   const sample = { positions: new Uint32Array(points * ROW), inside: new Int32Array(points) };
-  for (const [point, at] of spread(points, total).entries()) {
+  const places = spread(points, total);
+  for (let point = 0; point < points; point++) {
+    const at = places[point];
     let inside = -1;
     for (let i = 0; i < 3; i++) {
       const coordinate = Math.floor(at / strides[i]) % view[i];
       inside &= (coordinate < view[i] - rest[i] ? whole : partial)[i][coordinate % chunk[i]];
     }
     sample.inside[point] = inside;
-    for (let tap = 0; tap < ROW; tap++) {
-      sample.positions[point * ROW + tap] = inside >> tap & 1 ? at + offsets[tap] : at;
+    for (let tap = 0; tap < TAPS; tap++) {
+      sample.positions[point * ROW + tap] = at + (offsets[tap] & -(inside >> tap & 1));
     }
+    sample.positions[point * ROW + TAPS] = at;
   }
   return sample;
 }

@@ -7,7 +7,9 @@ export const TAPS = 24;
 /** The first taps of a stencil, which also say how rough the field is and where its holes are. */
 export const NEAR_TAPS = 6;
 
-const LINE = Array.from({ length: TAPS }, (_, i): Triple => [0, 0, -1 - i]);
+const ALL_TAPS = Array.from({ length: TAPS }, (_, tap) => tap);
+
+const LINE = ALL_TAPS.map((tap): Triple => [0, 0, -1 - tap]);
 
 // deno-fmt-ignore
 const SURFACE: Triple[] = [
@@ -48,7 +50,7 @@ export function tapsWhere(stencil: readonly Triple[], test: (step: Triple) => bo
 
 /** The taps in a set. */
 export function listTaps(taps: number): number[] {
-  return Array.from({ length: TAPS }, (_, tap) => tap).filter((tap) => taps >> tap & 1);
+  return ALL_TAPS.filter((tap) => taps >> tap & 1);
 }
 
 /** How far each tap lies from its value, in an array with the `strides` of z, y and x. */
