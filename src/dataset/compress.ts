@@ -25,7 +25,7 @@ import { Meaning } from "./meaning.ts";
 
 /** Options of {@link compressDataset}. */
 export interface CompressDatasetOptions extends DatasetBounds, CopyOptions, DeviceOptions {
-  /** The mode of `compress`, for .zarr. For .nc, only `"fast"` differs. Default: `"small"`. */
+  /** The mode of `compress`, for .zarr. For .nc, how hard deflate tries. Default: `"small"`. */
   mode?: CompressMode;
 }
 

@@ -26,7 +26,10 @@ export function findDimensions(
     return phony.at(-1)!;
   };
 
-  const namesOf = new Map(variables.map((variable) => {
+  // NetCDF numbers those of a group after those of its subgroups.
+  const rank = ({ name }: Hdf5Variable): string => pathIn(groupOf(name), "\uffff");
+  const deepestFirst = variables.toSorted((a, b) => rank(a) < rank(b) ? -1 : +(rank(a) > rank(b)));
+  const namesOf = new Map(deepestFirst.map((variable) => {
     const group = groupOf(variable.name);
     const names: string[] = [];
     variable.axes.forEach(({ scale, unlimited }, axis) => {

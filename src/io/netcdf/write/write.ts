@@ -19,7 +19,7 @@ import { Arena } from "../../hdf5/write/arena.ts";
 import { pack } from "../../hdf5/write/bytes.ts";
 import { type StoredValues, superblock } from "../../hdf5/write/objects.ts";
 import { type Output, type WriteOptions, writeWhole } from "../../output.ts";
-import { deflated, shuffled } from "./deflate.ts";
+import { deflaterFor, QUICK, shuffled } from "./deflate.ts";
 import { rounded } from "./round.ts";
 import { assertNamesFit, fillOf, isUnlimited, placeStructure } from "./structure.ts";
 import { widened, widenedValues } from "./widen.ts";
@@ -65,7 +65,7 @@ class NetcdfWriter implements DatasetWriter {
 
   async write({ name, type }: Variable, chunk: Box, values: Values): Promise<Written> {
     const [variable, stored] = [this.#variables.get(name)!, this.#stored.get(name)!];
-    const { loss } = this.storage.get(name)!;
+    const { loss, mode } = this.storage.get(name)!;
     if (loss && !Array.isArray(values)) values = rounded(values, loss);
     const whole = withMargin(variable, chunk, widenedValues(type, values), stored.chunkShape);
     const start = this.#end;
@@ -74,11 +74,12 @@ class NetcdfWriter implements DatasetWriter {
       const heap = Arena.build(start, (arena) => whole.map((text) => arena.sequence(pack(text))));
       await this.#append(heap.bytes);
       bytes = pack(heap.result);
-    } else if (stored.deflateLevel) {
+    } else if (stored.chunkShape) {
+      const { level, deflate } = await deflaterFor(mode);
       const valueBytes = widthOf(variable.type);
-      stored.isShuffled ??= await doesShuffleHelp(whole, valueBytes);
-      const filtered = stored.isShuffled ? shuffled(whole, valueBytes) : whole;
-      bytes = await deflated(filtered, stored.deflateLevel);
+      stored.isShuffled ??= loss !== undefined || doesShuffleHelp(whole, valueBytes);
+      stored.deflateLevel = level;
+      bytes = deflate(stored.isShuffled ? shuffled(whole, valueBytes) : whole);
     } else bytes = whole;
     stored.chunks.push({ start: chunk.start, address: this.#end, size: bytes.length });
     await this.#append(bytes);
@@ -103,19 +104,12 @@ class NetcdfWriter implements DatasetWriter {
 /** How a variable will lie in the file, before any of it is written. */
 function storedAs(
   { type, shape }: Variable,
-  { chunkShape, loss, mode }: Storage,
+  { chunkShape }: Storage,
   canGrow: boolean,
 ): StoredValues {
   const isOneChunk = shape.every((length, axis) => length <= chunkShape[axis]);
   const isSmall = countOf(shape) * widthOf(type) < LEAST_TO_DEFLATE;
-  if (isOneChunk && isSmall && !canGrow) return { chunks: [] };
-  if (type === "string") return { chunks: [], chunkShape };
-  return {
-    chunks: [],
-    chunkShape,
-    deflateLevel: mode === "fast" ? 1 : 7,
-    isShuffled: loss && true,
-  };
+  return isOneChunk && isSmall && !canGrow ? { chunks: [] } : { chunks: [], chunkShape };
 }
 
 /** HDF5 stores a chunk whole, even past the variable's end, where later records may come. */
@@ -129,11 +123,8 @@ function withMargin(variable: Variable, box: Box, values: Values, shape = box.sh
 }
 
 /** It does not where whole values repeat, as along the rows of a grid's latitudes. */
-async function doesShuffleHelp(bytes: Uint8Array, valueBytes: number): Promise<boolean> {
+function doesShuffleHelp(bytes: Uint8Array, valueBytes: number): boolean {
   const start = roundDown(Math.max(bytes.length - SAMPLE_BYTES, 0) / 2, valueBytes);
   const sample = bytes.subarray(start, start + SAMPLE_BYTES);
-  const [plain, planes] = await Promise.all(
-    [sample, shuffled(sample, valueBytes)].map((each) => deflated(each, 4)),
-  );
-  return planes.length <= plain.length;
+  return QUICK.deflate(shuffled(sample, valueBytes)).length <= QUICK.deflate(sample).length;
 }
