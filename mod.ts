@@ -34,6 +34,7 @@ export { download, type DownloadOptions } from "./src/tensors/download.ts";
 export { type AnyTensor, type Downloaded, GpuTensor } from "./src/tensors/gpu_tensor.ts";
 export type { Output, OutputOptions } from "./src/tensors/output.ts";
 export type { DeviceOptions, Placed, PlacementOptions } from "./src/tensors/placement.ts";
+export { type Replayable, replayable } from "./src/tensors/replayable.ts";
 export { disposeAll, type Resident } from "./src/tensors/resident.ts";
 export type * from "./src/tensors/types.ts";
 export { upload, type Uploaded, type UploadOptions } from "./src/tensors/upload.ts";

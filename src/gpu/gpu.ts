@@ -3,7 +3,7 @@
 import { DeviceLost } from "./errors.ts";
 import { roundDown } from "../base/integers.ts";
 import { compile, type Kernel, type Pipeline } from "./kernel.ts";
-import { Memory } from "./memory.ts";
+import { Memory, MOST_BINDING_BYTES } from "./memory.ts";
 import { Pool } from "./pool.ts";
 import { Queue } from "./queue.ts";
 
@@ -43,7 +43,11 @@ interface State {
 }
 
 function limitsOf({ limits }: GPUDevice): Limits {
-  const largest = Math.min(limits.maxStorageBufferBindingSize, limits.maxBufferSize, 2 ** 31);
+  const largest = Math.min(
+    limits.maxStorageBufferBindingSize,
+    limits.maxBufferSize,
+    MOST_BINDING_BYTES,
+  );
   return {
     bindingBytes: roundDown(largest, 256),
     bindingAlignment: limits.minStorageBufferOffsetAlignment,
@@ -57,7 +61,7 @@ function limitsOf({ limits }: GPUDevice): Limits {
 
 function stateFor(device: GPUDevice, limits: Limits): State {
   const { STORAGE, COPY_SRC, COPY_DST, MAP_READ } = GPUBufferUsage;
-  const queue = new Queue(device, limits.workgroups);
+  const queue = new Queue(device);
   const usage = STORAGE | COPY_SRC | COPY_DST;
   const state: State = {
     queue,

@@ -1,5 +1,6 @@
 // One public call's use of the GPU: what it allocates, dispatches and transfers.
 
+import { type Command, copyCommand, type Params, structsOf } from "./commands.ts";
 import { GpuFailure, OutOfGpuMemory } from "./errors.ts";
 import type { Gpu } from "./gpu.ts";
 import { roundUp, runs } from "../base/integers.ts";
@@ -8,14 +9,15 @@ import { bytesOf } from "../base/arrays.ts";
 import { type Bytes, Memory, sizeOf, type Span } from "./memory.ts";
 import type { Window } from "./pool.ts";
 import { type ProgressOptions, Task } from "../base/progress.ts";
-import type { Params } from "./queue.ts";
 import { Readback } from "./readback.ts";
-import { conclude, stillOpen, type Verdict, withUnreadFlags } from "./verdict.ts";
+import type { Tape } from "./tape.ts";
+import { conclude, type Flag, inherit, passOn, type Verdict, withUnreadFlags } from "./verdict.ts";
 
 /** The size in which host data travels, so that copying overlaps the transfer. Tuned. */
 export const TRANSFER_BYTES = 16 << 20;
 /** How far uploads may run ahead of the GPU, since the driver holds a copy of each meanwhile. */
 const BACKLOG_BYTES = { hardware: 1 << 30, software: 256 << 20 };
+const NO_WAITING = "it waits for the GPU, which a replayable function cannot do";
 const FLAG_WORDS = 4;
 /** Each result carries all the unread flags behind it, so a long chain reads them now and then. */
 const MOST_UNREAD_FLAGS = 256;
@@ -39,6 +41,8 @@ export interface Launch {
  * and `settle` wait for the GPU, and so does `flag` once in a long while.
  */
 export class Job extends Task {
+  /** While set, it gets the commands instead of the queue, and lends the memory. */
+  tape?: Tape;
   readonly #owned = new Set<Memory>();
   readonly #kept = new Set<Memory>();
   readonly #verdicts = new Set<Verdict>();
@@ -56,6 +60,24 @@ export class Job extends Task {
     return this.#readback.pending;
   }
 
+  /** Runs a step with another `tape`, or with none. */
+  async onTape<T>(tape: Tape | undefined, step: () => Promise<T>): Promise<T> {
+    const before = this.tape;
+    this.tape = tape;
+    try {
+      return await step();
+    } finally {
+      this.tape = before;
+    }
+  }
+
+  /** Queues the commands of `tape`, and takes on copies of the flags that they may set. */
+  async play(tape: Tape): Promise<void> {
+    if (tape.spoilt) throw new GpuFailure("a tensor was disposed before the call had resolved");
+    for (const command of tape.commands) this.gpu.queue.add(command, this.#verdicts);
+    for (const { memory, explain } of tape.flags) await this.copy(memory, await this.flag(explain));
+  }
+
   /**
    * Memory of any size, with arbitrary contents. A span within one `segment` binds without a copy
    * if it starts a multiple of 256 bytes into it.
@@ -64,7 +86,7 @@ export class Job extends Task {
     const { storage: pool, spills, limits } = this.gpu;
     if (spills && size > limits.bindingBytes) return Memory.spill(pool, size);
     try {
-      const memory = await Memory.allocate(pool, size, segment);
+      const memory = await Memory.allocate(this.tape?.lease ?? pool, size, segment);
       this.#owned.add(memory);
       return memory;
     } catch (error) {
@@ -76,9 +98,8 @@ export class Job extends Task {
   async zeros(size: number): Promise<Memory> {
     const memory = await this.allocate(size);
     if (memory.spilled) return memory;
-    const encoder = this.gpu.queue.encoder(this.#verdicts);
-    for (const window of memory.windows(0, size)) {
-      encoder.clearBuffer(window.pooled.buffer, window.offset, window.size);
+    for (const { pooled, offset, size: length } of memory.windows(0, size)) {
+      this.#add((encoder) => encoder.clearBuffer(pooled.buffer, offset, length), [memory]);
     }
     return memory;
   }
@@ -97,18 +118,17 @@ export class Job extends Task {
 
   /** The job's open verdicts. Their flags stay in memory for as long as `owner` does. */
   verdictsFor(owner: Memory): Verdict[] {
-    const open = stillOpen(this.#verdicts);
-    for (const { flag } of open) flag?.memory.shareWith(owner);
-    return open;
+    return passOn(this.#verdicts, owner);
   }
 
   /** Takes on the open verdicts of an input, so that an error in the work behind it is reported. */
   inherit(verdicts: readonly Verdict[]): void {
-    for (const verdict of verdicts) if (!verdict.cleared) this.#verdicts.add(verdict);
+    inherit(this.#verdicts, verdicts);
   }
 
   /** Four zero words for kernels to set on finding bad data. `explain` turns them into an error. */
-  async flag(explain: (words: Uint32Array) => Error | undefined): Promise<Memory> {
+  async flag(explain: Flag["explain"]): Promise<Memory> {
+    if (this.tape) return this.tape.addFlag({ memory: await this.zeros(4 * FLAG_WORDS), explain });
     if (withUnreadFlags(this.#verdicts).length >= MOST_UNREAD_FLAGS) await this.#readFlags();
     const memory = await this.zeros(4 * FLAG_WORDS);
     const verdict = { cleared: false, flag: { memory, explain } };
@@ -127,6 +147,12 @@ export class Job extends Task {
   /** Copies host bytes to the start of `span`. */
   async write(span: Span, bytes: Uint8Array): Promise<void> {
     if (span.memory.spilled) return spilledBytes(span).set(bytes);
+    if (this.tape) {
+      // A tape keeps the bytes in memory of their own, since its other buffers are written again.
+      const constant = await this.onTape(undefined, () => this.upload(bytes));
+      await this.copy(constant, span);
+      return this.free(constant);
+    }
     for (const [start, length] of runs(bytes.byteLength, TRANSFER_BYTES)) {
       this.signal?.throwIfAborted();
       let at = start;
@@ -147,13 +173,12 @@ export class Job extends Task {
     if (from.memory.spilled || to.memory.spilled) {
       return await this.write(to, await this.read(from));
     }
-    const encoder = this.gpu.queue.encoder(this.#verdicts);
     let at = to.offset;
     for (const source of from.memory.windows(from.offset, from.size)) {
       let offset = source.offset;
-      for (const { pooled, offset: target, size } of to.memory.windows(at, source.size)) {
-        encoder.copyBufferToBuffer(source.pooled.buffer, offset, pooled.buffer, target, size);
-        offset += size;
+      for (const target of to.memory.windows(at, source.size)) {
+        this.#add(copyCommand({ ...source, offset }, target), [from.memory, to.memory]);
+        offset += target.size;
       }
       at += source.size;
     }
@@ -161,6 +186,7 @@ export class Job extends Task {
 
   /** Starts filling `into` from `span`. It is complete after `settle`, or when the job resolves. */
   async startRead(span: Span, into: ArrayBufferView): Promise<void> {
+    if (this.tape) throw new GpuFailure(NO_WAITING);
     if (!span.memory.spilled) return await this.#readback.add(span, bytesOf(into));
     bytesOf(into).set(spilledBytes(span).subarray(0, into.byteLength));
   }
@@ -175,6 +201,7 @@ export class Job extends Task {
 
   /** Completes every read, and throws the earliest error in the work that the job depends on. */
   async settle(): Promise<void> {
+    if (this.tape) throw new GpuFailure(NO_WAITING);
     await this.#readFlags();
     for (const { error } of this.#verdicts) if (error) throw error;
   }
@@ -200,7 +227,13 @@ export class Job extends Task {
       // buffer would make the device refuse the whole batch, with the work of other calls in it.
       windows = bound.map((bytes) => this.#windowOnto(bytes));
     }
-    this.gpu.queue.launch(pipeline, windows as Window[], params, workgroups, this.#verdicts);
+    const memories = bound.map((bytes) => (bytes as Span).memory);
+    const bindGroup = this.gpu.queue.bindGroups.of(pipeline, windows as Window[]);
+    // Too many workgroups for one dispatch become several, each told its first.
+    for (const [first, count] of runs(workgroups, this.gpu.limits.workgroups)) {
+      const structs = structsOf(pipeline, params, first);
+      this.#add({ pipeline, bindGroup, structs, workgroups: count }, memories);
+    }
     for (const flag of this.#flags) flag.cleared = false; // This launch may set a flag already read.
     for (const { memory, result } of standIns) {
       if (result instanceof Uint8Array) await this.startRead(memory, result);
@@ -216,6 +249,11 @@ export class Job extends Task {
       if (succeeded && this.#kept.has(memory)) memory.outliveJob();
       else memory.free();
     }
+  }
+
+  #add(command: Command, memories: readonly Memory[]): void {
+    if (this.tape) this.tape.add(command, memories);
+    else this.gpu.queue.add(command, this.#verdicts);
   }
 
   /** Completes every read, and concludes the verdicts that have a flag. */

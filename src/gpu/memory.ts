@@ -2,7 +2,11 @@
 
 import { GpuFailure } from "./errors.ts";
 import { roundUp } from "../base/integers.ts";
-import { type Pool, type PooledBuffer, trimPools, type Window } from "./pool.ts";
+import { type Lender, type Pool, type PooledBuffer, trimPools, type Window } from "./pool.ts";
+import { Reserve } from "./reserve.ts";
+
+/** The most bytes that fewbits binds at once, whatever a device allows. */
+export const MOST_BINDING_BYTES = 2 ** 31;
 
 /** A run of bytes in GPU memory. It starts on a multiple of 4. */
 export interface Span {
@@ -27,22 +31,35 @@ export function slice<T extends Bytes>(bytes: T, offset: number, size: number): 
 
 /** The buffers of one `Memory`. They are held apart, so that its finalizer can give them back. */
 interface Loan {
-  readonly pool: Pool;
-  buffers?: PooledBuffer[];
+  readonly lender: Lender;
+  buffers: PooledBuffer[] | undefined;
+  reserve: Reserve | undefined;
 }
 
+// Registering a finalizer is a large part of a repeated product's time on the host.
+const YOUNG_BYTES = 64 << 10;
+const MOST_YOUNG = 256;
+
 const abandoned = new FinalizationRegistry<Loan>(repay);
-/** The loans of all memory that has outlived its job. */
+/** The loans of all memory that has outlived its job, but for the young. */
 const lasting = new Set<Loan>();
+/** Small memory that has just outlived its job. */
+const young: Memory[] = [];
 
 function repay(loan: Loan): void {
-  for (const pooled of loan.buffers ?? []) loan.pool.give(pooled);
+  if (loan.buffers) { for (const pooled of loan.buffers) loan.lender.give(pooled); }
   loan.buffers = undefined;
+  loan.reserve?.close();
   lasting.delete(loan);
+}
+
+function registerYoung(): void {
+  for (const memory of young.splice(0)) memory.outliveJob();
 }
 
 /** Frees all memory that has outlived its job, and returns all idle buffers to the driver. */
 export function freeLastingMemory(): void {
+  registerYoung();
   lasting.forEach(repay);
   trimPools();
 }
@@ -53,6 +70,7 @@ export class Memory implements Span {
   readonly offset = 0;
   #freed = false;
   #holders = 1;
+  #registered = false;
   readonly #shares: Memory[] = [];
 
   private constructor(
@@ -63,13 +81,13 @@ export class Memory implements Span {
     readonly spilled?: Uint8Array,
   ) {}
 
-  /** Takes `size` bytes from `pool`, in buffers of `segment` bytes. */
-  static async allocate(pool: Pool, size: number, segment: number): Promise<Memory> {
-    const loan = { pool, buffers: [] as PooledBuffer[] };
+  /** Takes `size` bytes from `lender`, in buffers of `segment` bytes. */
+  static async allocate(lender: Lender, size: number, segment: number): Promise<Memory> {
+    const loan = { lender, buffers: [] as PooledBuffer[], reserve: undefined };
     try {
       // Even empty memory has a buffer, so that it can be bound.
       for (let at = 0; at < size || at === 0; at += segment) {
-        loan.buffers.push(await pool.take(Math.min(segment, size - at)));
+        loan.buffers.push(await lender.take(Math.min(segment, size - at)));
       }
     } catch (error) {
       repay(loan);
@@ -80,7 +98,32 @@ export class Memory implements Span {
 
   /** Zeroed memory that stays on the host, and that a job sends to the GPU a binding at a time. */
   static spill(pool: Pool, size: number): Memory {
-    return new Memory({ pool }, size, size, new Uint8Array(size));
+    const loan = { lender: pool, buffers: undefined, reserve: undefined };
+    return new Memory(loan, size, size, new Uint8Array(size));
+  }
+
+  /** Memory that owns `buffers`, which came from `lender`. Its bytes are in the first. */
+  static around(lender: Lender, buffers: PooledBuffer[], size: number): Memory {
+    return new Memory({ lender, buffers, reserve: undefined }, size, MOST_BINDING_BYTES);
+  }
+
+  get lender(): Lender {
+    return this.loan.lender;
+  }
+
+  /** Its buffer, if it has just one. */
+  get soleBuffer(): PooledBuffer | undefined {
+    return this.loan.buffers?.length === 1 ? this.loan.buffers[0] : undefined;
+  }
+
+  /** Whether its owner has freed it. Others may still hold it. */
+  get freed(): boolean {
+    return this.#freed || !this.loan.buffers;
+  }
+
+  /** The reserve for work that reads this memory again and again. It lasts as long as the memory. */
+  reserveIn(pool: Pool): Reserve {
+    return this.loan.reserve ??= new Reserve(pool);
   }
 
   /** The buffers that hold `size` bytes from `offset` on, to the end of the last word. */
@@ -102,29 +145,40 @@ export class Memory implements Span {
 
   /** Notes that no job will free this memory. The garbage collector will, if nobody else does. */
   outliveJob(): void {
-    if (lasting.has(this.loan)) return;
+    if (this.#registered || !this.loan.buffers) return;
+    this.#registered = true;
     lasting.add(this.loan);
     abandoned.register(this, this.loan, this);
+  }
+
+  /** The same for memory that is likely to be freed soon. If it is small, it is noted later. */
+  outliveJobBriefly(): void {
+    if (this.size > YOUNG_BYTES) this.outliveJob();
+    else if (young.push(this) >= MOST_YOUNG) registerYoung();
   }
 
   /** Keeps this memory for as long as `owner` lives, even once it has been freed itself. */
   shareWith(owner: Memory): void {
     this.outliveJob();
-    this.#holders++;
+    this.hold();
     owner.#shares.push(this);
   }
 
   /** Gives the buffers back, unless they are shared. Work already queued on them is unaffected. */
   free(): void {
-    if (!this.#freed) this.#release();
+    if (!this.#freed) this.release();
     this.#freed = true;
   }
 
-  #release(): void {
+  /** Keeps the buffers until a matching `release`, even if the memory is freed meanwhile. */
+  hold(): void {
+    this.#holders++;
+  }
+
+  release(): void {
     if (--this.#holders > 0) return;
     repay(this.loan);
-    abandoned.unregister(this);
-    for (const shared of this.#shares) shared.#release();
-    this.#shares.length = 0;
+    if (this.#registered) abandoned.unregister(this);
+    while (this.#shares.length > 0) this.#shares.pop()!.release();
   }
 }

@@ -24,6 +24,16 @@ export interface Window {
   readonly size: number;
 }
 
+/** Where memory gets its buffers. */
+export interface Lender {
+  /** The size of the buffer that `take` lends for `bytes`. */
+  sizeFor(bytes: number): number;
+  /** Lends a buffer of at least `bytes`. */
+  take(bytes: number): Promise<PooledBuffer>;
+  /** Takes a buffer back. Work already queued on it still runs before any later use. */
+  give(pooled: PooledBuffer): void;
+}
+
 let nextId = 0;
 const pools = new Set<WeakRef<Pool>>();
 
@@ -37,11 +47,14 @@ export function trimPools(): void {
 }
 
 /** Buffers of one usage. */
-export class Pool {
+export class Pool implements Lender {
   /** Bytes on loan. */
   lentBytes = 0;
   /** Bytes kept for reuse. */
   idleBytes = 0;
+  /** Bytes that lie idle in `reserves`. */
+  reservedBytes = 0;
+  readonly reserves: Set<{ empty(): void }> = new Set();
   readonly #idle = new Map<number, PooledBuffer[]>();
 
   /** No buffer is larger than `capacity`, and neither are all the idle ones together. */
@@ -55,11 +68,14 @@ export class Pool {
     pools.add(new WeakRef(this));
   }
 
-  /** Lends a buffer of at least `bytes`. */
-  async take(bytes: number): Promise<PooledBuffer> {
+  sizeFor(bytes: number): number {
     // Sixteen sizes between powers of two waste at most 6%, and let similar requests share buffers.
     const step = Math.max(256, ceilPowerOfTwo(bytes) / 32);
-    const size = Math.min(roundUp(Math.max(bytes, 1), step), this.capacity);
+    return Math.min(roundUp(Math.max(bytes, 1), step), this.capacity);
+  }
+
+  async take(bytes: number): Promise<PooledBuffer> {
+    const size = this.sizeFor(bytes);
     let pooled = this.#idle.get(size)?.pop();
     if (pooled) this.idleBytes -= size;
     else pooled = await this.#create(size);
@@ -67,17 +83,21 @@ export class Pool {
     return pooled;
   }
 
-  /** Takes a buffer back. Work already queued on it still runs before any later use. */
   give(pooled: PooledBuffer): void {
     this.lentBytes -= pooled.size;
-    if (this.idleBytes + pooled.size > this.capacity) this.trim();
+    if (this.idleBytes + pooled.size > this.capacity) this.#destroyIdle();
     if (!this.#idle.has(pooled.size)) this.#idle.set(pooled.size, []);
     this.#idle.get(pooled.size)!.push(pooled);
     this.idleBytes += pooled.size;
   }
 
-  /** Destroys the idle buffers. */
+  /** Destroys the idle buffers, those of the reserves too. */
   trim(): void {
+    for (const reserve of this.reserves) reserve.empty();
+    this.#destroyIdle();
+  }
+
+  #destroyIdle(): void {
     this.queue.flush(); // Commands not yet submitted may name them.
     for (const buffers of this.#idle.values()) {
       for (const pooled of buffers) pooled.buffer.destroy();
@@ -89,12 +109,13 @@ export class Pool {
   async #create(size: number): Promise<PooledBuffer> {
     const { device } = this.queue;
     const descriptor = { label: this.label, size, usage: this.usage };
+    const spareBytes = (): number => this.idleBytes + this.reservedBytes;
     try {
-      if (this.lentBytes + this.idleBytes + size > this.budget) throw new OutOfGpuMemory();
+      if (this.lentBytes + spareBytes() + size > this.budget) throw new OutOfGpuMemory();
       const buffer = await guarded(device, () => device.createBuffer(descriptor));
       return { id: nextId++, buffer, size };
     } catch (error) {
-      if (!(error instanceof OutOfGpuMemory) || this.idleBytes === 0) throw error;
+      if (!(error instanceof OutOfGpuMemory) || spareBytes() === 0) throw error;
       this.trim();
       await this.queue.drain();
       return this.#create(size);

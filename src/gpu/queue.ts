@@ -1,16 +1,16 @@
-// Records dispatches and copies in order, and submits them in batches.
+// Encodes commands in order, and submits them in batches.
 
 import { BindGroups } from "./bind_groups.ts";
+import type { Command, Dispatch } from "./commands.ts";
 import { guarded } from "./errors.ts";
-import { runs } from "../base/integers.ts";
 import type { Pipeline } from "./kernel.ts";
 import type { Window } from "./pool.ts";
 import { conclude, type Verdict } from "./verdict.ts";
 
-/** Values for a kernel's uniform structs, by member name. */
-export type Params = Readonly<Record<string, number>>;
+export type { Params } from "./commands.ts";
 
 const SLOT_BYTES = 256; // One uniform struct, at the coarsest offset alignment that WebGPU allows.
+const SLOT_WORDS = SLOT_BYTES / 4;
 const SLOTS = 16384;
 // Tuned: a submission costs as much as a dozen dispatches, but the GPU idles until it comes.
 const BATCH_DISPATCHES = 128;
@@ -29,45 +29,35 @@ interface Batch {
 export class Queue {
   /** While set, each pass asks it where to write timestamps, and batches grow as long as they can. */
   timestamps?: () => GPUComputePassTimestampWrites;
+  readonly bindGroups: BindGroups;
   #batch?: Batch;
-  readonly #bindGroups: BindGroups;
-  readonly #params = new DataView(new ArrayBuffer(SLOTS * SLOT_BYTES));
+  readonly #params = new Int32Array(SLOTS * SLOT_WORDS);
   readonly #offsets = new Uint32Array(8);
   readonly #paramBuffer: GPUBuffer;
 
-  constructor(readonly device: GPUDevice, private readonly maxWorkgroups: number) {
+  constructor(readonly device: GPUDevice) {
     this.#paramBuffer = device.createBuffer({
       label: "fewbits kernel parameters",
       size: SLOTS * SLOT_BYTES,
       usage: GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST,
     });
-    this.#bindGroups = new BindGroups(device, { buffer: this.#paramBuffer, size: SLOT_BYTES });
+    this.bindGroups = new BindGroups(device, { buffer: this.#paramBuffer, size: SLOT_BYTES });
   }
 
-  /**
-   * Records a launch of `workgroups`, with `windows` in the order of the pipeline's storage slots.
-   * Too many for one dispatch become several, each told its `firstWorkgroup`.
-   */
-  launch(
-    pipeline: Pipeline,
-    windows: readonly Window[],
-    params: Params,
-    workgroups: number,
-    verdicts: Set<Verdict>,
-  ): void {
-    const bindGroup = this.#bindGroups.of(pipeline, windows);
-    for (const [first, count] of runs(workgroups, this.maxWorkgroups)) {
-      if (this.#open().slots + pipeline.uniforms.length > SLOTS) this.flush();
-      const batch = this.#open();
-      verdicts.add(batch.verdict);
-      this.#writeParams(batch, pipeline, params, first);
-      batch.pass ??= batch.encoder.beginComputePass({ timestampWrites: this.timestamps?.() });
-      if (batch.pipeline !== pipeline) batch.pass.setPipeline(pipeline.pipeline);
-      batch.pipeline = pipeline;
-      batch.pass.setBindGroup(0, bindGroup, this.#offsets, 0, pipeline.uniforms.length);
-      batch.pass.dispatchWorkgroups(count);
-      if (++batch.dispatches >= BATCH_DISPATCHES && !this.timestamps) this.flush();
-    }
+  /** Queues `command`, and adds the verdict of its submission to `verdicts`. */
+  add(command: Command, verdicts: Set<Verdict>): void {
+    if (typeof command === "function") return command(this.encoder(verdicts));
+    const { pipeline, bindGroup, structs, workgroups } = command;
+    if (this.#open().slots + structs.length > SLOTS) this.flush();
+    const batch = this.#open();
+    verdicts.add(batch.verdict);
+    this.#fillSlots(batch, command);
+    batch.pass ??= batch.encoder.beginComputePass({ timestampWrites: this.timestamps?.() });
+    if (batch.pipeline !== pipeline) batch.pass.setPipeline(pipeline.pipeline);
+    batch.pipeline = pipeline;
+    batch.pass.setBindGroup(0, bindGroup, this.#offsets, 0, structs.length);
+    batch.pass.dispatchWorkgroups(workgroups);
+    if (++batch.dispatches >= BATCH_DISPATCHES && !this.timestamps) this.flush();
   }
 
   /** The encoder for a command that lies outside compute passes, such as a copy. */
@@ -79,7 +69,7 @@ export class Queue {
     return batch.encoder;
   }
 
-  /** Writes `bytes` after all work recorded so far, padding the last word with zeros. */
+  /** Writes `bytes` after all work queued so far, padding the last word with zeros. */
   write({ pooled, offset }: Window, bytes: Uint8Array): Promise<void> {
     this.flush();
     const whole = bytes.subarray(0, bytes.length - bytes.length % 4);
@@ -96,7 +86,7 @@ export class Queue {
     });
   }
 
-  /** Submits what has been recorded. */
+  /** Submits what has been queued. */
   flush(): void {
     const batch = this.#batch;
     if (!batch) return;
@@ -112,7 +102,7 @@ export class Queue {
       .then(batch.settle);
   }
 
-  /** Submits what has been recorded, and waits until the GPU has done it. */
+  /** Submits what has been queued, and waits until the GPU has done it. */
   async drain(): Promise<void> {
     this.flush();
     await this.device.queue.onSubmittedWorkDone();
@@ -125,22 +115,19 @@ export class Queue {
       encoder: this.device.createCommandEncoder({ label: "fewbits batch" }),
       verdict: { cleared: false, submitted: promise },
       settle: resolve,
+      pass: undefined,
+      pipeline: undefined,
       dispatches: 0,
       slots: 0,
     };
   }
 
   /** Fills a slot for each uniform struct, and notes their offsets. */
-  #writeParams(batch: Batch, pipeline: Pipeline, params: Params, first: number): void {
-    pipeline.uniforms.forEach(({ members }, uniform) => {
-      let at = this.#offsets[uniform] = batch.slots++ * SLOT_BYTES;
-      for (const { name, float } of members) {
-        const value = name === "firstWorkgroup" ? first : params[name];
-        if (value === undefined) throw new Error(`Cannot run ${pipeline.label}: no ${name} given`);
-        if (float) this.#params.setFloat32(at, value, true);
-        else this.#params.setUint32(at, value, true);
-        at += 4;
-      }
-    });
+  #fillSlots(batch: Batch, { structs }: Dispatch): void {
+    for (let struct = 0; struct < structs.length; struct++) {
+      const words = structs[struct], first = batch.slots++ * SLOT_WORDS;
+      for (let i = 0; i < words.length; i++) this.#params[first + i] = words[i];
+      this.#offsets[struct] = 4 * first;
+    }
   }
 }

@@ -10,11 +10,13 @@ export interface Verdict {
   error?: Error;
   /** Settles when the device has accepted or refused a submission. */
   readonly submitted?: Promise<void>;
-  /** Words that a kernel sets on finding bad data, and what they mean. */
-  readonly flag?: {
-    readonly memory: Memory;
-    explain(words: Uint32Array): Error | undefined;
-  };
+  readonly flag?: Flag;
+}
+
+/** Words that a kernel sets on finding bad data, and what they mean. */
+export interface Flag {
+  readonly memory: Memory;
+  explain(words: Uint32Array): Error | undefined;
 }
 
 /** Records the outcome. */
@@ -23,11 +25,21 @@ export function conclude(verdict: Verdict, error?: Error): void {
   verdict.cleared = error === undefined;
 }
 
-/** The verdicts not yet cleared, up to the first known error. A read reports only the first. */
-export function stillOpen(verdicts: Set<Verdict>): Verdict[] {
+/** Adds the open ones among `others` to `verdicts`. */
+export function inherit(verdicts: Set<Verdict>, others: readonly Verdict[]): void {
+  for (const verdict of others) if (!verdict.cleared) verdicts.add(verdict);
+}
+
+/**
+ * The verdicts that a result must carry: those not yet cleared, up to the first known error, since
+ * a read reports only the first. Their flags stay in memory for as long as `owner` does.
+ */
+export function passOn(verdicts: Set<Verdict>, owner: Memory): Verdict[] {
   const open: Verdict[] = [];
   for (const verdict of verdicts) {
-    if (!verdict.cleared) open.push(verdict);
+    if (verdict.cleared) continue;
+    open.push(verdict);
+    verdict.flag?.memory.shareWith(owner);
     if (verdict.error) break;
   }
   return open;

@@ -34,8 +34,12 @@ export async function gemv(
   const matrix = operandOf("multiply", weights);
   const vector = operandOf("multiply", x);
   const { cols } = matrixOf(matrix.shape);
-  if (countOf(vector.shape) !== cols || vector.shape.filter((length) => length !== 1).length > 1) {
+  if (countOf(vector.shape) !== cols || !isVector(vector.shape)) {
     throw mismatch(matrix, vector, `a vector of ${cols} values (gemm takes several)`);
   }
   return await multiply(matrix, vector, [], options);
+}
+
+function isVector(shape: readonly number[]): boolean {
+  return shape.length === 1 || shape.filter((length) => length !== 1).length <= 1;
 }

@@ -6,6 +6,7 @@ import type { AnyTensor, Downloaded, GpuTensor } from "../tensors/gpu_tensor.ts"
 import { type Operand, operandOf } from "../tensors/operand.ts";
 import { FLOAT_OPTIONS, type OutputOptions, runFloats } from "../tensors/output.ts";
 import type { PlacementOptions } from "../tensors/placement.ts";
+import { repeatOf } from "../tensors/repeats.ts";
 import { checkedShape, countOf, matrixOf, show } from "../tensors/shape.ts";
 import { float32Of } from "../tensors/values.ts";
 import { multiplyOnCpu } from "./on_cpu.ts";
@@ -46,7 +47,7 @@ export function multiply(
   activations: Operand,
   batch: readonly number[],
   options: MultiplyOptions,
-): Promise<Downloaded | GpuTensor> {
+): GpuTensor | Promise<Downloaded | GpuTensor> {
   const action = "multiply";
   checkOptions(action, options, OPTIONS);
   const { alpha = 1 } = options;
@@ -55,11 +56,16 @@ export function multiply(
   }
   const bias = options.bias === undefined ? undefined : biasOf(weights, options.bias);
   const samples = countOf(batch);
-  return runFloats({
+  const operands = [weights, bias, activations] as const;
+  const shape = batch.slice();
+  for (let axis = 0; axis < weights.shape.length - 1; axis++) shape.push(weights.shape[axis]);
+  const repeat = repeatOf({ operands, options, shape, settings: [samples, alpha, options.output] });
+  return repeat?.again() ?? runFloats({
     action,
-    operands: [weights, bias, activations],
+    operands,
     options,
-    shape: checkedShape(action, [...batch, ...weights.shape.slice(0, -1)]),
+    shape: checkedShape(action, shape),
+    repeat,
     definition: (task) =>
       multiplyOnCpu({ action, weights, activations, samples, alpha, bias }, task),
     kernels: async (job, results) =>

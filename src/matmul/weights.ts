@@ -3,6 +3,7 @@
 import { layoutOf } from "../formats/layout.ts";
 import { traitsOf } from "../formats/table.ts";
 import type { Job } from "../gpu/job.ts";
+import type { Span } from "../gpu/memory.ts";
 import { blameFor } from "../quantize/faults.ts";
 import { quantizeOnGpu } from "../quantize/on_gpu.ts";
 import type { Dense } from "../tensors/dense.ts";
@@ -21,6 +22,11 @@ export async function tiledWeights(job: Job, action: string, weights: Operand): 
   if (body.kind === "tiled") return body;
   if (body.kind === "stored") return await uploadStored(job, body);
 
+  // A tape needs the copy of a constant, not the work of making it.
+  if (job.tape && !weights.trace) {
+    job.tape.hold((body.bytes as Span).memory);
+    return await job.onTape(undefined, () => tiledWeights(job, action, weights));
+  }
   const known = copies.get(body);
   if (known) {
     job.inherit(known.verdicts);

@@ -37,7 +37,7 @@ export class GpuTensor<Host extends Downloaded = Downloaded> extends Resident<Ho
   /** @ignore */
   constructor(holding: Holding<Host>, shape: readonly number[], format: ResolvedFormat) {
     super(holding);
-    this.shape = [...shape];
+    this.shape = shape.slice();
     this.format = { ...format };
   }
 }

@@ -78,11 +78,11 @@ function quantizedOperand(action: string, tensor: QuantizedTensor): Operand {
 /** Checks a tensor of any kind. */
 export function operandOf(action: string, tensor: AnyTensor): Operand {
   if (tensor instanceof GpuTensor) {
-    const { home, value, verdicts } = heldBy(action, tensor);
+    const { home, value, verdicts, trace } = heldBy(action, tensor);
     if (value instanceof TensorOnGpu) {
-      return { home, verdicts, shape: value.shape, body: value.body };
+      return { home, verdicts, trace, shape: value.shape, body: value.body };
     }
-    return { ...operandOf(action, value as HostTensor), home };
+    return { ...operandOf(action, value as HostTensor), home, trace };
   }
   if (ArrayBuffer.isView(tensor) || Array.isArray(tensor)) {
     const data = tensor as FloatArray;

@@ -8,8 +8,9 @@ import type { Bytes, Span } from "../gpu/memory.ts";
 import { convert, denseTensor, narrowOnCpu, type OutputType, TYPE_BYTES } from "./dense.ts";
 import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
 import { PLACEMENT_OPTIONS, type PlacementOptions } from "./placement.ts";
+import type { Repeat } from "./repeats.ts";
 import { denseResult, TENSOR } from "./results.ts";
-import { type Operation, run } from "./run.ts";
+import { type Kernels, type Operation, run } from "./run.ts";
 import { countOf } from "./shape.ts";
 import type { QuantizedTensor, Tensor } from "./types.ts";
 
@@ -37,6 +38,8 @@ export type FloatOperation =
   & {
     readonly options: FloatOptions;
     readonly shape: readonly number[];
+    /** Remembers what the kernels do. */
+    readonly repeat?: Repeat;
     /** Returns a new array, which the result takes over. */
     definition(task: Task): Float32Array<ArrayBuffer> | Promise<Float32Array<ArrayBuffer>>;
   }
@@ -48,9 +51,22 @@ export type FloatOperation =
 
 /** Runs it, and rounds the values to the type of the `output` option. */
 export function runFloats(operation: FloatOperation): Promise<Downloaded | GpuTensor> {
-  const { action, operands, options, shape } = operation;
+  const { action, operands, options, shape, repeat } = operation;
   const type = outputTypeOf(action, options);
   const count = countOf(shape);
+  const kernels: Kernels<Downloaded> = async (job, output) => {
+    if (operation.writeOnly && type === "f32") {
+      const results = await output(4 * count);
+      await operation.kernels(job, results);
+      return denseResult(shape, type, results);
+    }
+    const results = await job.allocate(4 * count);
+    await operation.kernels(job, results);
+    if (type === "f32") return denseResult(shape, type, results);
+    const bytes = await output(TYPE_BYTES[type] * count);
+    await job.silently(() => convert(job, { type: "f32", bytes: results }, { type, bytes }, count));
+    return denseResult(shape, type, bytes);
+  };
   return run<Downloaded, GpuTensor>({
     action,
     operands,
@@ -58,21 +74,7 @@ export function runFloats(operation: FloatOperation): Promise<Downloaded | GpuTe
     async definition(task) {
       return denseTensor(type, shape, narrowOnCpu(await operation.definition(task), type));
     },
-    async kernels(job, output) {
-      if (operation.writeOnly && type === "f32") {
-        const results = await output(4 * count);
-        await operation.kernels(job, results);
-        return denseResult(shape, type, results);
-      }
-      const results = await job.allocate(4 * count);
-      await operation.kernels(job, results);
-      if (type === "f32") return denseResult(shape, type, results);
-      const bytes = await output(TYPE_BYTES[type] * count);
-      await job.silently(() =>
-        convert(job, { type: "f32", bytes: results }, { type, bytes }, count)
-      );
-      return denseResult(shape, type, bytes);
-    },
+    kernels: repeat?.remembering(kernels) ?? kernels,
   }, TENSOR);
 }
 

@@ -6,6 +6,7 @@ import type { Job } from "../gpu/job.ts";
 import { freeLastingMemory, type Memory } from "../gpu/memory.ts";
 import type { Verdict } from "../gpu/verdict.ts";
 import type { Source } from "./source.ts";
+import type { Trace } from "./trace.ts";
 
 /** A value in GPU memory. Each kind of value adds what its operations need to know. */
 export abstract class OnGpu<Host> {
@@ -16,15 +17,18 @@ export abstract class OnGpu<Host> {
   abstract toHost(job: Job): Promise<Host>;
 
   /** Lets it outlive `job`, which wrote it. */
-  keep(job: Job): Holding<Host> {
-    return { backend: job.gpu, value: this, verdicts: job.keep(this.memories) };
+  keep(job: Job, trace?: Trace): Holding<Host> {
+    return { backend: job.gpu, value: this, verdicts: job.keep(this.memories), trace };
   }
 }
 
 /** What a resident value owns. */
 export type Holding<Host> =
-  | { readonly backend: "cpu"; readonly host: Host }
-  | { readonly backend: Gpu; readonly value: OnGpu<Host>; readonly verdicts: readonly Verdict[] };
+  & { readonly trace?: Trace }
+  & (
+    | { readonly backend: "cpu"; readonly host: Host }
+    | { readonly backend: Gpu; readonly value: OnGpu<Host>; readonly verdicts: readonly Verdict[] }
+  );
 
 /** Counts the calls of `disposeAll`. A value made before the last one is disposed. */
 let generation = 0;
@@ -46,6 +50,7 @@ export class Resident<Host> implements Disposable {
   constructor(holding: Holding<Host>) {
     this.#holding = holding;
     this.device = asDevice(holding.backend);
+    holding.trace?.adopt(this);
   }
 
   /** Whether it has been disposed. */
@@ -77,9 +82,10 @@ export interface Held<Host> extends Source {
 export function heldBy<Host>(action: string, resident: Resident<Host>): Held<Host> {
   const holding = peek(resident);
   if (!holding) throw new ReferenceError(`Cannot ${action}: the tensor has been disposed`);
+  const { trace } = holding;
   return holding.backend === "cpu"
-    ? { home: "cpu", value: holding.host, verdicts: [] }
-    : { home: holding.backend, value: holding.value, verdicts: holding.verdicts };
+    ? { home: "cpu", value: holding.host, verdicts: [], trace }
+    : { home: holding.backend, value: holding.value, verdicts: holding.verdicts, trace };
 }
 
 /**

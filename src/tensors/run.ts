@@ -10,6 +10,7 @@ import { runJob } from "../gpu/run_job.ts";
 import { backendOf, homeOf, isSmall, type PlacementOptions } from "./placement.ts";
 import { type Holding, OnGpu } from "./resident.ts";
 import { type Source, watchBorrowed } from "./source.ts";
+import { type Trace, traceOf } from "./trace.ts";
 
 /** One call of an operation, after its checks. */
 export interface Operation<Host> {
@@ -28,8 +29,11 @@ export interface Operation<Host> {
    * The work on a GPU, which may leave its result there or on the host. It must be safe to repeat,
    * since a call that runs out of memory starts again. Without kernels, the definition always runs.
    */
-  kernels?(job: Job, output: OutputBytes): Promise<Host | OnGpu<Host>>;
+  kernels?: Kernels<Host>;
 }
+
+/** See {@link Operation.kernels}. */
+export type Kernels<Host> = (job: Job, output: OutputBytes) => Promise<Host | OnGpu<Host>>;
 
 /**
  * Room for a result that kernels write and never read, on the side where it is to live. Host bytes
@@ -61,11 +65,12 @@ export function run<Host, Kept>(
   const home = homeOf(action, operands);
   const resident = options.resident ?? operands[operands.length - 1]?.home !== undefined;
   const keepAs = resident ? kind : undefined;
+  const trace = traceOf(action, operands, keepAs !== undefined);
 
   // The short path. With every operand on a GPU there is nothing to choose, watch or try again.
   const allAtHome = operands.every((operand) => operand === undefined || operand.home);
   if (home && home !== "cpu" && allAtHome && options.device === undefined && operation.kernels) {
-    return onGpu(home, operation, keepAs);
+    return onGpu(home, operation, keepAs, trace);
   }
   return watchBorrowed(action, operands, async () => {
     const needsNoGpu = !operation.kernels || (operation.cheaperThanUpload && !home);
@@ -73,36 +78,41 @@ export function run<Host, Kept>(
     // Work that prefers the CPU does not even open the shared device.
     const device = options.device ?? (prefersCpu ? "cpu" : undefined);
     const backend = await backendOf(action, home, device);
-    if (backend === "cpu" || needsNoGpu) return onCpu(operation, keepAs);
-    return home || keepAs ? onGpu(backend, operation, keepAs) : hostToHost(backend, operation);
+    if (backend === "cpu" || needsNoGpu) return onCpu(operation, keepAs, trace);
+    return home || keepAs
+      ? onGpu(backend, operation, keepAs, trace)
+      : hostToHost(backend, operation);
   });
 }
 
 async function onCpu<Host, Kept>(
   operation: Operation<Host>,
   keepAs?: ResultKind<Host, Kept>,
+  trace?: Trace,
 ): Promise<Host | Kept> {
   operation.options.signal?.throwIfAborted();
   const task = new Task(operation.options);
   const host = await operation.definition(task);
   task.finish();
-  return keepAs ? keepAs.hold({ backend: "cpu", host }) : host;
+  return keepAs ? keepAs.hold({ backend: "cpu", host, trace }) : host;
 }
 
 function onGpu<Host, Kept = never>(
   gpu: Gpu,
   operation: Operation<Host>,
   keepAs?: ResultKind<Host, Kept>,
+  trace?: Trace,
 ): Promise<Host | Kept> {
   return runJob<Host | Kept>(gpu, operation.action, operation.options, async (job) => {
     for (const operand of operation.operands) if (operand) job.inherit(operand.verdicts);
     const output: OutputBytes = (size) =>
       keepAs ? job.allocate(size) : Promise.resolve(new Uint8Array(size));
+    job.tape = trace?.tape;
     const result = await operation.kernels!(job, output);
     if (!keepAs) return await deliverToHost(job, result);
     const value = result instanceof OnGpu ? result : await sendBack(job, result, keepAs);
     job.finish();
-    return keepAs.hold(value.keep(job));
+    return keepAs.hold(value.keep(job, trace));
   });
 }
 

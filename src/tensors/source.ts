@@ -2,6 +2,7 @@
 
 import type { Backend } from "../gpu/backend.ts";
 import type { Verdict } from "../gpu/verdict.ts";
+import type { Trace } from "./trace.ts";
 
 /** Something that an operation reads. */
 export interface Source {
@@ -9,6 +10,8 @@ export interface Source {
   readonly home?: Backend;
   /** The errors that the queued work which produces it may yet report. */
   readonly verdicts: readonly Verdict[];
+  /** Set if a replayable function has computed it from its inputs. */
+  readonly trace?: Trace;
   /** The caller's own arrays, which are read in place for as long as the call is pending. */
   readonly borrowed?: readonly Borrowed[];
 }

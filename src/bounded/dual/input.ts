@@ -27,11 +27,11 @@ export function dualOperandOf(
   if (!(input instanceof Resident) || input instanceof GpuTensor) {
     return hostOperand(action, input as DualQuantized);
   }
-  const { home, value, verdicts } = heldBy(action, input);
+  const { home, value, verdicts, trace } = heldBy(action, input);
   if (!(value instanceof DualOnGpu)) {
-    return { ...hostOperand(action, value as DualQuantized), home };
+    return { ...hostOperand(action, value as DualQuantized), home, trace };
   }
-  return { home, verdicts, type: value.type, parameters: value.parameters, body: value };
+  return { home, verdicts, trace, type: value.type, parameters: value.parameters, body: value };
 }
 
 /** Host codes may have been edited or stored, so they are checked in full. */
