@@ -1,5 +1,6 @@
 // Work for the GPU in its final form, which can be queued any number of times.
 
+import type { Bindings, Bound } from "./bind_groups.ts";
 import type { Pipeline } from "./kernel.ts";
 import type { Window } from "./pool.ts";
 
@@ -7,12 +8,10 @@ import type { Window } from "./pool.ts";
 export type Params = Readonly<Record<string, number>>;
 
 /** One dispatch of a kernel. */
-export interface Dispatch {
-  readonly pipeline: Pipeline;
-  readonly bindGroup: GPUBindGroup;
-  /** The words of each uniform struct. */
-  readonly structs: readonly (readonly number[])[];
+export interface Dispatch extends Bindings {
   readonly workgroups: number;
+  /** The bind group that it last had. */
+  bound: Bound | undefined;
 }
 
 /** A dispatch, or something that lies outside compute passes, such as a copy. */
@@ -33,7 +32,7 @@ export function copyCommand(from: Window, to: Window): Command {
 const asFloat = new Float32Array(1);
 const asWord = new Int32Array(asFloat.buffer);
 
-/** The {@link Dispatch.structs} for a dispatch that starts at `firstWorkgroup` of its launch. */
+/** The {@link Bindings.structs} for a dispatch that starts at `firstWorkgroup` of its launch. */
 export function structsOf(pipeline: Pipeline, params: Params, firstWorkgroup: number): number[][] {
   return pipeline.uniforms.map(({ members }) =>
     members.map(({ name, float }) => {

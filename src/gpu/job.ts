@@ -214,25 +214,25 @@ export class Job extends Task {
       if (!(name in buffers)) throw new Error(`Cannot run ${pipeline.label}: no ${name} given`);
       return buffers[name] ?? this.gpu.placeholder;
     });
-    let windows = bound.map((bytes) => this.#windowOnto(bytes));
+    let inPlace = bound.map((bytes) => this.#windowOnto(bytes));
     const standIns: { memory: Memory; result?: Bytes }[] = [];
-    if (windows.includes(undefined)) {
+    if (inPlace.includes(undefined)) {
       for (const [slot, { writable }] of pipeline.storage.entries()) {
-        if (windows[slot]) continue;
+        if (inPlace[slot]) continue;
         const memory = await this.#standIn(bound[slot], writable);
         standIns.push({ memory, result: writable ? bound[slot] : undefined });
         bound[slot] = memory;
       }
       // A window must not outlast an await, during which its tensor may be disposed. A destroyed
       // buffer would make the device refuse the whole batch, with the work of other calls in it.
-      windows = bound.map((bytes) => this.#windowOnto(bytes));
+      inPlace = bound.map((bytes) => this.#windowOnto(bytes));
     }
+    const windows = inPlace as Window[];
     const memories = bound.map((bytes) => (bytes as Span).memory);
-    const bindGroup = this.gpu.queue.bindGroups.of(pipeline, windows as Window[]);
     // Too many workgroups for one dispatch become several, each told its first.
     for (const [first, count] of runs(workgroups, this.gpu.limits.workgroups)) {
       const structs = structsOf(pipeline, params, first);
-      this.#add({ pipeline, bindGroup, structs, workgroups: count }, memories);
+      this.#add({ pipeline, windows, structs, workgroups: count, bound: undefined }, memories);
     }
     for (const flag of this.#flags) flag.cleared = false; // This launch may set a flag already read.
     for (const { memory, result } of standIns) {

@@ -40,7 +40,7 @@ export function compile(device: GPUDevice, { files, constants, key }: Kernel): P
     { binding, buffer, visibility: GPUShaderStage.COMPUTE }
   );
   const entries = [
-    ...uniforms.map(({ binding }) => entry(binding, { type: "uniform", hasDynamicOffset: true })),
+    ...uniforms.map(({ binding }) => entry(binding, { type: "uniform" })),
     ...storage.map(({ binding, writable }) =>
       entry(binding, { type: writable ? "storage" : "read-only-storage" })
     ),

@@ -1,7 +1,7 @@
 // Encodes commands in order, and submits them in batches.
 
 import { BindGroups } from "./bind_groups.ts";
-import type { Command, Dispatch } from "./commands.ts";
+import type { Command } from "./commands.ts";
 import { guarded } from "./errors.ts";
 import type { Pipeline } from "./kernel.ts";
 import type { Window } from "./pool.ts";
@@ -9,11 +9,9 @@ import { conclude, type Verdict } from "./verdict.ts";
 
 export type { Params } from "./commands.ts";
 
-const SLOT_BYTES = 256; // One uniform struct, at the coarsest offset alignment that WebGPU allows.
-const SLOT_WORDS = SLOT_BYTES / 4;
-const SLOTS = 16384;
-// Tuned: a submission costs as much as a dozen dispatches, but the GPU idles until it comes.
-const BATCH_DISPATCHES = 128;
+/** Tuned: a submission costs as much as a dozen dispatches, but the GPU idles until it comes. */
+export const BATCH_DISPATCHES = 128;
+const TIMED_DISPATCHES = 8192;
 
 interface Batch {
   readonly encoder: GPUCommandEncoder;
@@ -22,42 +20,34 @@ interface Batch {
   pass?: GPUComputePassEncoder;
   pipeline?: Pipeline;
   dispatches: number;
-  slots: number;
 }
 
 /** The one ordered stream of work that fewbits sends to a device. */
 export class Queue {
-  /** While set, each pass asks it where to write timestamps, and batches grow as long as they can. */
+  /** While set, each pass asks it where to write timestamps, and batches are long. */
   timestamps?: () => GPUComputePassTimestampWrites;
   readonly bindGroups: BindGroups;
   #batch?: Batch;
-  readonly #params = new Int32Array(SLOTS * SLOT_WORDS);
-  readonly #offsets = new Uint32Array(8);
-  readonly #paramBuffer: GPUBuffer;
 
   constructor(readonly device: GPUDevice) {
-    this.#paramBuffer = device.createBuffer({
-      label: "fewbits kernel parameters",
-      size: SLOTS * SLOT_BYTES,
-      usage: GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST,
-    });
-    this.bindGroups = new BindGroups(device, { buffer: this.#paramBuffer, size: SLOT_BYTES });
+    this.bindGroups = new BindGroups(device, () => this.flush());
   }
 
   /** Queues `command`, and adds the verdict of its submission to `verdicts`. */
   add(command: Command, verdicts: Set<Verdict>): void {
     if (typeof command === "function") return command(this.encoder(verdicts));
-    const { pipeline, bindGroup, structs, workgroups } = command;
-    if (this.#open().slots + structs.length > SLOTS) this.flush();
+    const { pipeline, workgroups } = command;
+    if (command.bound?.generation !== this.bindGroups.generation) {
+      command.bound = this.bindGroups.of(command);
+    }
     const batch = this.#open();
     verdicts.add(batch.verdict);
-    this.#fillSlots(batch, command);
     batch.pass ??= batch.encoder.beginComputePass({ timestampWrites: this.timestamps?.() });
     if (batch.pipeline !== pipeline) batch.pass.setPipeline(pipeline.pipeline);
     batch.pipeline = pipeline;
-    batch.pass.setBindGroup(0, bindGroup, this.#offsets, 0, structs.length);
+    batch.pass.setBindGroup(0, command.bound.group);
     batch.pass.dispatchWorkgroups(workgroups);
-    if (++batch.dispatches >= BATCH_DISPATCHES && !this.timestamps) this.flush();
+    if (++batch.dispatches >= (this.timestamps ? TIMED_DISPATCHES : BATCH_DISPATCHES)) this.flush();
   }
 
   /** The encoder for a command that lies outside compute passes, such as a copy. */
@@ -91,12 +81,10 @@ export class Queue {
     const batch = this.#batch;
     if (!batch) return;
     this.#batch = undefined;
-    const { queue } = this.device;
-    const params = new Uint8Array(this.#params.buffer, 0, batch.slots * SLOT_BYTES);
     guarded(this.device, () => {
       batch.pass?.end();
-      if (params.length > 0) queue.writeBuffer(this.#paramBuffer, 0, params);
-      queue.submit([batch.encoder.finish()]);
+      this.bindGroups.sendParams();
+      this.device.queue.submit([batch.encoder.finish()]);
     })
       .then(() => conclude(batch.verdict), (error) => conclude(batch.verdict, error))
       .then(batch.settle);
@@ -118,16 +106,6 @@ export class Queue {
       pass: undefined,
       pipeline: undefined,
       dispatches: 0,
-      slots: 0,
     };
-  }
-
-  /** Fills a slot for each uniform struct, and notes their offsets. */
-  #fillSlots(batch: Batch, { structs }: Dispatch): void {
-    for (let struct = 0; struct < structs.length; struct++) {
-      const words = structs[struct], first = batch.slots++ * SLOT_WORDS;
-      for (let i = 0; i < words.length; i++) this.#params[first + i] = words[i];
-      this.#offsets[struct] = 4 * first;
-    }
   }
 }

@@ -20,7 +20,7 @@ import type { Tiled } from "./tiled.ts";
 /** The most calls that a matrix remembers. */
 const MOST_REMEMBERED = 4;
 /** A call with more results takes the GPU much longer than the host. */
-const MOST_RESULTS = 2 ** 18;
+const MOST_RESULTS = 2 ** 20;
 
 /** A call whose first operand is a matrix, and whose result is plain floats. */
 export interface Call extends Pick<Operation<unknown>, "options"> {

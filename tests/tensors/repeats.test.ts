@@ -55,9 +55,10 @@ testOnGpu("each matrix writes a buffer of its own, and binds it once", async (de
   using x = await upload(gaussian(64), { device });
   const { bindGroups } = Gpu.of(device).queue;
   const written = [];
-  bindGroups.of = (pipeline, windows) => {
+  bindGroups.of = (bindings) => {
+    const { pipeline, windows } = bindings;
     written.push(windows[pipeline.storage.findIndex(({ name }) => name === "results")].pooled);
-    return bindGroups.constructor.prototype.of.call(bindGroups, pipeline, windows);
+    return bindGroups.constructor.prototype.of.call(bindGroups, bindings);
   };
   try {
     for (const weights of [first, second, first, second]) (await gemv(weights, x)).dispose();
@@ -88,4 +89,27 @@ testOnGpu("a matrix gives its buffers up with itself, or when the GPU is full", 
   assert.equal(storage.reservedBytes, 0);
   disposeAll();
   assert.equal(storage.lentBytes, 256); // The placeholder.
+});
+
+testOnGpu("a product is repeated rightly once its parameters are overwritten", async (device) => {
+  using weights = await weightsOn(device, 1);
+  using x = await upload(gaussian(64), { device });
+  const multiply = async () => {
+    using y = await gemv(weights, x);
+    return await download(y);
+  };
+  const expected = await multiply();
+
+  const { bindGroups } = Gpu.of(device).queue;
+  const of = bindGroups.of.bind(bindGroups);
+  let last;
+  bindGroups.of = (bindings) => of(last = bindings);
+  (await gemv(weights, x, { alpha: 2 })).dispose();
+  delete bindGroups.of;
+  // Twice, so that every slot holds something else.
+  const end = bindGroups.generation + 2;
+  for (let word = 0; bindGroups.generation < end; word++) {
+    of({ ...last, structs: last.structs.map(() => [word]) });
+  }
+  assertSameTensor(await multiply(), expected);
 });
