@@ -48,6 +48,7 @@ async function* speedRows(bench: Bench, path: string, rel: number): AsyncGenerat
     };
   }
 
+  const into = field.data.slice();
   using onGpu = await upload(field, { device });
   for (const mode of ["fast", "small", "smooth", "best"] as const) {
     const bytes = await compress(onGpu, { ...bound, mode });
@@ -58,6 +59,7 @@ async function* speedRows(bench: Bench, path: string, rel: number): AsyncGenerat
     yield row(`decompress ${mode}, resident`, unpack);
     yield row(`compress ${mode}, typed array`, () => compress(field, { ...bound, mode }), ratio);
     yield row(`decompress ${mode}, typed array`, () => decompress(bytes, { device }));
+    yield row(`decompress ${mode}, into one`, () => decompress(bytes, { device, into }));
   }
   yield row("dualQuantize, resident", async () => (await dualQuantize(onGpu, bound)).dispose());
   // What the machine allows any call that takes or returns a typed array.

@@ -19,12 +19,15 @@ export interface Flags {
   readonly shape?: Matrix;
   readonly formats?: readonly string[];
   readonly ggml: boolean;
+  readonly model: string;
   readonly fields: readonly string[];
   readonly fillValue?: number;
   readonly bounds?: readonly number[];
   readonly repeat?: number;
   readonly python: string;
 }
+
+const MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct";
 
 /** The options, as `--help` lists them. */
 export const OPTIONS = `\
@@ -38,6 +41,7 @@ For weights:
   --shape ROWSxCOLS   their shape (a software adapter gets 1024x1024)
   --format A,B        the formats, such as q4_k or nf4:blockSize=128
   --no-ggml           leave out ggml's Vulkan back end, which is fetched from npm
+  --model SOURCE      the model that real activations come from (${MODEL})
 
 For fields:
   --field PATH        a .npy file or a folder of them, and may repeat (the example field)
@@ -86,6 +90,7 @@ export function readFlags(): Flags {
       "shape": text,
       "format": text,
       "no-ggml": toggle,
+      "model": { ...text, default: MODEL },
       "field": { ...text, multiple: true },
       "fill": text,
       "rel": text,
@@ -110,6 +115,7 @@ export function readFlags(): Flags {
     shape: shape === undefined ? undefined : shapeOf(shape),
     formats,
     ggml: !values["no-ggml"],
+    model: values.model,
     fields: field?.flatMap(npyFilesIn) ?? [FIELD_PATH],
     fillValue: fill === undefined ? usualFill : number("fill", fill),
     bounds: values.rel?.split(",").map((rel) => number("rel", rel)),

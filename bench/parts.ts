@@ -6,19 +6,23 @@ import type { Bench, Part } from "./bench.ts";
 import { compressTables } from "./compressing.ts";
 import { cpuTables } from "./cpu.ts";
 import type { Flags } from "./flags.ts";
-import { productRows } from "./products.ts";
+import { hostTimeTables } from "./host.ts";
+import { activationRows, batchRows, productRows } from "./products.ts";
 import { hostRows, residentRows } from "./quantizing.ts";
 import { ratioTables } from "./ratios.ts";
 import type { Row, Table } from "./table.ts";
+import { tokenTables } from "./token.ts";
 
 /** A table with a row for each format. */
 interface ByFormat {
   readonly title: string;
+  readonly labelWidth?: number;
   readonly shape: Matrix;
   readonly formats: readonly string[];
   measure(bench: Bench, formats: readonly string[], shape: Matrix): AsyncIterable<Row>;
 }
 
+const TALL = { rows: 122753, cols: 2304 };
 const SQUARE = { rows: 4096, cols: 4096 };
 
 function byFormat(usual: ByFormat): Part {
@@ -26,6 +30,7 @@ function byFormat(usual: ByFormat): Part {
     const shape = bench.shape ?? (bench.software ? { rows: 1024, cols: 1024 } : usual.shape);
     return [{
       title: `${usual.title}, ${shape.rows}x${shape.cols}`,
+      labelWidth: usual.labelWidth,
       rows: usual.measure(bench, bench.formats ?? usual.formats, shape),
     }];
   };
@@ -33,9 +38,11 @@ function byFormat(usual: ByFormat): Part {
 
 /** The parts by name. */
 export const PARTS: Readonly<Record<string, Part>> = {
+  token: tokenTables,
+  host: hostTimeTables,
   gemv: byFormat({
     title: "gemv",
-    shape: { rows: 122753, cols: 2304 },
+    shape: TALL,
     formats: formatNames,
     measure: productRows,
   }),
@@ -45,11 +52,18 @@ export const PARTS: Readonly<Record<string, Part>> = {
     formats: formatNames,
     measure: (bench, formats, shape) => productRows(bench, formats, { ...shape, chain: true }),
   }),
+  activations: byFormat({
+    title: "gemv on activations of several kinds",
+    labelWidth: 18,
+    shape: TALL,
+    formats: ["q4_k"],
+    measure: activationRows,
+  }),
   batch: byFormat({
-    title: "gemm with 4 rows of activations",
-    shape: SQUARE,
-    formats: ["q4_0", "int4"],
-    measure: (bench, formats, shape) => productRows(bench, formats, { ...shape, samples: 4 }),
+    title: "gemm with batches of several sizes",
+    shape: { rows: 14336, cols: 4096 },
+    formats: ["q4_k"],
+    measure: batchRows,
   }),
   gemm: byFormat({
     title: "gemm with as many rows of activations as of weights",

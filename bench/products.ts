@@ -7,6 +7,8 @@ import {
   productError,
   type ProductSpeed,
 } from "../src/metrics/timing/speed.ts";
+import type { Matrix } from "../src/formats/layout.ts";
+import { activationKinds } from "./activations.ts";
 import type { Bench } from "./bench.ts";
 import type { timeGgmlVulkan } from "./peers/ggml_vulkan.ts";
 import type { Row } from "./table.ts";
@@ -14,8 +16,10 @@ import type { Row } from "./table.ts";
 type Peer = typeof timeGgmlVulkan;
 
 const ERROR_BUDGET = 1e-4;
+const BATCHES = [2, 4, 8, 16, 32, 64, 512];
 
-async function loadPeer({ ggml, software }: Bench): Promise<Peer | undefined> {
+/** ggml's Vulkan back end, unless it is unwanted or cannot be had. */
+export async function loadPeer({ ggml, software }: Bench): Promise<Peer | undefined> {
   if (!ggml || software) return undefined;
   try {
     return (await import("./peers/ggml_vulkan.ts")).timeGgmlVulkan;
@@ -28,13 +32,16 @@ function timePeer(peer: Peer, { schedule }: Bench, product: Product, ours: Produ
   const { format, blockSize, ggml } = describeFormat(product.format);
   if (!ggml || product.cols % +blockSize !== 0) return {};
   const { weights, activations, copies } = ours;
-  const { microseconds, output } = peer(
-    { ...product, format: format.name, weights: weights.data, activations, copies },
-    schedule,
-  );
+  const products = Array.from({ length: copies }, (_, i) => ({
+    rows: product.rows,
+    cols: product.cols,
+    weights: weights.data,
+    input: product.chain && i > 0 ? i - 1 : undefined,
+  }));
+  const { seconds, output } = peer({ format: format.name, products, activations }, schedule);
   return {
-    microseconds,
-    speedUp: microseconds / (1e6 * ours.seconds),
+    microseconds: 1e6 * seconds / copies,
+    speedUp: seconds / copies / ours.seconds,
     error: product.chain ? undefined : productError(weights, activations, output),
   };
 }
@@ -56,7 +63,7 @@ export async function* productRows(
       format,
       "GPU µs": 1e6 * ours.seconds,
       "wall µs": 1e6 * ours.wallSeconds,
-      ...samples > 32
+      ...samples > 1
         ? { "TFLOP/s": 2 * rows * cols * samples / ours.seconds / 1e12 }
         : { "% of ceiling": 100 * ours.bytes / ours.seconds / bench.ceiling },
       "error": ours.error,
@@ -64,5 +71,31 @@ export async function* productRows(
       "speed-up": theirs.speedUp,
       "ggml error": theirs.error,
     };
+  }
+}
+
+/** A row for each format and each size of batch. */
+export async function* batchRows(
+  bench: Bench,
+  formats: readonly string[],
+  shape: Matrix,
+): AsyncGenerator<Row> {
+  for (const samples of BATCHES) {
+    for await (const { format, ...row } of productRows(bench, formats, { ...shape, samples })) {
+      yield { format, samples: `${samples}`, ...row };
+    }
+  }
+}
+
+/** A row for each format and each kind of activations. */
+export async function* activationRows(
+  bench: Bench,
+  formats: readonly string[],
+  shape: Matrix,
+): AsyncGenerator<Row> {
+  for (const [kind, activations] of Object.entries(await activationKinds(bench, shape.cols))) {
+    for await (const row of productRows(bench, formats, { ...shape, activations })) {
+      yield { activations: kind, ...row };
+    }
   }
 }

@@ -1,10 +1,9 @@
 // Times matrix products on ggml's Vulkan back end, the peer in the benchmarks.
 //
 // A pass is one graph, long enough that starting it and waiting for it cost nothing per product.
-// Two things favour ggml when the products are independent. It puts a barrier only between nodes
-// whose memory overlaps, so the products of one lap over the copies may run at the same time. And
-// where it rounds activations to 8 bits, it reuses them while the activations stay the same.
-// In a chain every link waits for the one before and has new activations.
+// ggml puts a barrier only between nodes whose memory overlaps, so independent products may run at
+// the same time, as fewbits' may. Where it rounds activations to 8 bits, it reuses them while the
+// activations stay the same.
 
 import { byteLength } from "./ggml.ts";
 import { ggmlLibrary, ggmlType } from "./ggml_library.ts";
@@ -24,6 +23,7 @@ const ggml = Deno.dlopen(ggmlLibrary("base"), {
   ggml_backend_buffer_free: { parameters: ["pointer"], result: "void" },
   ggml_backend_tensor_set: { parameters: ["pointer", "buffer", "usize", "usize"], result: "void" },
   ggml_backend_tensor_get: { parameters: ["pointer", "buffer", "usize", "usize"], result: "void" },
+  ggml_backend_tensor_copy: { parameters: ["pointer", "pointer"], result: "void" },
   ggml_backend_graph_compute: { parameters: ["pointer", "pointer"], result: "i32" },
   ggml_backend_free: { parameters: ["pointer"], result: "void" },
 }).symbols;
@@ -33,20 +33,23 @@ const vulkan = Deno.dlopen(ggmlLibrary("vulkan"), {
   ggml_backend_vk_init: { parameters: ["usize"], result: "pointer" },
 }).symbols;
 
-/** The products to time. */
-export interface Products {
-  /** The name of the weights' format. */
-  format: string;
-  /** The weights, as ggml's bytes. */
+/** One product of a graph. */
+export interface Product {
+  /** ggml's bytes. Products that share them still get a copy each, so that no cache holds them. */
   weights: Uint8Array;
   rows: number;
   cols: number;
-  /** `[n, cols]` activations. */
+  /** The earlier product whose result it takes. Default: it takes the graph's activations. */
+  input?: number;
+}
+
+/** The work to time. One run of all its products is a lap. */
+export interface Graph {
+  /** The name of the weights' format. */
+  format: string;
+  products: readonly Product[];
+  /** `[n, cols]` values, for the first product's `cols`. */
   activations: Float32Array;
-  /** How many copies of the weights to rotate over, so that no cache holds them. */
-  copies: number;
-  /** Whether each product takes the one before as its activations. Needs `rows === cols`. */
-  chain?: boolean;
 }
 
 /** How long to measure. */
@@ -61,60 +64,65 @@ export interface Schedule {
 
 /** A measurement, and the result that was timed. */
 export interface Timing {
-  /** Wall-clock time per product. */
-  microseconds: number;
-  /** `[n, rows]`: the product or, for a chain, the activations after `copies` links. */
+  /** Wall time for one lap. */
+  seconds: number;
+  /** `[n, rows]`: the last product's result. */
   output: Float32Array;
 }
 
 /** The most products in one graph; ggml keeps a descriptor set for each. */
 const MAX_NODES = 32_768;
 
-/** Times `weights · activations` on ggml's first Vulkan device. */
-export function timeGgmlVulkan(products: Products, schedule: Schedule = {}): Timing {
-  const { format, weights, rows, cols, activations, copies, chain = false } = products;
-  checkSizes(products);
-  const batch = activations.length / cols;
+/** Times a graph on ggml's first Vulkan device. */
+export function timeGgmlVulkan(graph: Graph, schedule: Schedule = {}): Timing {
+  const { format, products, activations } = graph;
+  checkSizes(graph);
+  const batch = activations.length / products[0].cols;
 
   using cleanup = new DisposableStack();
   const backend = cleanup.adopt(openBackend(), ggml.ggml_backend_free);
-  const contextBytes = ggml.ggml_tensor_overhead() * BigInt(2 * copies + 1);
+  const contextBytes = ggml.ggml_tensor_overhead() * BigInt(2 * products.length + 1);
   const context = cleanup.adopt(newContext(contextBytes), ggml.ggml_free);
-  const newMatrix = (name: string, height: number) =>
-    ggml.ggml_new_tensor_2d(context, ggmlType(name), BigInt(cols), BigInt(height));
+  const newMatrix = (name: string, rows: number, cols: number) =>
+    ggml.ggml_new_tensor_2d(context, ggmlType(name), BigInt(cols), BigInt(rows));
 
-  const input = newMatrix("f32", batch);
-  const matrices = Array.from({ length: copies }, () => newMatrix(format, rows));
+  const x = newMatrix("f32", batch, products[0].cols);
+  const matrices = products.map(({ rows, cols }) => newMatrix(format, rows, cols));
   const lap: Deno.PointerValue[] = [];
-  for (const matrix of matrices) {
-    lap.push(ggml.ggml_mul_mat(context, matrix, chain ? lap.at(-1) ?? input : input));
-  }
-  if (!ggml.ggml_backend_supports_op(backend, lap[0])) {
+  for (const [i, { rows, cols, input }] of products.entries()) {
+    lap.push(ggml.ggml_mul_mat(context, matrices[i], input === undefined ? x : lap[input]));
+    if (ggml.ggml_backend_supports_op(backend, lap[i])) continue;
     throw new RangeError(`Cannot time ggml: this device lacks ${format} at ${rows}×${cols}`);
   }
 
   const memory = ggml.ggml_backend_alloc_ctx_tensors(context, backend);
-  if (!memory) throw new RangeError(`Cannot time ggml: ${copies} copies do not fit on the device`);
+  if (!memory) throw new RangeError("Cannot time ggml: the weights do not fit on the device");
   cleanup.adopt(memory, ggml.ggml_backend_buffer_free);
-  write(input, activations);
-  for (const matrix of matrices) write(matrix, weights);
+  write(x, activations);
+  for (const [i, { weights }] of products.entries()) {
+    const first = products.findIndex((each) => each.weights === weights);
+    if (first < i) ggml.ggml_backend_tensor_copy(matrices[first], matrices[i]);
+    else write(matrices[i], weights);
+  }
 
-  const microseconds = 1000 * millisecondsPerLap(backend, lap, schedule) / copies;
-  const output = new Float32Array(batch * rows);
-  ggml.ggml_backend_tensor_get(lap[copies - 1], output, 0n, BigInt(output.byteLength));
-  return { microseconds, output };
+  const seconds = millisecondsPerLap(backend, lap, schedule) / 1000;
+  const output = new Float32Array(batch * products.at(-1)!.rows);
+  ggml.ggml_backend_tensor_get(lap.at(-1)!, output, 0n, BigInt(output.byteLength));
+  return { seconds, output };
 }
 
-function checkSizes({ format, weights, rows, cols, activations, copies, chain }: Products): void {
+function checkSizes({ format, products, activations }: Graph): void {
   const refuse = (cause: string) => new RangeError(`Cannot time ggml: ${cause}`);
-  if (weights.length !== rows * byteLength(format, cols)) {
-    throw refuse(`${weights.length} bytes are not ${rows}×${cols} ${format} weights`);
+  if (activations.length % products[0].cols !== 0) {
+    throw refuse(`${activations.length} activations are not rows of ${products[0].cols}`);
   }
-  if (activations.length % cols !== 0) {
-    throw refuse(`${activations.length} activations are not rows of ${cols}`);
+  for (const { weights, rows, cols, input } of products) {
+    if (weights.length !== rows * byteLength(format, cols)) {
+      throw refuse(`${weights.length} bytes are not ${rows}×${cols} ${format} weights`);
+    }
+    const given = input === undefined ? products[0].cols : products[input].rows;
+    if (given !== cols) throw refuse(`${rows}×${cols} weights cannot take ${given} activations`);
   }
-  if (!Number.isInteger(copies) || copies < 1) throw refuse(`${copies} is not a count of copies`);
-  if (chain && rows !== cols) throw refuse(`a chain needs square weights, not ${rows}×${cols}`);
 }
 
 function openBackend(): Deno.PointerValue {

@@ -29,6 +29,8 @@ export interface Product extends Weights {
   samples?: number;
   /** Whether each result is the next call's activations. Needs square weights. */
   chain?: boolean;
+  /** `[samples, cols]` values. Default: Gaussian ones. */
+  activations?: Float32Array;
 }
 
 /** What {@link measureProduct} found, and the inputs, for a peer to be timed on. */
@@ -67,6 +69,15 @@ async function randomWeights({ job }: Stopwatch, { rows, cols }: Weights): Promi
   const memory = await repeated(job, normalValues(PATTERN_LENGTH, cols ** -0.5), 4 * rows * cols);
   const floats = new TensorOnGpu([rows, cols], { kind: "dense", type: "f32", bytes: memory });
   return TENSOR.hold(floats.keep(job));
+}
+
+/** The same in their format. */
+export async function quantizedWeights(
+  watch: Stopwatch,
+  weights: Weights,
+): Promise<GpuTensor<QuantizedTensor<ResolvedFormat>>> {
+  using floats = await randomWeights(watch, weights);
+  return await quantize(floats, weights.format);
 }
 
 /** The relative L2 error of an even sample of `results`, against the product in f64. */
@@ -108,14 +119,13 @@ export function measureProduct(product: Product, schedule: Schedule = {}): Promi
     using held = new DisposableStack();
     const { gpu } = watch.job;
     const bytes = byteLength({ format, shape: [rows, cols] });
-    const floats = await randomWeights(watch, product);
-    const first = held.use(await quantize(floats, format).finally(() => floats.dispose()));
+    const first = held.use(await quantizedWeights(watch, product));
     const matrices = [first];
     // A chain is never longer than a model is deep, or its values would die out or blow up.
     const copies = chain ? 48 : Math.min(Math.ceil(uncachedBytes(gpu) / bytes), 64);
     while (matrices.length < copies) matrices.push(held.use(await upload(first)));
 
-    const activations = normalValues(samples * cols, 1).reverse();
+    const activations = product.activations ?? normalValues(samples * cols, 1).reverse();
     const shape = samples === 1 ? [cols] : [samples, cols];
     const x = held.use(await upload({ data: activations, shape }, { device: gpu.device }));
     let input: GpuTensor = x;
