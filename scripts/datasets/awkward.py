@@ -108,13 +108,14 @@ def make_plain_hdf5(path: Path) -> None:
 
 
 def make_all(folder: Path) -> None:
+    kind: Any
     for kind in ["NETCDF3_CLASSIC", "NETCDF3_64BIT_DATA", "NETCDF4_CLASSIC", "NETCDF4"]:
         with netCDF4.Dataset(folder / f"{kind.lower()}.nc", "w", format=kind) as file:
             add_classic(file)
             if kind == "NETCDF4":
                 add_enhanced(file)
     make_plain_hdf5(folder / "plain.h5")
-    times = np.arange("2020-01-01", "2020-01-09", dtype="M8[D]").astype("M8[ns]")
+    times: Any = np.arange("2020-01-01", "2020-01-09", dtype="M8[D]").astype("M8[ns]")
     rain = np.where(field(8, 400) > 0.5, np.nan, np.maximum(field(8, 400), 0))
     variables = {"rain": (("time", "x"), rain), "wet": (("time", "x"), rain > 0)}
     xr.Dataset(variables, {"time": times}).to_netcdf(folder / "xarray.nc")

@@ -77,7 +77,7 @@ def check_full_disk(original: Path, folder: Path) -> None:
 
 
 def check_sizes(inputs: Path, folder: Path) -> None:
-    """Under the bound of the docs, no file is over a tenth larger than xarray's packing makes it."""
+    """No file is over a tenth larger than xarray's packing makes it."""
     fewbits("compress", inputs, folder, "--rel", "1e-3")
     for path in sorted(inputs.iterdir()):
         ours, theirs = folder / f"{path.stem}.nc", folder / "packed"

@@ -33,7 +33,7 @@ def judge(original: Path, result: Path, kind: str, size: float) -> set[str]:
                     continue
                 lossy.add(name)
                 reach = twin[name].getncattr(RECORDS[kind])
-                valid = np.ma.masked_invalid(variable[...]).astype("f8")
+                valid: Any = np.ma.masked_invalid(variable[...]).astype("f8")
                 asked = size * np.ptp(valid.compressed()) if kind == "rel" else size
                 assert np.isclose(reach, asked, rtol=1e-4, atol=0), f"{where} records {reach}"
                 for x, y in [(variable[...], twin[name][...]), [d[name].values for d in decoded]]:
@@ -61,8 +61,8 @@ def decode(path: Path, group: str) -> Any:
 
 
 def assert_exact(before: Any, after: Any, where: str) -> None:
-    masks = [np.ma.getmaskarray(variable[...]) for variable in (before, after)]
-    np.testing.assert_array_equal(*masks, err_msg=where)
+    old, new = (np.ma.getmaskarray(variable[...]) for variable in (before, after))
+    np.testing.assert_array_equal(old, new, err_msg=where)
     for variable in before, after:
         variable.set_auto_maskandscale(False)
     np.testing.assert_array_equal(before[...], after[...], err_msg=where)

@@ -8,15 +8,17 @@ import { byDimension } from "./names.ts";
 
 /** What suits the chunks of one kind of output. */
 export interface ChunkStyle {
-  mostValues: number;
+  mostBytes: number;
   /** An axis before the last two is cut no shorter than this while they can still be cut. */
   leastDepth: number;
+  /** How often the input's chunks may be decoded, before the output's follow their shape. */
+  mostDecodings: number;
 }
 
 /** The most that is read at once, unless one chunk is larger. */
-const SLAB_BYTES = 2 ** 25;
+const SLAB_BYTES = 2 ** 24;
 /** The same where the input's chunks would otherwise be decoded many times. */
-const LARGEST_SLAB_BYTES = 2 ** 27;
+const LARGEST_SLAB_BYTES = 2 ** 26;
 const LARGEST_CHUNK_BYTES = 2 ** 28;
 /** About what a short string takes in memory. */
 const STRING_BYTES = 64;
@@ -42,7 +44,12 @@ export function chunkShapes(
     const { name, dimensions } = variable;
     // Readers load a dimension's own coordinates whole.
     const fixed = dimensions.map((each) => each === name ? undefined : given.get(each));
-    const shape = chunkShapeOf(variable, fixed, style);
+    let shape = chunkShapeOf(variable, variable.shape, fixed, style);
+    const needed = bytesIn(variable, shape) * countOf(countsToCover(variable, shape));
+    if (needed > style.mostDecodings * LARGEST_SLAB_BYTES) {
+      const slab = slabShapeOf(variable, variable.chunkShape ?? shape, LARGEST_SLAB_BYTES);
+      shape = chunkShapeOf(variable, slab, fixed, style);
+    }
     if (bytesIn(variable, shape) > LARGEST_CHUNK_BYTES) {
       throw new RangeError(
         `Cannot ${action}: chunks of ${show(shape)} for "${name}" are past the limit of 256 MiB`,
@@ -57,32 +64,49 @@ export function slabsOf(
   variable: Variable,
   chunkShape: readonly number[] = variable.shape.map(() => 1),
 ): Generator<Box> {
-  const { shape, chunkShape: storedShape } = variable;
-  const most = shape.map((length, axis) => Math.max(ceilDiv(length, chunkShape[axis]), 1));
-  const counts = most.map((count, axis) =>
-    Math.min(ceilDiv(storedShape?.[axis] ?? 1, chunkShape[axis]), count)
-  );
+  return cut(wholeBox(variable.shape), slabShapeOf(variable, chunkShape, SLAB_BYTES));
+}
+
+/** Enough chunks to cover one of the input's, and then more along the last axes, up to `room`. */
+function slabShapeOf(variable: Variable, chunkShape: readonly number[], room: number): number[] {
+  const counts = countsToCover(variable, chunkShape);
   const bytes = (): number => bytesIn(variable, chunkShape) * countOf(counts);
   while (bytes() > LARGEST_SLAB_BYTES && countOf(counts) > 1) {
     const longest = counts.indexOf(Math.max(...counts));
     counts[longest] = ceilDiv(counts[longest], 2);
   }
-  for (let axis = shape.length - 1; axis >= 0; axis--) {
-    const times = Math.max(Math.floor(SLAB_BYTES / bytes()), 1);
-    counts[axis] = Math.min(counts[axis] * times, most[axis]);
+  for (let axis = counts.length - 1; axis >= 0; axis--) {
+    const most = ceilDiv(variable.shape[axis], chunkShape[axis]);
+    counts[axis] = Math.max(
+      Math.min(counts[axis] * Math.floor(room / bytes()), most),
+      counts[axis],
+    );
   }
-  return cut(wholeBox(shape), counts.map((count, axis) => count * chunkShape[axis]));
+  return counts.map((count, axis) => count * chunkShape[axis]);
 }
 
-/** Cuts the slowest axes first, so that a map stays in one piece, and each axis into equal parts. */
+/** How many chunks of `chunkShape` it takes along each axis to cover one of the input's. */
+function countsToCover(
+  { shape, chunkShape: stored }: Variable,
+  chunkShape: readonly number[],
+): number[] {
+  return shape.map((length, axis) =>
+    ceilDiv(Math.min(stored?.[axis] ?? 1, length) || 1, chunkShape[axis])
+  );
+}
+
+/** Cuts `outer` into equal parts, along the slowest axes first, so that a map stays in one piece. */
 function chunkShapeOf(
   variable: Variable,
+  outer: readonly number[],
   fixed: readonly (number | undefined)[],
-  { mostValues, leastDepth }: ChunkStyle,
+  { mostBytes, leastDepth }: ChunkStyle,
 ): number[] {
-  const whole = variable.shape.map((length) => Math.max(length, 1));
-  const shape = whole.map((length, axis) => Math.min(fixed[axis] ?? length, length));
-  const most = variable.type === "string" ? mostValues / 16 : mostValues;
+  const whole = variable.shape.map((length, axis) =>
+    Math.min(fixed[axis] ?? outer[axis], length) || 1
+  );
+  const shape = [...whole];
+  const most = mostBytes / bytesIn(variable, []);
   const free = [...shape.keys()].filter((axis) => fixed[axis] === undefined);
   const shorten = (axis: number, least: number): void => {
     const fitting = Math.max(Math.floor(shape[axis] * most / countOf(shape)), least);
@@ -100,5 +124,6 @@ function chunkShapeOf(
 }
 
 function bytesIn({ type }: Variable, shape: readonly number[]): number {
-  return countOf(shape) * (type === "string" ? STRING_BYTES : widthOf(type));
+  // Narrower values are coded and compared as f32.
+  return countOf(shape) * (type === "string" ? STRING_BYTES : Math.max(widthOf(type), 4));
 }

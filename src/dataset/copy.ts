@@ -141,7 +141,8 @@ export class Copy {
     for (const box of slabsOf(variable, chunkShape)) {
       const slab = { box, values: await this.part.read(variable, box) };
       for (const chunk of cut(box, chunkShape)) {
-        const values = valuesIn(type, slab, chunk);
+        const isAll = countOf(chunk.shape) === countOf(box.shape);
+        const values = isAll ? slab.values : valuesIn(type, slab, chunk);
         const written = await writer.write(variable, chunk, values);
         storedBytes += written.storedBytes;
         if (change) worstError = Math.max(worstError, errorOf(values, written.values, change));

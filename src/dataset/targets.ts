@@ -23,14 +23,14 @@ export interface Target {
 
 /** Deflate sees nothing of the map before, and a chunk should fit a reader's cache of 4 MB. */
 const NETCDF: Target = {
-  chunkStyle: { mostValues: 2 ** 20, leastDepth: 1 },
+  chunkStyle: { mostBytes: 2 ** 22, leastDepth: 1, mostDecodings: 1 },
   assertWritable,
   write: writeNetcdf,
 };
 
 /** The codec gains from depth, and dask from chunks that outweigh the cost of a task. */
 const ZARR: Target = {
-  chunkStyle: { mostValues: 2 ** 22, leastDepth: 32 },
+  chunkStyle: { mostBytes: 2 ** 23, leastDepth: 16, mostDecodings: 4 },
   assertWritable: assertStoreWritable,
   write: writeZarr,
 };

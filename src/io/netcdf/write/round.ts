@@ -38,30 +38,33 @@ export function rounded(bytes: Uint8Array<ArrayBuffer>, loss: Loss): Uint8Array<
   };
   const rulerAt = rulers(loss, abs, fraction, lowBytesToShare(values, fills, abs));
 
-  let previous = NaN;
-  for (let i = 0; i < values.length; i++) {
+  /** Stores a point for `value`. The type may not hold it, so it is judged as it was stored. */
+  const fits = (i: number, point: number, value: number): boolean => {
+    values[i] = point;
+    return Math.abs(values[i] - value) <= abs + fraction * Math.abs(value) && isValid(values[i]);
+  };
+  const round = (i: number, value: number): void => {
+    const [sign, magnitude] = [Math.sign(value), Math.abs(value)];
+    if (magnitude <= abs && fits(i, 0, value)) return;
+    const ruler = rulerAt(magnitude);
+    const units = (magnitude - ruler.offset) / ruler.unit;
+    const cell = Math.floor(units * ruler.count / ruler.period);
+    const below = pointAt(ruler, Math.floor(cell * ruler.period / ruler.count));
+    const above = pointAt(ruler, Math.floor((cell + 1) * ruler.period / ruler.count));
+    const isBelowNearer = magnitude - below <= above - magnitude;
+    const isDone = fits(i, sign * (isBelowNearer ? below : above), value) ||
+      fits(i, sign * (isBelowNearer ? above : below), value) ||
+      fits(i, least, value) || fits(i, greatest, value) ||
+      fits(i, sign * pointAt(ruler, Math.round(units)), value);
+    if (!isDone) values[i] = value;
+  };
+
+  for (let i = 0, previous = NaN; i < values.length; i++) {
     const value = values[i];
-    if (!isValid(value) || value === 0) continue;
-    const magnitude = Math.abs(value);
-    const reach = abs + fraction * magnitude;
-    // A repeat costs least. The type may not hold a point, so each is judged as it was stored.
-    const fits = (point: number): boolean => {
-      values[i] = point;
-      return Math.abs(values[i] - value) <= reach && isValid(values[i]);
-    };
-    if (Math.abs(previous - value) <= reach) values[i] = previous;
-    else if (!(magnitude <= reach && fits(0))) {
-      const ruler = rulerAt(magnitude);
-      const sign = Math.sign(value);
-      const units = (magnitude - ruler.offset) / ruler.unit;
-      const cell = Math.floor(units * ruler.count / ruler.period);
-      const below = sign * pointAt(ruler, Math.floor(cell * ruler.period / ruler.count));
-      const above = sign * pointAt(ruler, Math.floor((cell + 1) * ruler.period / ruler.count));
-      const isBelowNearer = Math.abs(value - below) <= Math.abs(above - value);
-      fits(isBelowNearer ? below : above) || fits(isBelowNearer ? above : below) ||
-        fits(value - least <= reach ? least : greatest) ||
-        fits(sign * pointAt(ruler, Math.round(units))) || fits(value);
-    }
+    if (value === 0 || !isValid(value)) continue;
+    // A repeat costs least.
+    if (Math.abs(previous - value) <= abs + fraction * Math.abs(value)) values[i] = previous;
+    else round(i, value);
     previous = values[i];
   }
   return result;
