@@ -18,22 +18,31 @@ fn awaitStaging(slice: u32, lane: u32) {
 // A scale is applied once, to the group's sum. An offset has to go into each weight: applied to
 // Σ x, it would cancel with the scaled sum wherever a large activation meets a weight near zero.
 fn addGroup(slice: u32, group: u32) {
-  var dots = array<f32, BATCH>();
+  var dots = array<array<f32, THREAD_ROWS>, BATCH>();
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     let at = group * QUADS + quad;
-    let w = select(levelsAt(4u * at), valuesAt(4u * at), HAS_OFFSET);
+    var w: array<vec4f, THREAD_ROWS>;
+    for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+      turnTo(i);
+      w[i] = select(levelsAt(4u * at), valuesAt(4u * at), HAS_OFFSET);
+    }
     for (var sample = 0u; sample < BATCH; sample++) { // unrolled
       let x = staged[slice][sample][at];
-      dots[sample] = fma(w.w, x.w, fma(w.z, x.z, fma(w.y, x.y, fma(w.x, x.x, dots[sample]))));
+      for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+        dots[sample][i] = plusDot(dots[sample][i], w[i], x);
+      }
     }
   }
-  let scale = select(scalingAt(group * GROUP_SIZE).x, 1.0, HAS_OFFSET);
-  for (var sample = 0u; sample < BATCH; sample++) { // unrolled
-    sums[sample] = fma(scale, dots[sample], sums[sample]);
+  for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+    turnTo(i);
+    let scale = select(scalingAt(group * GROUP_SIZE).x, 1.0, HAS_OFFSET);
+    for (var sample = 0u; sample < BATCH; sample++) { // unrolled
+      sums[sample][i] = fma(scale, dots[sample][i], sums[sample][i]);
+    }
   }
 }
 
-fn addRecord(slice: u32) {
+fn addRecords(slice: u32) {
   for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
     addGroup(slice, group);
   }

@@ -75,7 +75,7 @@ fn summarize(slice: u32, group: u32) {
 }
 
 fn awaitStaging(slice: u32, lane: u32) {
-  const_assert ROWS >= GROUPS;
+  const_assert LANES >= GROUPS;
   workgroupBarrier();
   if (lane < GROUPS) {
     summarize(slice, lane);
@@ -115,7 +115,9 @@ fn sumInFloats() -> f32 {
   return sum;
 }
 
-fn addRecord(slice: u32) {
+fn addRecords(slice: u32) {
+  const_assert THREAD_ROWS == 1u;
+  turnTo(0u);
   var sum = 0.0;
   var margin = 0.0; // By how much the groups' sums exceed the least that the tolerance allows.
   for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
@@ -130,5 +132,5 @@ fn addRecord(slice: u32) {
   if (bitcast<u32>(margin) > 0x7f7fffffu) {
     sum = sumInFloats();
   }
-  sums[0] += sum;
+  sums[0][0] += sum;
 }

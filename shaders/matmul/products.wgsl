@@ -1,9 +1,9 @@
-// What both multiplication kernels read and write. `floats` holds the activations, a sample a row.
+// What the multiplication kernels read and write. `floats` holds the activations, a sample a row.
 //
 // When the columns are split among workgroups, each split leaves plain sums, and a last launch of
 // the `finish` section adds them up.
 
-// section output
+// section params
 struct Params {
   samples: u32,
   sampleStride: u32, // From one sample's activations to the next.
@@ -14,10 +14,24 @@ struct Params {
   addend: u32, // What is added to a result.
 }
 
+@group(0) @binding(1) var<uniform> params: Params;
+
+// section input
+// include common/floats
+// include matmul/products#params
+
+// Four activations. Those past the edges are zero, which cancels whatever pads the weights.
+fn activationsAt(sample: u32, col: u32) -> vec4f {
+  let remaining = select(0, i32(panel.cols) - i32(col), sample < params.samples);
+  return quadAt(sample * params.sampleStride + col, remaining);
+}
+
+// section output
+// include matmul/products#params
+
 const ADD_BIAS = 1u;
 const ADD_PREVIOUS = 2u; // The result of the columns to the left of this panel.
 
-@group(0) @binding(1) var<uniform> params: Params;
 @group(0) @binding(6) var<storage, read> bias: array<f32>;
 @group(0) @binding(7) var<storage, read_write> results: array<f32>;
 
@@ -33,7 +47,6 @@ fn storeResult(sample: u32, row: u32, sum: f32) {
 }
 
 // section multiply
-// include common/floats
 // include matmul/products#output
 
 // What one workgroup multiplies.
@@ -57,10 +70,8 @@ fn shareOf(workgroup: u32, rows: u32, samples: u32) -> Share {
   return Share(workgroup / batches / params.splits * rows, workgroup % batches * samples, split, first, end);
 }
 
-// Four activations. Those past the edges are zero, which cancels whatever pads the weights.
-fn activationsAt(sample: u32, col: u32) -> vec4f {
-  let remaining = select(0, i32(panel.cols) - i32(col), sample < params.samples);
-  return quadAt(sample * params.sampleStride + col, remaining);
+fn plusDot(sum: f32, w: vec4f, x: vec4f) -> f32 {
+  return fma(w.w, x.w, fma(w.z, x.z, fma(w.y, x.y, fma(w.x, x.x, sum))));
 }
 
 fn storeSum(split: u32, sample: u32, row: u32, sum: f32) {

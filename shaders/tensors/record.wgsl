@@ -88,16 +88,19 @@ fn levelsAt(i: u32) -> vec4f {
   return levels(i / BLOCK_SIZE * BLOCK_BYTES, i % BLOCK_SIZE);
 }
 
+fn scaled(levels: vec4f, scaling: vec2f) -> vec4f {
+  if (!SCALED) {
+    return levels;
+  }
+  if (HAS_OFFSET) {
+    return scaling.x * levels + scaling.y;
+  }
+  return scaling.x * levels;
+}
+
 // Values i to i + 3 of the record.
 fn valuesAt(i: u32) -> vec4f {
-  if (!SCALED) {
-    return levelsAt(i);
-  }
-  let scaling = scalingAt(i);
-  if (HAS_OFFSET) {
-    return scaling.x * levelsAt(i) + scaling.y;
-  }
-  return scaling.x * levelsAt(i);
+  return scaled(levelsAt(i), scalingAt(i));
 }
 
 // section from-codes
@@ -115,22 +118,41 @@ fn codeBytesAt(i: u32) -> u32 {
 // For kernels that read a few values, at places known only when they run.
 // include tensors/record#shared
 
+// Makes the record that holds a column the current one, and returns the column's index in it. That
+// is a multiple of `step`, which the compiler then knows. Places past the edges come back inside.
+fn moveTo(row: u32, col: u32, step: u32) -> u32 {
+  place = Place(min(row, panel.rows - 1u), min(col / RECORD_SIZE, panel.records - 1u));
+  return col % RECORD_SIZE / step * step;
+}
+
 fn recordWord(i: u32) -> u32 {
   return tiles[pieceIndex(place, i / 4u)][i % 4u];
 }
 
 // section in-registers
-// For kernels that go through a whole record unrolled, so that every index is a constant.
+// For kernels that go through whole records unrolled, so that every index is a constant. A thread
+// holds one record of each of THREAD_ROWS rows.
 // include tensors/record#shared
 
-var<private> record: array<vec4u, PIECES>;
-var<private> loaded: bool; // Known at every read when the kernel is compiled.
+var<private> places: array<Place, THREAD_ROWS>;
+var<private> records: array<array<vec4u, PIECES>, THREAD_ROWS>;
+// These two are known at every read when the kernel is compiled.
+var<private> current: u32;
+var<private> loaded: bool;
 
-fn loadRecord() {
-  for (var piece = 0u; piece < PIECES; piece++) { // unrolled
-    record[piece] = tiles[pieceIndex(place, piece)];
+fn loadRecords() {
+  for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+    for (var piece = 0u; piece < PIECES; piece++) { // unrolled
+      records[i][piece] = tiles[pieceIndex(places[i], piece)];
+    }
   }
   loaded = true;
+}
+
+// Makes one of the thread's records the current one.
+fn turnTo(i: u32) {
+  current = i;
+  place = places[i];
 }
 
 // Makes later reads go to memory, so that their indices need not be constants.
@@ -140,7 +162,7 @@ fn unloadRecord() {
 
 fn recordWord(i: u32) -> u32 {
   if (loaded) {
-    return record[i / 4u][i % 4u];
+    return records[current][i / 4u][i % 4u];
   }
   return tiles[pieceIndex(place, i / 4u)][i % 4u];
 }

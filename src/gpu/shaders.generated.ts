@@ -3849,129 +3849,315 @@ fn packCodes() {
 }
 `,
 
-"matmul/gemm": `// Multiplies by many samples. A workgroup owns 128 rows by 128 samples, and decodes STEP_QUADS
-// quads of each at a time into its own memory. One thread owns 8 rows by 8 samples, 16 apart.
+"matmul/gemm": `// Multiplies by many samples. A workgroup decodes TURN_QUADS quads of each of its rows and samples
+// at a time into its own memory. They lie there by column, so that a thread reads four of its rows
+// or samples at once, and adds an outer product to its sums.
 
-// include tensors/record#in-memory
-// include matmul/products#multiply
+// include matmul/square
+// include matmul/products#input
 
-const SIDE = 128u;
-const THREADS = 256u;
+// By column, side, half and corner. As vectors, the fours could not be written by four threads.
+var<workgroup> staged: array<array<array<array<array<f32, 4>, 16>, 2>, 2>, 4u * TURN_QUADS>;
 
-var<workgroup> weights: array<array<vec4f, SIDE>, STEP_QUADS>;
-var<workgroup> activations: array<array<vec4f, SIDE>, STEP_QUADS>;
-
-// Each thread brings FETCHES quads of one row and of one sample, a step before they are needed.
-var<private> nextWeights: array<vec4f, FETCHES>;
-var<private> nextActivations: array<vec4f, FETCHES>;
-var<private> sums: array<array<f32, 8>, 8>;
+// Each thread brings FETCHES quads of one row and of one sample, a turn before they are needed.
+var<private> next: array<array<vec4f, FETCHES>, 2>;
 
 fn fetch(row: u32, sample: u32, col: u32) {
-  place = Place(min(row, panel.rows - 1u), min(col / RECORD_SIZE, panel.records - 1u));
+  let first = moveTo(row, col, 4u * FETCHES);
+  let scaling = scalingAt(first);
   for (var quad = 0u; quad < FETCHES; quad++) { // unrolled
-    nextWeights[quad] = valuesAt(col % RECORD_SIZE / (4u * FETCHES) * (4u * FETCHES) + 4u * quad);
-    nextActivations[quad] = activationsAt(sample, col + 4u * quad);
+    next[WEIGHTS][quad] = scaled(levelsAt(first + 4u * quad), scaling);
+    next[ACTIVATIONS][quad] = activationsAt(sample, col + 4u * quad);
   }
 }
 
-fn addQuad(quad: u32, row: u32, sample: u32) {
-  var w: array<vec4f, 8>;
-  for (var i = 0u; i < 8; i++) { // unrolled
-    w[i] = weights[quad][row + 16u * i];
-  }
-  for (var j = 0u; j < 8; j++) { // unrolled
-    let x = activations[quad][sample + 16u * j];
-    for (var i = 0u; i < 8; i++) { // unrolled
-      sums[j][i] = fma(w[i].w, x.w, fma(w[i].z, x.z, fma(w[i].y, x.y, fma(w[i].x, x.x, sums[j][i]))));
+fn stage(line: u32, firstCol: u32) {
+  for (var side = 0u; side < 2; side++) { // unrolled
+    for (var quad = 0u; quad < FETCHES; quad++) { // unrolled
+      for (var i = 0u; i < 4; i++) { // unrolled
+        staged[firstCol + 4u * quad + i][side][line / 64u][line / 4u % 16u][line % 4u] = next[side][quad][i];
+      }
     }
   }
+}
+
+fn addColumn(col: u32, corner: vec2u) {
+  var own: array<array<f32, 8>, 2>;
+  for (var side = 0u; side < 2; side++) { // unrolled
+    for (var i = 0u; i < 8; i++) { // unrolled
+      own[side][i] = staged[col][side][i / 4u][corner[side]][i % 4u];
+    }
+  }
+  for (var j = 0u; j < 8; j++) { // unrolled
+    for (var i = 0u; i < 8; i++) { // unrolled
+      sums[j][i] = fma(own[WEIGHTS][i], own[ACTIVATIONS][j], sums[j][i]);
+    }
+  }
+}
+
+fn lineOf(corner: u32, i: u32) -> u32 {
+  return i / 4u * 64u + 4u * corner + i % 4u;
 }
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
   prepareLevels(thread, THREADS);
   let share = shareOf(panel.firstWorkgroup + id.x, SIDE, SIDE);
-  let firstRow = share.firstRow;
-  let firstSample = share.firstSample;
+  let corner = cornerOf(thread);
   let line = thread % SIDE;
-  let firstQuad = thread / SIDE * FETCHES;
+  let firstCol = thread / SIDE * 4u * FETCHES;
 
   let start = share.firstRecord * RECORD_SIZE;
   let end = min(share.endRecord * RECORD_SIZE, panel.cols);
-  fetch(firstRow + line, firstSample + line, start + 4u * firstQuad);
-  for (var col = start; col < end; col += 4u * STEP_QUADS) {
+  fetch(share.firstRow + line, share.firstSample + line, start + firstCol);
+  for (var col = start; col < end; col += 4u * TURN_QUADS) {
     workgroupBarrier();
-    for (var quad = 0u; quad < FETCHES; quad++) { // unrolled
-      weights[firstQuad + quad][line] = nextWeights[quad];
-      activations[firstQuad + quad][line] = nextActivations[quad];
-    }
+    stage(line, firstCol);
     workgroupBarrier();
-    fetch(firstRow + line, firstSample + line, col + 4u * (STEP_QUADS + firstQuad));
-    for (var quad = 0u; quad < STEP_QUADS; quad++) { // unrolled if ON_HARDWARE
-      addQuad(quad, thread % 16u, thread / 16u);
+    fetch(share.firstRow + line, share.firstSample + line, col + 4u * TURN_QUADS + firstCol);
+    for (var quad = 0u; quad < TURN_QUADS; quad++) { // unrolled if ON_HARDWARE
+      for (var i = 0u; i < 4; i++) { // unrolled
+        addColumn(4u * quad + i, corner);
+      }
     }
   }
+  storeSquare(share, corner);
+}
+`,
 
-  var finished = sums; // A copy, so that \`sums\` stays in registers even if these loops stay loops.
-  for (var j = 0u; j < 8; j++) { // unrolled if ON_HARDWARE
-    for (var i = 0u; i < 8; i++) { // unrolled if ON_HARDWARE
-      let sample = firstSample + thread / 16u + 16u * j;
-      storeSum(share.split, sample, firstRow + thread % 16u + 16u * i, finished[j][i]);
+"matmul/gemm_bytes": `// gemm.wgsl in packed dot products, for levels that fit a byte and activations that
+// round_activations.wgsl has rounded to one. A workgroup takes one group of each row and sample at
+// a time. Half of its threads bring the weights, and the other half the activations.
+//
+//   Σ (scale·level + offset)·x = scale·unit·Σ level·integer + offset·Σ x
+
+// include matmul/square
+// include matmul/round_activations#byte-group
+
+// A small integer that is added to the bits of this float is added to its value.
+const CARRIER = 0x1.8p23f;
+
+@group(0) @binding(8) var<storage, read> rounded: array<ByteGroup>;
+
+var<workgroup> bytes: array<array<array<vec4u, SIDE>, GROUP_PIECES>, 2>;
+var<workgroup> scalings: array<array<vec2f, SIDE>, 2>;
+
+fn fetch(side: u32, share: Share, line: u32, col: u32) -> ByteGroup {
+  if (side == ACTIVATIONS) {
+    let sample = min(share.firstSample + line, params.samples - 1u);
+    return rounded[col / GROUP_SIZE * params.samples + sample];
+  }
+  let first = moveTo(share.firstRow + line, col, GROUP_SIZE);
+  var group: ByteGroup;
+  group.scaling = scalingAt(first);
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    group.bytes[quad / 4u][quad % 4u] = pack4xI8(vec4i(levelsAt(first + 4u * quad)));
+  }
+  return group;
+}
+
+fn stage(side: u32, line: u32, group: ByteGroup) {
+  scalings[side][line] = group.scaling;
+  for (var piece = 0u; piece < GROUP_PIECES; piece++) { // unrolled
+    bytes[side][piece][line] = group.bytes[piece];
+  }
+}
+
+fn stagedAt(side: u32, line: u32) -> ByteGroup {
+  var group: ByteGroup;
+  group.scaling = scalings[side][line];
+  for (var piece = 0u; piece < GROUP_PIECES; piece++) { // unrolled
+    group.bytes[piece] = bytes[side][piece][line];
+  }
+  return group;
+}
+
+fn addGroup(corner: vec2u) {
+  var w: array<ByteGroup, 8>;
+  for (var i = 0u; i < 8; i++) { // unrolled
+    w[i] = stagedAt(WEIGHTS, lineOf(corner.x, i));
+  }
+  for (var j = 0u; j < 8; j++) { // unrolled
+    let x = stagedAt(ACTIVATIONS, lineOf(corner.y, j));
+    for (var i = 0u; i < 8; i++) { // unrolled
+      var carried = bitcast<i32>(CARRIER) + i32(panel.zero); // This spares a conversion.
+      for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+        carried += dot4I8Packed(w[i].bytes[quad / 4u][quad % 4u], x.bytes[quad / 4u][quad % 4u]);
+      }
+      sums[j][i] = fma(w[i].scaling.x * x.scaling.x, bitcast<f32>(carried) - CARRIER, sums[j][i]);
+      if (HAS_OFFSET) {
+        sums[j][i] = fma(w[i].scaling.y, x.scaling.y, sums[j][i]);
+      }
     }
+  }
+}
+
+fn lineOf(corner: u32, i: u32) -> u32 {
+  return corner + 16u * i;
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  prepareLevels(thread, THREADS);
+  let share = shareOf(panel.firstWorkgroup + id.x, SIDE, SIDE);
+  let corner = cornerOf(thread);
+  let side = thread / SIDE;
+  let line = thread % SIDE;
+
+  let start = share.firstRecord * RECORD_SIZE;
+  let end = min(share.endRecord * RECORD_SIZE, panel.cols);
+  var next = fetch(side, share, line, start);
+  for (var col = start; col < end; col += GROUP_SIZE) {
+    workgroupBarrier();
+    stage(side, line, next);
+    workgroupBarrier();
+    next = fetch(side, share, line, col + GROUP_SIZE);
+    addGroup(corner);
+  }
+  storeSquare(share, corner);
+}
+`,
+
+"matmul/gemm_few": `// Multiplies by SAMPLES samples at once. A thread decodes a group of THREAD_ROWS rows straight into
+// registers, so that each weight serves every sample, and each staged activation every row.
+// A workgroup is LANES threads across the rows by SLICES along them, which take the groups in turn.
+
+// include tensors/record#in-memory
+// include matmul/products#input
+// include matmul/products#multiply
+
+const THREADS = LANES * SLICES;
+const ROWS = LANES * THREAD_ROWS;
+const TURN_QUADS = SLICES * QUADS; // Of each sample.
+
+// The spare quad starts each slice in another bank.
+var<workgroup> staged: array<array<vec4f, SAMPLES * QUADS + 1u>, SLICES>;
+var<workgroup> sliceSums: array<array<f32, ROWS>, SLICES>;
+
+var<private> sums: array<array<f32, THREAD_ROWS>, SAMPLES>;
+
+fn stage(thread: u32, firstSample: u32, col: u32) {
+  for (var fetch = 0u; fetch < FETCHES; fetch++) { // unrolled if ON_HARDWARE
+    let sample = (thread + fetch * THREADS) / TURN_QUADS;
+    let quad = (thread + fetch * THREADS) % TURN_QUADS;
+    if (sample < SAMPLES) {
+      let x = activationsAt(firstSample + sample, col + 4u * quad);
+      staged[quad / QUADS][sample * QUADS + quad % QUADS] = x;
+    }
+  }
+}
+
+fn addGroup(slice: u32, firstRow: u32, col: u32) {
+  var scalings: array<vec2f, THREAD_ROWS>;
+  for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+    scalings[i] = scalingAt(moveTo(firstRow + i * LANES, col, GROUP_SIZE));
+  }
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
+    var w: array<vec4f, THREAD_ROWS>;
+    for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+      let first = moveTo(firstRow + i * LANES, col, GROUP_SIZE);
+      w[i] = scaled(levelsAt(first + 4u * quad), scalings[i]);
+    }
+    for (var sample = 0u; sample < SAMPLES; sample++) { // unrolled
+      let x = staged[slice][sample * QUADS + quad];
+      for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+        sums[sample][i] = plusDot(sums[sample][i], w[i], x);
+      }
+    }
+  }
+}
+
+fn storeRows(thread: u32, share: Share, sample: u32) {
+  for (var row = thread; row < ROWS; row += THREADS) {
+    var sum = 0.0;
+    for (var slice = 0u; slice < SLICES; slice++) { // unrolled if ON_HARDWARE
+      sum += sliceSums[slice][row];
+    }
+    storeSum(share.split, share.firstSample + sample, share.firstRow + row, sum);
+  }
+}
+
+@compute @workgroup_size(THREADS)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  prepareLevels(thread, THREADS);
+  let share = shareOf(panel.firstWorkgroup + id.x, ROWS, SAMPLES);
+  let lane = thread % LANES;
+  let slice = thread / LANES;
+
+  let end = min(share.endRecord * RECORD_SIZE, panel.cols);
+  for (var col = share.firstRecord * RECORD_SIZE; col < end; col += 4u * TURN_QUADS) {
+    stage(thread, share.firstSample, col);
+    workgroupBarrier();
+    if (col + slice * GROUP_SIZE < end) {
+      addGroup(slice, share.firstRow + lane, col + slice * GROUP_SIZE);
+    }
+    workgroupBarrier();
+  }
+
+  var finished = sums; // A copy, so that \`sums\` stays in registers even if this loop stays a loop.
+  for (var sample = 0u; sample < SAMPLES; sample++) { // unrolled if ON_HARDWARE
+    for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+      sliceSums[slice][lane + i * LANES] = finished[sample][i];
+    }
+    workgroupBarrier();
+    storeRows(thread, share, sample);
+    workgroupBarrier();
   }
 }
 `,
 
-"matmul/gemv": `// Multiplies by BATCH samples, reading each weight once. A workgroup owns ROWS rows and takes
-// SLICES records of each at a time, one thread to a record. Neighbouring threads own neighbouring
-// rows, so their reads of the tiles merge, and they all want the same activations, which the
-// workgroup stages in its own memory.
+"matmul/gemv": `// Multiplies by BATCH samples, reading each weight once. A workgroup is LANES threads across the rows
+// by SLICES along them, and a thread takes one record of THREAD_ROWS rows at a time. Neighbouring
+// threads own neighbouring rows, so their reads of the tiles merge, and they all want the same
+// activations, which the workgroup stages in its own memory.
 //
 // The arithmetic comes from gemv_floats.wgsl or gemv_limbs.wgsl, which define
 //
 //   fn announce(slice: u32, i: u32, octet: Octet)   tells other threads of the slice's octet i
 //   fn stage(slice: u32, i: u32, octet: Octet)      stages it, once all have been announced
 //   fn awaitStaging(slice: u32, lane: u32)          returns when all that is staged can be read
-//   fn addRecord(slice: u32)                        adds the thread's record to \`sums\`
+//   fn addRecords(slice: u32)                       adds the thread's records to \`sums\`
 
 // include tensors/record#in-registers
+// include matmul/products#input
 // include matmul/products#multiply
 
-const THREADS = ROWS * SLICES;
+const THREADS = LANES * SLICES;
+const ROWS = LANES * THREAD_ROWS;
 const OCTETS = RECORD_SIZE / 8u; // Of each sample.
 
 // Eight activations.
 alias Octet = array<vec4f, 2>;
 
-var<workgroup> sliceSums: array<array<f32, THREADS>, BATCH>;
+var<workgroup> sliceSums: array<array<array<f32, ROWS>, SLICES>, BATCH>;
 
-var<private> sums: array<f32, BATCH>;
+var<private> sums: array<array<f32, THREAD_ROWS>, BATCH>;
 
 fn fetch(firstSample: u32, i: u32) -> Octet {
   let sample = firstSample + i / OCTETS;
-  let col = place.record * RECORD_SIZE + i % OCTETS * 8u;
+  let col = places[0].record * RECORD_SIZE + i % OCTETS * 8u;
   return Octet(activationsAt(sample, col), activationsAt(sample, col + 4u));
 }
 
-// Loads the thread's record. The threads of a slice stage its activations between them: those are
+// Loads the thread's records. The threads of a slice stage their activations between them: those are
 // asked for first, and are staged while the weights are on their way.
-fn prepareRecord(lane: u32, slice: u32, firstSample: u32) {
+fn prepareRecords(lane: u32, slice: u32, firstSample: u32) {
   var fetched: array<Octet, FETCHES>;
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
-    if (lane + turn * ROWS < BATCH * OCTETS) {
-      fetched[turn] = fetch(firstSample, lane + turn * ROWS);
+    if (lane + turn * LANES < BATCH * OCTETS) {
+      fetched[turn] = fetch(firstSample, lane + turn * LANES);
     }
   }
-  loadRecord();
+  loadRecords();
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
-    if (lane + turn * ROWS < BATCH * OCTETS) {
-      announce(slice, lane + turn * ROWS, fetched[turn]);
+    if (lane + turn * LANES < BATCH * OCTETS) {
+      announce(slice, lane + turn * LANES, fetched[turn]);
     }
   }
   workgroupBarrier();
   for (var turn = 0u; turn < FETCHES; turn++) { // unrolled
-    if (lane + turn * ROWS < BATCH * OCTETS) {
-      stage(slice, lane + turn * ROWS, fetched[turn]);
+    if (lane + turn * LANES < BATCH * OCTETS) {
+      stage(slice, lane + turn * LANES, fetched[turn]);
     }
   }
 }
@@ -3979,30 +4165,34 @@ fn prepareRecord(lane: u32, slice: u32, firstSample: u32) {
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
   let share = shareOf(panel.firstWorkgroup + id.x, ROWS, BATCH);
-  let lane = thread % ROWS;
-  let slice = thread / ROWS;
-  let row = share.firstRow + lane;
+  let lane = thread % LANES;
+  let slice = thread / LANES;
   prepareLevels(thread, THREADS);
 
   for (var first = share.firstRecord; first < share.endRecord; first += SLICES) {
-    place = Place(min(row, panel.rows - 1u), min(first + slice, share.endRecord - 1u));
-    prepareRecord(lane, slice, share.firstSample);
+    for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+      let row = share.firstRow + lane + i * LANES;
+      places[i] = Place(min(row, panel.rows - 1u), min(first + slice, share.endRecord - 1u));
+    }
+    prepareRecords(lane, slice, share.firstSample);
     awaitStaging(slice, lane);
     if (first + slice < share.endRecord) {
-      addRecord(slice);
+      addRecords(slice);
     }
   }
 
   for (var sample = 0u; sample < BATCH; sample++) { // unrolled
-    sliceSums[sample][thread] = sums[sample];
+    for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+      sliceSums[sample][slice][lane + i * LANES] = sums[sample][i];
+    }
   }
   workgroupBarrier();
-  for (var sample = slice; sample < BATCH; sample += SLICES) {
+  for (var at = thread; at < BATCH * ROWS; at += THREADS) {
     var sum = 0.0;
     for (var each = 0u; each < SLICES; each++) { // unrolled
-      sum += sliceSums[sample][each * ROWS + lane];
+      sum += sliceSums[at / ROWS][each][at % ROWS];
     }
-    storeSum(share.split, share.firstSample + sample, row, sum);
+    storeSum(share.split, share.firstSample + at / ROWS, share.firstRow + at % ROWS, sum);
   }
 }
 `,
@@ -4027,22 +4217,31 @@ fn awaitStaging(slice: u32, lane: u32) {
 // A scale is applied once, to the group's sum. An offset has to go into each weight: applied to
 // Σ x, it would cancel with the scaled sum wherever a large activation meets a weight near zero.
 fn addGroup(slice: u32, group: u32) {
-  var dots = array<f32, BATCH>();
+  var dots = array<array<f32, THREAD_ROWS>, BATCH>();
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     let at = group * QUADS + quad;
-    let w = select(levelsAt(4u * at), valuesAt(4u * at), HAS_OFFSET);
+    var w: array<vec4f, THREAD_ROWS>;
+    for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+      turnTo(i);
+      w[i] = select(levelsAt(4u * at), valuesAt(4u * at), HAS_OFFSET);
+    }
     for (var sample = 0u; sample < BATCH; sample++) { // unrolled
       let x = staged[slice][sample][at];
-      dots[sample] = fma(w.w, x.w, fma(w.z, x.z, fma(w.y, x.y, fma(w.x, x.x, dots[sample]))));
+      for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+        dots[sample][i] = plusDot(dots[sample][i], w[i], x);
+      }
     }
   }
-  let scale = select(scalingAt(group * GROUP_SIZE).x, 1.0, HAS_OFFSET);
-  for (var sample = 0u; sample < BATCH; sample++) { // unrolled
-    sums[sample] = fma(scale, dots[sample], sums[sample]);
+  for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+    turnTo(i);
+    let scale = select(scalingAt(group * GROUP_SIZE).x, 1.0, HAS_OFFSET);
+    for (var sample = 0u; sample < BATCH; sample++) { // unrolled
+      sums[sample][i] = fma(scale, dots[sample][i], sums[sample][i]);
+    }
   }
 }
 
-fn addRecord(slice: u32) {
+fn addRecords(slice: u32) {
   for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
     addGroup(slice, group);
   }
@@ -4126,7 +4325,7 @@ fn summarize(slice: u32, group: u32) {
 }
 
 fn awaitStaging(slice: u32, lane: u32) {
-  const_assert ROWS >= GROUPS;
+  const_assert LANES >= GROUPS;
   workgroupBarrier();
   if (lane < GROUPS) {
     summarize(slice, lane);
@@ -4166,7 +4365,9 @@ fn sumInFloats() -> f32 {
   return sum;
 }
 
-fn addRecord(slice: u32) {
+fn addRecords(slice: u32) {
+  const_assert THREAD_ROWS == 1u;
+  turnTo(0u);
   var sum = 0.0;
   var margin = 0.0; // By how much the groups' sums exceed the least that the tolerance allows.
   for (var group = 0u; group < GROUPS; group++) { // unrolled if ON_HARDWARE
@@ -4181,16 +4382,16 @@ fn addRecord(slice: u32) {
   if (bitcast<u32>(margin) > 0x7f7fffffu) {
     sum = sumInFloats();
   }
-  sums[0] += sum;
+  sums[0][0] += sum;
 }
 `,
 
-"matmul/products": `// What both multiplication kernels read and write. \`floats\` holds the activations, a sample a row.
+"matmul/products": `// What the multiplication kernels read and write. \`floats\` holds the activations, a sample a row.
 //
 // When the columns are split among workgroups, each split leaves plain sums, and a last launch of
 // the \`finish\` section adds them up.
 
-// section output
+// section params
 struct Params {
   samples: u32,
   sampleStride: u32, // From one sample's activations to the next.
@@ -4201,10 +4402,24 @@ struct Params {
   addend: u32, // What is added to a result.
 }
 
+@group(0) @binding(1) var<uniform> params: Params;
+
+// section input
+// include common/floats
+// include matmul/products#params
+
+// Four activations. Those past the edges are zero, which cancels whatever pads the weights.
+fn activationsAt(sample: u32, col: u32) -> vec4f {
+  let remaining = select(0, i32(panel.cols) - i32(col), sample < params.samples);
+  return quadAt(sample * params.sampleStride + col, remaining);
+}
+
+// section output
+// include matmul/products#params
+
 const ADD_BIAS = 1u;
 const ADD_PREVIOUS = 2u; // The result of the columns to the left of this panel.
 
-@group(0) @binding(1) var<uniform> params: Params;
 @group(0) @binding(6) var<storage, read> bias: array<f32>;
 @group(0) @binding(7) var<storage, read_write> results: array<f32>;
 
@@ -4220,7 +4435,6 @@ fn storeResult(sample: u32, row: u32, sum: f32) {
 }
 
 // section multiply
-// include common/floats
 // include matmul/products#output
 
 // What one workgroup multiplies.
@@ -4244,10 +4458,8 @@ fn shareOf(workgroup: u32, rows: u32, samples: u32) -> Share {
   return Share(workgroup / batches / params.splits * rows, workgroup % batches * samples, split, first, end);
 }
 
-// Four activations. Those past the edges are zero, which cancels whatever pads the weights.
-fn activationsAt(sample: u32, col: u32) -> vec4f {
-  let remaining = select(0, i32(panel.cols) - i32(col), sample < params.samples);
-  return quadAt(sample * params.sampleStride + col, remaining);
+fn plusDot(sum: f32, w: vec4f, x: vec4f) -> f32 {
+  return fma(w.w, x.w, fma(w.z, x.z, fma(w.y, x.y, fma(w.x, x.x, sum))));
 }
 
 fn storeSum(split: u32, sample: u32, row: u32, sum: f32) {
@@ -4277,6 +4489,84 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
       sum += sums[split * count + index];
     }
     storeResult(index / panel.rows, index % panel.rows, sum);
+  }
+}
+`,
+
+"matmul/round_activations": `// Rounds activations to bytes for gemm_bytes.wgsl, with one unit for each group. A thread owns one
+// group of one sample. The results lie group after group, with all the samples of each together.
+
+// section byte-group
+// A group in bytes. The scaling of activations is their unit and their sum.
+struct ByteGroup {
+  bytes: array<vec4u, GROUP_PIECES>,
+  scaling: vec2f,
+}
+
+// section main
+// include tensors/tiles
+// include matmul/products#input
+// include matmul/round_activations#byte-group
+
+@group(0) @binding(8) var<storage, read_write> rounded: array<ByteGroup>;
+
+@compute @workgroup_size(64)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  let index = (panel.firstWorkgroup + id.x) * 64u + thread;
+  let col = index / params.samples * 4u * QUADS;
+  if (col >= panel.cols) {
+    return;
+  }
+  var x: array<vec4f, QUADS>;
+  var sizes = vec4f();
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    x[quad] = activationsAt(index % params.samples, col + 4u * quad);
+    sizes = max(sizes, abs(x[quad]));
+  }
+  let peak = max(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), 0x1p-119f); // A normal unit.
+  var group: ByteGroup;
+  var total = 0.0;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let integers = round(x[quad] * (127.0 / peak));
+    group.bytes[quad / 4u][quad % 4u] = pack4xI8(vec4i(integers));
+    total += dot(integers, vec4(1.0));
+  }
+  let unit = fma(f32(panel.zero), total, peak / 127.0); // NaN if any activation is.
+  group.scaling = unit * vec2(1.0, total);
+  rounded[index] = group;
+}
+`,
+
+"matmul/square": `// What the kernels for many samples share. A workgroup owns 128 rows by 128 samples, and one thread
+// 8 by 8 of them. A line is a row or a sample. The kernel defines
+//
+//   fn lineOf(corner: u32, i: u32) -> u32   the thread's line i, along either side
+
+// include tensors/record#in-memory
+// include matmul/products#multiply
+
+const SIDE = 128u;
+const THREADS = 256u;
+// The two sides.
+const WEIGHTS = 0u;
+const ACTIVATIONS = 1u;
+
+var<private> sums: array<array<f32, 8>, 8>;
+
+// A thread's place among 16 by 16. Threads that differ in their lowest bit share their rows, and
+// those that differ in the next their samples: such pairs read workgroup memory faster.
+fn cornerOf(thread: u32) -> vec2u {
+  let alongRows = thread / 2u % 8u + thread / 32u % 2u * 8u;
+  return vec2(alongRows, thread % 2u + thread / 16u % 2u * 2u + thread / 64u * 4u);
+}
+
+fn storeSquare(share: Share, corner: vec2u) {
+  var finished = sums; // A copy, so that \`sums\` stays in registers even if these loops stay loops.
+  for (var j = 0u; j < 8; j++) { // unrolled if ON_HARDWARE
+    for (var i = 0u; i < 8; i++) { // unrolled if ON_HARDWARE
+      let sample = share.firstSample + lineOf(corner.y, j);
+      storeSum(share.split, sample, share.firstRow + lineOf(corner.x, i), finished[j][i]);
+    }
   }
 }
 `,
@@ -6101,16 +6391,19 @@ fn levelsAt(i: u32) -> vec4f {
   return levels(i / BLOCK_SIZE * BLOCK_BYTES, i % BLOCK_SIZE);
 }
 
+fn scaled(levels: vec4f, scaling: vec2f) -> vec4f {
+  if (!SCALED) {
+    return levels;
+  }
+  if (HAS_OFFSET) {
+    return scaling.x * levels + scaling.y;
+  }
+  return scaling.x * levels;
+}
+
 // Values i to i + 3 of the record.
 fn valuesAt(i: u32) -> vec4f {
-  if (!SCALED) {
-    return levelsAt(i);
-  }
-  let scaling = scalingAt(i);
-  if (HAS_OFFSET) {
-    return scaling.x * levelsAt(i) + scaling.y;
-  }
-  return scaling.x * levelsAt(i);
+  return scaled(levelsAt(i), scalingAt(i));
 }
 
 // section from-codes
@@ -6128,22 +6421,41 @@ fn codeBytesAt(i: u32) -> u32 {
 // For kernels that read a few values, at places known only when they run.
 // include tensors/record#shared
 
+// Makes the record that holds a column the current one, and returns the column's index in it. That
+// is a multiple of \`step\`, which the compiler then knows. Places past the edges come back inside.
+fn moveTo(row: u32, col: u32, step: u32) -> u32 {
+  place = Place(min(row, panel.rows - 1u), min(col / RECORD_SIZE, panel.records - 1u));
+  return col % RECORD_SIZE / step * step;
+}
+
 fn recordWord(i: u32) -> u32 {
   return tiles[pieceIndex(place, i / 4u)][i % 4u];
 }
 
 // section in-registers
-// For kernels that go through a whole record unrolled, so that every index is a constant.
+// For kernels that go through whole records unrolled, so that every index is a constant. A thread
+// holds one record of each of THREAD_ROWS rows.
 // include tensors/record#shared
 
-var<private> record: array<vec4u, PIECES>;
-var<private> loaded: bool; // Known at every read when the kernel is compiled.
+var<private> places: array<Place, THREAD_ROWS>;
+var<private> records: array<array<vec4u, PIECES>, THREAD_ROWS>;
+// These two are known at every read when the kernel is compiled.
+var<private> current: u32;
+var<private> loaded: bool;
 
-fn loadRecord() {
-  for (var piece = 0u; piece < PIECES; piece++) { // unrolled
-    record[piece] = tiles[pieceIndex(place, piece)];
+fn loadRecords() {
+  for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
+    for (var piece = 0u; piece < PIECES; piece++) { // unrolled
+      records[i][piece] = tiles[pieceIndex(places[i], piece)];
+    }
   }
   loaded = true;
+}
+
+// Makes one of the thread's records the current one.
+fn turnTo(i: u32) {
+  current = i;
+  place = places[i];
 }
 
 // Makes later reads go to memory, so that their indices need not be constants.
@@ -6153,7 +6465,7 @@ fn unloadRecord() {
 
 fn recordWord(i: u32) -> u32 {
   if (loaded) {
-    return record[i / 4u][i % 4u];
+    return records[current][i / 4u][i % 4u];
   }
   return tiles[pieceIndex(place, i / 4u)][i % 4u];
 }

@@ -19,9 +19,19 @@ export interface MultiplyOptions extends PlacementOptions, OutputOptions, Progre
   alpha?: number;
   /** One value for each row of the weights. Default: none. */
   bias?: AnyTensor;
+  /**
+   * Lets a GPU round the activations to 8 bits where that is faster, as ggml does: for more than 64
+   * samples and a format whose levels are bytes. Results are then off by about 0.5%. Default false.
+   */
+  allowInt8?: boolean;
 }
 
-const OPTIONS: OptionNames<MultiplyOptions> = { ...FLOAT_OPTIONS, alpha: true, bias: true };
+const OPTIONS: OptionNames<MultiplyOptions> = {
+  ...FLOAT_OPTIONS,
+  alpha: true,
+  bias: true,
+  allowInt8: true,
+};
 
 /** The error for activations that do not go with the weights. */
 export function mismatch(weights: Operand, activations: Operand, wanted: string): RangeError {
@@ -75,6 +85,7 @@ export function multiply(
         bias: bias && await float32Of(job, bias),
         samples,
         alpha,
+        allowInt8: options.allowInt8 === true,
       }, results),
   });
 }

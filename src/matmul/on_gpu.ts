@@ -3,17 +3,18 @@
 import { ceilDiv, runs } from "../base/integers.ts";
 import type { Job } from "../gpu/job.ts";
 import { kernel } from "../gpu/kernel.ts";
-import { type Bytes, slice, type Span } from "../gpu/memory.ts";
+import { type Bytes, type Memory, slice, type Span } from "../gpu/memory.ts";
 import type { Tiled } from "../tensors/tiled.ts";
-import { portionsFor } from "./portions.ts";
+import { type Portion, portionsFor } from "./portions.ts";
 
-/** `alpha·activations·matrixᵀ + bias`, all in f32. */
+/** `alpha·activations·matrixᵀ + bias`. */
 export interface Product {
   readonly matrix: Tiled;
   readonly activations: Bytes;
   readonly samples: number;
   readonly alpha: number;
   readonly bias?: Bytes;
+  readonly allowInt8: boolean;
 }
 
 /** Adds up partial sums. It reads no tiles, but shares a file with the kernels that do. */
@@ -21,28 +22,32 @@ const FINISH = kernel("matmul/products#finish", { TILE_ROWS: 1, PIECES: 1 });
 
 /** Writes the product into `into`, a sample a row. */
 export async function multiplyOnGpu(job: Job, product: Product, into: Span): Promise<void> {
-  const { matrix, samples, alpha } = product;
+  const { matrix, samples, alpha, allowInt8 } = product;
   const { rows, cols } = matrix.tiling;
   if (cols === 0) return await writeBias(job, product.bias, into);
   let done = 0;
-  for (const portion of portionsFor(job, matrix, { samples, alpha, hasBias: !!product.bias })) {
+  const call = { samples, alpha, hasBias: !!product.bias, allowInt8 };
+  for (const portion of portionsFor(job, matrix, call)) {
     const { params, weights: { tiles, scales, table }, resultCount, splits } = portion;
     const floats = slice(product.activations, ...portion.activations);
     const bias = product.bias && slice(product.bias, ...portion.bias);
     const results = slice(into, ...portion.results);
     const sums = splits > 1 ? await job.allocate(4 * splits * resultCount) : undefined;
+    const rounded = portion.rounding && await roundToBytes(job, portion, floats);
     await job.dispatch(portion.kernel, {
       buffers: {
         tiles,
         scales,
         table,
         floats,
+        rounded,
         bias: sums ? undefined : bias,
         results: sums ?? results,
       },
       params,
       workgroups: portion.workgroups,
     });
+    if (rounded) job.free(rounded);
     if (sums) {
       const workgroups = ceilDiv(resultCount, 64);
       await job.dispatch(FINISH, { buffers: { sums, bias, results }, params, workgroups });
@@ -50,6 +55,14 @@ export async function multiplyOnGpu(job: Job, product: Product, into: Span): Pro
     }
     await job.checkpoint(done += portion.products, samples * rows * cols);
   }
+}
+
+async function roundToBytes(job: Job, portion: Portion, floats: Bytes): Promise<Memory> {
+  const { kernel, groups, size } = portion.rounding!;
+  const rounded = await job.allocate(size);
+  const workgroups = ceilDiv(groups, 64);
+  await job.dispatch(kernel, { buffers: { floats, rounded }, params: portion.params, workgroups });
+  return rounded;
 }
 
 /** With no columns there is nothing to sum, and each sample's result is the bias. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { dequantize, download, formatNames, gemm, gemv, quantize, upload } from "../../mod.ts";
-import { testOnBoth, testOnGpu } from "../support/backends.ts";
+import { hardware, testOnBoth, testOnGpu } from "../support/backends.ts";
 import {
   assertProduct,
   assertSameTensor,
@@ -29,7 +29,9 @@ for (const format of formatNames) {
 for (const format of [...REPRESENTATIVES, "q4_k"]) {
   testOnGpu(`${nameOf(format)} multiplies at awkward sizes`, async (device) => {
     // Odd rows of each, few and long rows that are split, and one of each kernel's batches.
-    for (const [rows, cols, samples] of [[131, 301, 3], [131, 301, 130], [3, 30001, 1]]) {
+    // On a real GPU, the kernel for many samples takes only work that fills it.
+    const many = hardware ? [[899, 4001, 130]] : [];
+    for (const [rows, cols, samples] of [[131, 301, 3], [131, 301, 130], [3, 30001, 1], ...many]) {
       const q = await quantized(rows, cols, format);
       const x = matrix(samples, cols, 2);
       const options = { alpha: 2, bias: gaussian(rows, 3) };
@@ -42,9 +44,17 @@ for (const format of [...REPRESENTATIVES, "q4_k"]) {
 
 testOnGpu("batches on either side of each change of kernel are right", async (device) => {
   const q = await quantized(45, 512, "q4_0");
-  for (const samples of [2, 4, 5, 9, 32, 33]) {
+  for (const samples of [2, 4, 5, 8, 9, 96, 97]) {
     const x = matrix(samples, 512, samples);
     await assertProduct(await gemm(q, x, { device }), q, x.data, {}, `${samples}`);
+  }
+});
+
+testOnGpu("a few samples multiply at awkward sizes", async (device) => {
+  for (const [rows, cols, samples] of [[131, 301, 7], [3, 9001, 19]]) {
+    const [q, x] = [await quantized(rows, cols, "q6_k"), matrix(samples, cols, 2)];
+    const options = { alpha: 2, bias: gaussian(rows, 3) };
+    await assertProduct(await gemm(q, x, { device, ...options }), q, x.data, options, `${cols}`);
   }
 });
 

@@ -52,14 +52,15 @@ const PRODUCT_BUDGETS = {
   cpu: { error: 1e-7, upTo: Infinity }, // Sums in f64, and rounds once.
   floats: { error: 6e-7, upTo: 4096 }, // gemv_floats.wgsl sums each group apart.
   limbs: { error: 1e-6, upTo: 4096 }, // gemv_limbs.wgsl also rounds the activations.
-  tiled: { error: 8e-7, upTo: 512 }, // gemm.wgsl makes one long sum.
+  few: { error: 8e-7, upTo: 2048 }, // gemm_few.wgsl shares a row among four threads or more.
+  many: { error: 8e-7, upTo: 512 }, // gemm.wgsl makes one long sum.
 };
 
 /** The budget of the kernel that multiplies `weights` by so many samples. */
 export function productBudget({ format = "f32", shape }, samples, device) {
   const inLimbs = samples === 1 && traitsOf("test", format).hasOffset;
-  const kind = device === "cpu" ? "cpu" : samples > 32 ? "tiled" : inLimbs ? "limbs" : "floats";
-  const { error, upTo } = PRODUCT_BUDGETS[kind];
+  const kernel = samples > 96 ? "many" : samples > 4 ? "few" : inLimbs ? "limbs" : "floats";
+  const { error, upTo } = PRODUCT_BUDGETS[device === "cpu" ? "cpu" : kernel];
   return error * Math.sqrt(Math.max(shape.at(-1) / upTo, 1));
 }
 

@@ -1,0 +1,62 @@
+// The launch shapes of the kernels in which a thread owns several rows and several samples.
+
+import { ceilDiv } from "../../base/integers.ts";
+import { kernel } from "../../gpu/kernel.ts";
+import { formatKernel } from "../../tensors/tiled.ts";
+import { constantsOf } from "../../tensors/tiling.ts";
+import { type LaunchShape, LONGEST_SUM, splitting, type Work, WORKGROUPS_WANTED } from "./types.ts";
+
+/** Of shaders/matmul/square.wgsl. */
+export const SIDE = 128;
+const THREAD_ROWS = 4;
+
+/** Workgroups that own so many rows and samples, with rows split if those are too few. */
+function owning(work: Work, rows: number, samples: number): Omit<LaunchShape, "kernel"> {
+  const workgroups = ceilDiv(work.panel.rows, rows) * ceilDiv(work.samples, samples);
+  const splits = Math.max(
+    Math.floor(2 * WORKGROUPS_WANTED / workgroups),
+    ceilDiv(work.panel.cols, LONGEST_SUM),
+  );
+  return { rows, samples, ...splitting(work.records, splits) };
+}
+
+/** shaders/matmul/gemm_few.wgsl */
+export function fewSamplesShape(work: Work): LaunchShape {
+  const { groupSize } = work.tiling.traits;
+  const [samples, lanes] = work.samples <= 8 ? [8, 16] : [16, 32];
+  const rows = lanes * THREAD_ROWS;
+  const sliceBytes = 4 * (samples * groupSize + 4 + rows);
+  let slices = 256 / lanes;
+  while (slices > 1 && slices * sliceBytes > work.room) slices /= 2;
+  return {
+    kernel: formatKernel(work.tiling, "decode", "matmul/gemm_few", {
+      THREAD_ROWS,
+      SAMPLES: samples,
+      LANES: lanes,
+      SLICES: slices,
+      FETCHES: ceilDiv(samples * groupSize / 4, lanes),
+    }),
+    ...owning(work, rows, samples),
+  };
+}
+
+/** shaders/matmul/gemm.wgsl */
+export function manySamplesShape(work: Work): LaunchShape {
+  const fetches = work.limits.hardware && work.room >= 16384 ? 2 : 1;
+  const constants = { FETCHES: fetches, TURN_QUADS: 2 * fetches };
+  return {
+    kernel: formatKernel(work.tiling, "decode", "matmul/gemm", constants),
+    ...owning(work, SIDE, SIDE),
+  };
+}
+
+/** shaders/matmul/gemm_bytes.wgsl */
+export function bytesShape(work: Work): LaunchShape {
+  const { tiling } = work;
+  const constants = { GROUP_PIECES: tiling.traits.groupSize / 16 };
+  return {
+    kernel: formatKernel(tiling, "decode", "matmul/gemm_bytes", constants),
+    rounding: kernel("matmul/round_activations#main", { ...constantsOf(tiling), ...constants }),
+    ...owning(work, SIDE, SIDE),
+  };
+}
