@@ -15,20 +15,37 @@ fn zerosIn(words: vec4u) -> vec4f {
   return select(vec4f(), vec4f(words & vec4(255u)), HAS_ZEROS);
 }
 
+// section blocks
+// The block of value i of the current record. No run of SCALE_SPAN values crosses into another
+// block, and the compiler merges the reads for one run.
+fn blockOf(i: u32) -> u32 {
+  let col = place.record * RECORD_SIZE + i / SCALE_SPAN * SCALE_SPAN;
+  let block = (panel.scalePhase + place.row * panel.scaleCarry + col) / SCALE_EVERY;
+  return place.row * panel.scalesPerRow + block;
+}
+
+// section codes
+// The codes of values i to i + 3 of the current record.
+fn packedCodes(i: u32) -> Codes {
+  let bit = i * BITS;
+  let at = select(vec4(0u, 1u, 2u, 3u), vec4(1u, 0u, 3u, 2u), HIGH_NIBBLE_FIRST) * BITS;
+  if (bit % 32u + 4u * BITS <= 32u) {
+    return Codes(recordWord(bit / 32u), at + bit % 32u, BITS); // They need no shift.
+  }
+  return Codes(bitsAt(bit), at, BITS);
+}
+
 // section lookup
 // include tensors/planes#words
+// include tensors/planes#blocks
 
 @group(0) @binding(3) var<storage, read> scales: array<u32>;
 
-// The word for value i of the current record. No run of SCALE_SPAN values crosses into another
-// block, and the compiler merges the reads for one run.
 fn scaleWordAt(i: u32) -> u32 {
   if (!HAS_SCALES) {
     return bitcast<u32>(1f);
   }
-  let col = place.record * RECORD_SIZE + i / SCALE_SPAN * SCALE_SPAN;
-  let block = (panel.scalePhase + place.row * panel.scaleCarry + col) / SCALE_EVERY;
-  return scales[min(place.row * panel.scalesPerRow + block, panel.lastScale)];
+  return scales[min(blockOf(i), panel.lastScale)];
 }
 
 fn scaleWordsAt(i: u32) -> vec4u {
@@ -40,6 +57,7 @@ fn scaleWordsAt(i: u32) -> vec4u {
 
 // section decode
 // include tensors/planes#lookup
+// include tensors/planes#codes
 
 // If a group can hold the end of a block, each level brings its own scale.
 const SCALE_PER_GROUP = SCALE_SPAN >= GROUP_SIZE;
@@ -49,14 +67,8 @@ fn scaling(block: u32, i: u32) -> vec2f {
 }
 
 fn levels(block: u32, i: u32) -> vec4f {
-  let bit = i * BITS;
-  let at = select(vec4(0u, 1u, 2u, 3u), vec4(1u, 0u, 3u, 2u), HIGH_NIBBLE_FIRST) * BITS;
-  var codes = Codes(bitsAt(bit), at, BITS);
-  if (bit % 32u + 4u * BITS <= 32u) {
-    codes = Codes(recordWord(bit / 32u), at + bit % 32u, BITS); // They need no shift.
-  }
   let words = scaleWordsAt(i);
-  let unscaled = unscaledLevels(codes, zerosIn(words));
+  let unscaled = unscaledLevels(packedCodes(i), zerosIn(words));
   return select(scalesIn(words) * unscaled, unscaled, SCALE_PER_GROUP);
 }
 

@@ -3,7 +3,8 @@
 import { assertUnmasked } from "../io/cf/conventions.ts";
 import type { Progress } from "../base/progress.ts";
 import { messageOf } from "../io/errors.ts";
-import { openTensors } from "../io/mod.ts";
+import { listContents } from "../io/contents.ts";
+import { toTensorFile } from "../io/tensor_file.ts";
 import { openWithImatrix, sweepWeighted, type WeightedModel } from "../model/sweep_with_imatrix.ts";
 import { weightMatrices } from "../model/weight_matrices.ts";
 import { combineSweeps, type SweepRow } from "../metrics/sweep/sweep.ts";
@@ -101,7 +102,7 @@ async function open(
   path: string,
 ): Promise<Pick<WeightedModel, "file"> & Partial<WeightedModel>> {
   const [imatrix, opening] = [args.text("imatrix"), openOptions(args)];
-  if (imatrix === undefined) return { file: await openTensors(path, opening) };
+  if (imatrix === undefined) return { file: toTensorFile(path, await listContents(path, opening)) };
   // An imatrix is for a language model, whose architecture says how its tensors lie.
   args.oneOf(["imatrix", "transpose", "shape"]);
   return await openWithImatrix(path, imatrix, opening);

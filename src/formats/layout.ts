@@ -22,6 +22,10 @@ export interface Layout extends Matrix {
     readonly size: number;
     /** Whether blocks run over the flattened matrix. */
     readonly crossRows: boolean;
+    /** The words that a block takes in memory: its scaling, and its shift if it has one. */
+    readonly words: number;
+    /** The block of each column, unless the columns are in order. */
+    readonly ofColumn?: readonly number[];
   };
 }
 
@@ -45,11 +49,14 @@ export function layoutOf(traits: Traits, { rows, cols }: Matrix): Layout {
   const blocks = crossRows
     ? { rows: 1, perRow: ceilDiv(rows * cols, size), size, crossRows }
     : { rows, perRow: ceilDiv(cols, size), size, crossRows };
-  return { traits, rows, cols, rowBytes, dataBytes, blocks };
+  const { shift, groups: ofColumn } = traits.format;
+  const words = shift ? 2 : 1;
+  return { traits, rows, cols, rowBytes, dataBytes, blocks: { ...blocks, words, ofColumn } };
 }
 
 /** Which of the scales that lie apart belongs to a value. */
 export function blockAt({ cols, blocks }: Layout, row: number, col: number): number {
-  const { perRow, size, crossRows } = blocks!;
+  const { perRow, size, crossRows, ofColumn } = blocks!;
+  if (ofColumn) return row * perRow + ofColumn[col];
   return crossRows ? Math.floor((row * cols + col) / size) : row * perRow + Math.floor(col / size);
 }

@@ -23,6 +23,7 @@ import { dynamic8, fp4, nf4 } from "./planar/bitsandbytes.ts";
 import { codebook } from "./planar/codebook.ts";
 import { integerFormat } from "./planar/integer.ts";
 import { q8_split } from "./planar/q8_split.ts";
+import { scaled } from "./planar/scaled.ts";
 import type { Format } from "./types.ts";
 
 const TABLE: readonly Definition[] = [
@@ -51,10 +52,11 @@ const TABLE: readonly Definition[] = [
   codebook,
   ...[2, 3, 4, 5, 6, 7, 8].map(integerFormat),
   fixed(q8_split),
+  scaled,
 ];
 
 /**
- * Every format that its name alone describes: all but `codebook`, which needs its `values`.
+ * Every format that its name alone describes: all but `codebook` and `scaled`.
  *
  * @example
  * ```ts
@@ -65,7 +67,7 @@ const TABLE: readonly Definition[] = [
  * ```
  */
 export const formatNames: readonly string[] = Object.freeze(
-  TABLE.filter((row) => !row.parameters.includes("values")).map((row) => row.name),
+  TABLE.filter((row) => row !== codebook && row !== scaled).map((row) => row.name),
 );
 
 /** The traits for a format as a caller gave it. */

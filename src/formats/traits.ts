@@ -90,7 +90,7 @@ export interface BlockCounts {
 }
 
 /** A format of densely packed codes, with its scales apart. */
-export interface PlanarTraits extends CommonTraits {
+export interface PlanarStorage extends CommonTraits {
   readonly kind: "planes";
   readonly levels: Levels;
   readonly bits: number;
@@ -102,6 +102,16 @@ export interface PlanarTraits extends CommonTraits {
   readonly highNibbleFirst: boolean;
   /** Whether each block has a zero point of its own. */
   readonly hasZeros: boolean;
+  /** Scale planes of the right types and lengths, as `[class, length]`. */
+  planeShapes(blocks: BlockCounts): PlaneShapes;
+  /** The words of each block (see planar/scale_words.ts) from the stored planes. */
+  readScales(planes: ScalePlanes, blocks: BlockCounts): Uint32Array;
+  /** The reverse of `readScales`. */
+  writeScales(words: Uint32Array, blocks: BlockCounts): ScalePlanes;
+}
+
+/** Such a format that can be quantized to. */
+export interface PlanarTraits extends PlanarStorage {
   /** How many families of candidates the search tries. */
   readonly variants: number;
   /** The default scaling of a block whose values lie in `[low, high]`, where `low ≤ 0 ≤ high`. */
@@ -112,18 +122,12 @@ export interface PlanarTraits extends CommonTraits {
   storable(scale: number): number;
   /** `value` in units of `scale`, rounded as the format's owner does it. */
   normalise(value: number, scale: number): number;
-  /** Scale planes of the right types and lengths, as `[class, length]`. */
-  planeShapes(blocks: BlockCounts): PlaneShapes;
-  /** One word per block (see planar/scale_words.ts) from the stored planes. */
-  readScales(planes: ScalePlanes, blocks: BlockCounts): Uint32Array;
-  /** The reverse of `readScales`. */
-  writeScales(words: Uint32Array, blocks: BlockCounts): ScalePlanes;
 }
 
 /** The class and length of each array that a format stores beside `data`. */
 export type PlaneShapes = Partial<
   Record<
-    "scales" | "zeros" | "nestedScales",
+    "scales" | "zeros" | "shifts" | "nestedScales",
     [
       type: Float32ArrayConstructor | Float16ArrayConstructor | Uint8ArrayConstructor,
       length: number,
@@ -132,4 +136,4 @@ export type PlaneShapes = Partial<
 >;
 
 /** A format with its parameters settled. */
-export type Traits = FloatTraits | BlockTraits | PlanarTraits;
+export type Traits = FloatTraits | BlockTraits | PlanarStorage;

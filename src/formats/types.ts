@@ -2,7 +2,7 @@
 
 /** A format's name with any of its parameters. */
 export interface FormatSpec {
-  /** One of `formatNames`, or `codebook`, in any case. */
+  /** One of `formatNames`, `codebook` or `scaled`, in any case. */
   readonly name: string;
   /** How many values share a scale. The integer formats also take `"row"`. */
   readonly blockSize?: number | "row";
@@ -12,6 +12,12 @@ export interface FormatSpec {
   readonly symmetric?: boolean;
   /** For `codebook`: 2 to 256 levels in ascending order. */
   readonly values?: ArrayLike<number>;
+  /** For `scaled`: `int1` to `int8`, or the floats `e2m1`, `e4m3` and `e5m2`. */
+  readonly codes?: string;
+  /** For `scaled`: whether each block has a zero point, or an offset that is added. Default: neither. */
+  readonly shift?: "zero" | "offset";
+  /** For `scaled`: the block of each column. Default: the columns in order. */
+  readonly groups?: readonly number[];
 }
 
 /** A format as results carry it: the name in lower case, and every parameter filled in. */
@@ -41,6 +47,8 @@ export interface QuantizedTensor<F extends Format = Format> {
   scales?: Float32Array | Float16Array | Uint8Array;
   /** The packed zero points of an asymmetric integer format. */
   zeros?: Uint8Array;
+  /** The zero point or the offset of each block, in `scaled` with a `shift`. */
+  shifts?: Float32Array;
   /** Under `doubleQuant`, the scale of each run of 256 `scales`. */
   nestedScales?: Float32Array;
   /** Under `doubleQuant`, the mean that was taken off the scales before they were quantized. */

@@ -3811,6 +3811,72 @@ fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
 }
 `,
 
+"formats/scaled": `// scaled: packed codes, with an f32 scale and maybe an f32 shift for each block.
+// src/formats/planar/scaled.ts is its twin.
+
+// section common
+// Needs \`blockOf(i)\`, the block of value i of the record, and SCALE_PER_QUAD, which says whether
+// four neighbours are sure to share it.
+// include tensors/planes#codes
+
+@group(0) @binding(3) var<storage, read> scales: array<f32>;
+
+const BLOCK_WORDS = 1u + u32(SHIFTS_LEVEL || SHIFTS_VALUE);
+
+// Otherwise each level brings its own scale.
+const SCALE_PER_GROUP = SCALE_PER_QUAD && SCALE_SPAN >= GROUP_SIZE && !SHIFTS_VALUE;
+
+// A block's scale is its word 0, and its shift is its word 1.
+fn wordOfBlock(i: u32, word: u32) -> f32 {
+  return scales[BLOCK_WORDS * min(blockOf(i), panel.lastScale) + word];
+}
+
+fn wordsOfBlocks(i: u32, word: u32) -> vec4f {
+  if (SCALE_PER_QUAD) {
+    return vec4(wordOfBlock(i, word));
+  }
+  return vec4(wordOfBlock(i, word), wordOfBlock(i + 1u, word), wordOfBlock(i + 2u, word), wordOfBlock(i + 3u, word));
+}
+
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(select(1.0, wordOfBlock(i, 0u), SCALE_PER_GROUP), 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  var quad = levelsOf(packedCodes(i));
+  if (SHIFTS_LEVEL) {
+    quad -= wordsOfBlocks(i, 1u);
+  }
+  if (!SCALE_PER_GROUP) {
+    quad *= wordsOfBlocks(i, 0u);
+  }
+  if (SHIFTS_VALUE) {
+    quad = opaque(quad) + wordsOfBlocks(i, 1u);
+  }
+  return quad;
+}
+
+// section decode
+// include tensors/planes#blocks
+// include formats/scaled#common
+
+const SCALE_PER_QUAD = SCALE_SPAN >= 4u;
+`,
+
+"formats/scaled_by_column": `// scaled with \`groups\`: a table names each column's block, as under GPTQ's activation order.
+
+// section decode
+// include formats/scaled#common
+
+@group(0) @binding(4) var<storage, read> table: array<u32>;
+
+const SCALE_PER_QUAD = false;
+
+fn blockOf(i: u32) -> u32 {
+  return place.row * panel.scalesPerRow + table[min(place.record * RECORD_SIZE + i, panel.cols - 1u)];
+}
+`,
+
 "formats/tq2_0": `// tq2_0: 64 bytes of 2-bit codes, then an f16 scale.
 
 // section decode
@@ -6225,20 +6291,37 @@ fn zerosIn(words: vec4u) -> vec4f {
   return select(vec4f(), vec4f(words & vec4(255u)), HAS_ZEROS);
 }
 
+// section blocks
+// The block of value i of the current record. No run of SCALE_SPAN values crosses into another
+// block, and the compiler merges the reads for one run.
+fn blockOf(i: u32) -> u32 {
+  let col = place.record * RECORD_SIZE + i / SCALE_SPAN * SCALE_SPAN;
+  let block = (panel.scalePhase + place.row * panel.scaleCarry + col) / SCALE_EVERY;
+  return place.row * panel.scalesPerRow + block;
+}
+
+// section codes
+// The codes of values i to i + 3 of the current record.
+fn packedCodes(i: u32) -> Codes {
+  let bit = i * BITS;
+  let at = select(vec4(0u, 1u, 2u, 3u), vec4(1u, 0u, 3u, 2u), HIGH_NIBBLE_FIRST) * BITS;
+  if (bit % 32u + 4u * BITS <= 32u) {
+    return Codes(recordWord(bit / 32u), at + bit % 32u, BITS); // They need no shift.
+  }
+  return Codes(bitsAt(bit), at, BITS);
+}
+
 // section lookup
 // include tensors/planes#words
+// include tensors/planes#blocks
 
 @group(0) @binding(3) var<storage, read> scales: array<u32>;
 
-// The word for value i of the current record. No run of SCALE_SPAN values crosses into another
-// block, and the compiler merges the reads for one run.
 fn scaleWordAt(i: u32) -> u32 {
   if (!HAS_SCALES) {
     return bitcast<u32>(1f);
   }
-  let col = place.record * RECORD_SIZE + i / SCALE_SPAN * SCALE_SPAN;
-  let block = (panel.scalePhase + place.row * panel.scaleCarry + col) / SCALE_EVERY;
-  return scales[min(place.row * panel.scalesPerRow + block, panel.lastScale)];
+  return scales[min(blockOf(i), panel.lastScale)];
 }
 
 fn scaleWordsAt(i: u32) -> vec4u {
@@ -6250,6 +6333,7 @@ fn scaleWordsAt(i: u32) -> vec4u {
 
 // section decode
 // include tensors/planes#lookup
+// include tensors/planes#codes
 
 // If a group can hold the end of a block, each level brings its own scale.
 const SCALE_PER_GROUP = SCALE_SPAN >= GROUP_SIZE;
@@ -6259,14 +6343,8 @@ fn scaling(block: u32, i: u32) -> vec2f {
 }
 
 fn levels(block: u32, i: u32) -> vec4f {
-  let bit = i * BITS;
-  let at = select(vec4(0u, 1u, 2u, 3u), vec4(1u, 0u, 3u, 2u), HIGH_NIBBLE_FIRST) * BITS;
-  var codes = Codes(bitsAt(bit), at, BITS);
-  if (bit % 32u + 4u * BITS <= 32u) {
-    codes = Codes(recordWord(bit / 32u), at + bit % 32u, BITS); // They need no shift.
-  }
   let words = scaleWordsAt(i);
-  let unscaled = unscaledLevels(codes, zerosIn(words));
+  let unscaled = unscaledLevels(packedCodes(i), zerosIn(words));
   return select(scalesIn(words) * unscaled, unscaled, SCALE_PER_GROUP);
 }
 

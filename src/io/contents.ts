@@ -2,13 +2,15 @@
 
 import { fileURLToPath } from "node:url";
 import type { OptionNames } from "../base/options.ts";
-import { unsupported } from "./errors.ts";
+import { CheckpointFiles } from "./checkpoint_files.ts";
+import { isAboutFile, unsupported } from "./errors.ts";
 import { type DownloadModelOptions, HUB_OPTIONS } from "./hub/options.ts";
 import { type InputFile, openInput } from "./input.ts";
-import { locate } from "./model_folder.ts";
+import { locate, openModelFolder } from "./model_folder.ts";
 import { listNpy } from "./numpy/npy.ts";
 import { listRaw, type RawOptions } from "./raw/read.ts";
 import { listSafetensors, listShardedSafetensors } from "./safetensors/read.ts";
+import { gatherLayers } from "./schemes/gather.ts";
 import { identify } from "./signature.ts";
 import { transposed } from "./transpose.ts";
 import type { Contents, Entry, FileKind } from "./types.ts";
@@ -20,6 +22,8 @@ export interface OpenOptions extends RawOptions, Omit<DownloadModelOptions, "fil
    * its linear layers transposed, and needs `/c_(attn|proj|fc)\.weight/`. Default: none.
    */
   transpose?: boolean | RegExp;
+  /** Whether to list a quantized checkpoint's arrays as they are stored, not its layers. Default false. */
+  rawArrays?: boolean;
 }
 
 /** Their names. */
@@ -29,6 +33,7 @@ export const OPEN_OPTIONS: OptionNames<OpenOptions> = {
   type: true,
   byteOrder: true,
   transpose: true,
+  rawArrays: true,
 };
 
 /** The contents of a source, and the files that they are read from. */
@@ -51,10 +56,25 @@ export function pathOf(source: string | URL): string {
   return source instanceof URL ? fileURLToPath(source) : source;
 }
 
-/** Lists a file, a model's folder or an `hf:` name. */
+/** Lists a file, a model's folder or an `hf:` name. Throws if its weights cannot be made out. */
 export async function listContents(source: string, options: OpenOptions): Promise<Listing> {
+  const contents = await listDespiteObstacle(source, options);
+  if (contents.obstacle) throw contents.obstacle;
+  return contents;
+}
+
+/** The same, but a checkpoint whose layers cannot be gathered is listed as its raw arrays. */
+export async function listDespiteObstacle(source: string, options: OpenOptions): Promise<Listing> {
   const input = await openInput(await locate(source, options));
-  const contents = { ...await listFile(input, options), sources: input.sources };
+  const stored = await listFile(input, options);
+  const openFiles = async () => new CheckpointFiles(source, await openModelFolder(source, options));
+  const gathered = stored.kind !== "safetensors" || options.rawArrays
+    ? stored
+    : await gatherLayers(source, stored, openFiles).catch((obstacle) => {
+      if (!isAboutFile(obstacle)) throw obstacle;
+      return { ...stored, obstacle };
+    });
+  const contents = { ...gathered, sources: input.sources };
   const { transpose } = options;
   if (!transpose) return contents;
   const isChosen = ({ name, shape }: Entry) =>

@@ -15,6 +15,11 @@ export function unsupported(path: string, cause: string): Error {
   return withCode(error, "UNSUPPORTED_FILE");
 }
 
+/** Whether an error is one of those two. */
+export function isAboutFile(error: unknown): boolean {
+  return error instanceof Deno.errors.InvalidData || error instanceof Deno.errors.NotSupported;
+}
+
 /** The error for a tensor that is listed but has a type that cannot be read. */
 export function unsupportedType(path: string, name: string, type: string): Error {
   return unsupported(path, `tensor "${name}" has the unsupported type ${type}`);

@@ -2,7 +2,7 @@
 
 import { checkOptions, type OptionNames } from "../base/options.ts";
 import type { QuantizedTensor } from "../tensors/types.ts";
-import { listContents, OPEN_OPTIONS, type OpenOptions, pathOf } from "./contents.ts";
+import { listDespiteObstacle, OPEN_OPTIONS, type OpenOptions, pathOf } from "./contents.ts";
 import { toTensorFile } from "./tensor_file.ts";
 import type { Field, TensorFile } from "./types.ts";
 
@@ -38,12 +38,15 @@ export async function openTensors(
 ): Promise<TensorFile> {
   checkOptions("open a file", options, OPEN_OPTIONS);
   const path = pathOf(source);
-  return toTensorFile(path, await listContents(path, options));
+  const contents = await listDespiteObstacle(path, options);
+  if (contents.obstacle) console.warn(`${contents.obstacle.message}. Its raw arrays are listed`);
+  return toTensorFile(path, contents);
 }
 
 /**
  * Reads one tensor from anything that {@link openTensors} opens. Integers become floats that hold
- * them exactly; bf16 and quantized values stay as they are stored.
+ * them exactly; bf16 and quantized values stay as they are stored. A layer of a quantized
+ * checkpoint is one tensor, `<layer>.weight`.
  *
  * @example
  * ```ts
@@ -63,5 +66,5 @@ export async function readTensor(
 ): Promise<Field | QuantizedTensor> {
   checkOptions("read a tensor", options, READ_OPTIONS);
   const path = pathOf(source);
-  return await toTensorFile(path, await listContents(path, options)).read(options.name);
+  return await toTensorFile(path, await listDespiteObstacle(path, options)).read(options.name);
 }

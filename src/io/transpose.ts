@@ -6,7 +6,7 @@ import type { FloatArray } from "../tensors/types.ts";
 import type { Entry } from "./types.ts";
 
 /** Returns a copy of `data`, which has the given `shape`, laid out for the reversed shape. */
-export function reverseAxes<Data extends FloatArray | Uint16Array>(
+export function reverseAxes<Data extends FloatArray | Uint16Array | Uint32Array>(
   data: Data,
   shape: readonly number[],
 ): Data {

@@ -15,7 +15,7 @@ export interface TensorInfo {
   name: string;
   /** The length of each axis, last axis fastest. */
   shape: readonly number[];
-  /** How the file stores it, in lower case: `"f32"`, `"i16"`, `"q4_k"`, `"nf4"` and so on. */
+  /** How the file stores it, in lower case: `"f32"`, `"i16"`, `"q4_k"`, `"gptq:int4"` and so on. */
   type: string;
 }
 
@@ -42,6 +42,8 @@ export interface Entry extends TensorInfo {
   readBytes?(): Promise<Uint8Array>;
   /** Its values in f32, if `read` refuses its type and fewbits can at least decode that. */
   decode?(): Promise<Tensor<Float32Array>>;
+  /** Whether it stands for the arrays of a layer that another library quantized. */
+  isGathered?: boolean;
   /** Whether it reads as the transpose of what is stored. */
   isTransposed?: boolean;
   /** Whether it only locates other variables, as a latitude does. */
@@ -53,6 +55,10 @@ export interface Contents {
   kind: FileKind;
   entries: Entry[];
   metadata: Record<string, unknown>;
+  /** In a quantized checkpoint, the arrays as they are stored. */
+  rawArrays?: Entry[];
+  /** Why the layers of a quantized checkpoint are not gathered, so that its entries are raw. */
+  obstacle?: Error;
   /** GGUF's metadata as the file has it, for a lossless copy. */
   ggufPairs?: GgufPairs;
 }

@@ -3,7 +3,7 @@
 import { damaged, unsupported } from "../io/errors.ts";
 import type { TensorInfo } from "../io/types.ts";
 import type { Architecture, Hyperparameters, Shapes } from "./architecture.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "../io/settings.ts";
 
 type Origin = Pick<Settings, "source" | "origin">;
 

@@ -12,12 +12,13 @@ import { bytesWithin, planWithin } from "./calibration/budget.ts";
 import { calibratedTensors } from "./calibration/calibrated_tensors.ts";
 import { calibrationText } from "./calibration/calibration_text.ts";
 import { checkTextOptions } from "./forward/text.ts";
-import { imatrixKeys, type Importance, importanceFor, readImatrix } from "./mixes/imatrix.ts";
+import { imatrixKeys, importanceFor, readImatrix } from "./mixes/imatrix.ts";
 import { type Mix, mixNamed } from "./mixes/mixes.ts";
 import { fallbackNotes, planMix } from "./mixes/plan_mix.ts";
 import { openStoredModel, runnable } from "./open_model.ts";
-import type { ModelReport } from "./quantize_model.ts";
-import { quantizeTensors } from "./quantize_tensors.ts";
+import { joinNotes, type ModelReport } from "./quantize_model.ts";
+import { quantizeTensors, type QuantizeTensorsOptions } from "./quantize_tensors.ts";
+import { type Repacked, secondTimeNote } from "./repack.ts";
 import { inStage, type StageOptions } from "./stages.ts";
 import type { Model, Plan, StoredModel } from "./types.ts";
 import {
@@ -73,7 +74,7 @@ const OPTIONS: OptionNames<ConvertModelOptions> = {
 /**
  * Makes a GGUF that llama.cpp runs, with the format for each tensor that llama-quantize's mix of
  * the same name has, or with those that make the most of a budget. `source` is `hf:owner/name`, a
- * model's folder, or a float GGUF. It must be Llama, Mistral, Qwen2, Qwen3 or GPT-2, but a GGUF that
+ * model's folder, quantized or not, or a float GGUF. It must be Llama, Mistral, Qwen2, Qwen3 or GPT-2, but a GGUF that
  * is not calibrated may be of any architecture.
  *
  * @example
@@ -122,15 +123,18 @@ export async function convertModel(
   const model = { ...opened, pairs };
   for (const warning of model.warnings) console.warn(warning);
 
+  const repacked = new Map<string, Pick<Repacked, "isExact">>();
+  const onRepack = (name: string, { isExact }: Repacked) => repacked.set(name, { isExact });
   const { plan, quantized } = mix && !options.calibrate
-    ? plainly(model, mix, { ...options, importance })
+    ? plainly(model, mix, { ...options, importance, onRepack })
     : await withCalibration(runnable(model), mix, path, options);
   const bytes = await writeModel(path, model, plan, quantized, options);
   const notes = mix &&
     fallbackNotes(model, mix, { hasImportance: !!(imatrix || options.calibrate) });
   const tensors = plannedTensors(model, plan).map((tensor) => {
-    const note = notes?.get(tensor.name);
-    return { ...tensor, sourceType: model.tensors.get(tensor.name)!.type, ...note && { note } };
+    const { name, type } = tensor, entry = model.tensors.get(name)!;
+    const note = joinNotes(secondTimeNote(entry, type, repacked.get(name)), notes?.get(name));
+    return { ...tensor, sourceType: entry.type, ...note && { note } };
   });
   return { tensors, bytes };
 }
@@ -162,7 +166,7 @@ interface Quantization {
 function plainly(
   model: StoredModel,
   mix: Mix,
-  options: ConvertModelOptions & { importance?: Importance },
+  options: ConvertModelOptions & Pick<QuantizeTensorsOptions, "importance" | "onRepack">,
 ): Quantization {
   const plan = planMix(model, mix, { hasImportance: options.importance !== undefined });
   return { plan, quantized: quantizeTensors(model, plan, inStage("Quantizing", options)) };

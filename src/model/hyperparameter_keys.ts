@@ -3,7 +3,7 @@
 import { unsupported } from "../io/errors.ts";
 import type { TypedValue } from "../io/gguf/values.ts";
 import { type Architecture, ARCHITECTURES, type Hyperparameters } from "./architecture.ts";
-import type { Settings } from "./settings.ts";
+import type { Settings } from "../io/settings.ts";
 
 /** The key that names the architecture, which the other keys then start with. */
 export const ARCHITECTURE_KEY = "general.architecture";

@@ -10,7 +10,7 @@ import { checkSizes, checkTensors } from "./check_tensors.ts";
 import { openCheckpoint } from "./checkpoint/open_checkpoint.ts";
 import { ARCHITECTURE_KEY, architectureIn, hyperparametersIn } from "./hyperparameter_keys.ts";
 import { ROPE_DIVISORS } from "./rope.ts";
-import { Settings } from "./settings.ts";
+import { Settings } from "../io/settings.ts";
 import { vocabularyIn } from "./tokenizer/metadata.ts";
 import { createTokenizer } from "./tokenizer/tokenizer.ts";
 import type { Model, StoredModel } from "./types.ts";

@@ -67,8 +67,10 @@ async function openSide(source: string, options: PairOptions): Promise<Side> {
     const read = () => decompress(stream, { device: options.device, signal: options.signal });
     return { source, kind: "fwb", entries: [{ name, shape, type, read }] };
   }
-  const opening = await identify(input) ? { transpose: options.transpose } : options;
-  const { kind, entries } = await listContents(input.path, opening);
+  const opening = await identify(input)
+    ? { ...options, shape: undefined, type: undefined }
+    : options;
+  const { kind, entries } = await listContents(source, opening);
   return { source, kind, entries };
 }
 

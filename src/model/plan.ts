@@ -52,8 +52,13 @@ export function decideEach(
   }
   return decisions.map((decision) => {
     const { entry, format } = decision;
-    if (format === undefined) return decision;
-    if (!isElementType(entry.type) && entry.type !== "bf16") {
+    if (format === undefined) {
+      // Only a safetensors file can hold a checkpoint's layer as it is, and only a plan asks for that.
+      return entry.isGathered && (toGguf || isFormat(plan))
+        ? { ...decision, format: floatFormatFor(plan) }
+        : decision;
+    }
+    if (!entry.isGathered && !isElementType(entry.type) && entry.type !== "bf16") {
       throw new TypeError(
         `Cannot quantize "${source}": tensor "${entry.name}" is ${entry.type}. ` +
           "Start from the model in f32, f16 or bf16",
@@ -69,6 +74,11 @@ export function decideEach(
     }
     return fitsRows(type, entry.shape) ? decision : nearestLegal(entry, type);
   });
+}
+
+/** For a quantized layer that is not to be quantized. */
+function floatFormatFor(plan: ModelPlan): Format {
+  return isFormat(plan) && /^b?f16$/.test(describeFormat(plan).format.name) ? plan : "f32";
 }
 
 /** Whether a decision makes a tensor for bitsandbytes. */
@@ -133,7 +143,7 @@ export function assertTensorNames(
 
 /** Padding and scales can make short rows larger than they were, as in a convolution. */
 function safetensorsDecision(entry: Entry, format: Format, mayCopy: boolean): Decision {
-  const grows = describeFormat(format).family !== "float" &&
+  const grows = !entry.isGathered && describeFormat(format).family !== "float" &&
     byteLength({ format, shape: entry.shape }) > dtypeByteLength(entry)!;
   if (!grows) return { entry, format };
   const note = `its rows of ${entry.shape.at(-1) ?? 1} take more bytes when quantized`;

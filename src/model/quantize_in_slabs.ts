@@ -9,6 +9,7 @@ import { runs } from "../base/integers.ts";
 import { lengthOf } from "../base/arrays.ts";
 import { matrixOf } from "../tensors/shape.ts";
 import type { QuantizedTensor, Tensor } from "../tensors/types.ts";
+import { pickRows } from "./pick_rows.ts";
 
 const SLAB_VALUES = 2 ** 24;
 
@@ -25,10 +26,8 @@ export async function quantizeInSlabs(
   if (!ggml || rows * cols <= slabValues) return await quantize(tensor, format, options);
 
   const data = new Uint8Array(byteLength({ format, shape }));
-  const rowLength = lengthOf(tensor.data) / rows;
   for (const [first, count] of runs(rows, Math.ceil(slabValues / cols))) {
-    const values = tensor.data.subarray(first * rowLength, (first + count) * rowLength);
-    const slab = { ...tensor, data: values, shape: [count, cols] } as typeof tensor;
+    const slab = slabOf(tensor, first, count);
     const quantized = await quantize(slab, format, { ...options, onProgress: undefined })
       .catch((error) => {
         if (error instanceof RangeError && first > 0) {
@@ -40,4 +39,22 @@ export async function quantizeInSlabs(
     options.onProgress?.({ done: first + count, total: rows });
   }
   return { format, shape, data };
+}
+
+/** A run of rows. Where they hold their own scales, it shares the tensor's memory. */
+function slabOf(
+  tensor: Tensor | QuantizedTensor,
+  first: number,
+  count: number,
+): Tensor | QuantizedTensor {
+  if ("scales" in tensor) {
+    return pickRows(
+      tensor,
+      Array.from({ length: count }, (_, i) => first + i),
+    );
+  }
+  const { rows, cols } = matrixOf(tensor.shape);
+  const rowLength = lengthOf(tensor.data) / rows;
+  const data = tensor.data.subarray(first * rowLength, (first + count) * rowLength);
+  return { ...tensor, data, shape: [count, cols] } as typeof tensor;
 }

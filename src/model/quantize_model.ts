@@ -14,8 +14,9 @@ import type { Decision, ModelPlan } from "./plan.ts";
 import { openModelFolder } from "../io/model_folder.ts";
 import { assertNotInput, assertWritable, type WriteOptions } from "../io/output.ts";
 import { quantizeInSlabs } from "./quantize_in_slabs.ts";
+import { repack, type Repacked, secondTimeNote } from "./repack.ts";
 import { obstaclesOf } from "./transformers_layers.ts";
-import type { Contents, PendingTensor, TensorInfo } from "../io/types.ts";
+import type { Contents, Entry, PendingTensor, TensorInfo } from "../io/types.ts";
 import { outputKind, writeTensors } from "../io/writers.ts";
 
 /** Options of {@link quantizeModel}. Progress counts values, after the bytes of any download. */
@@ -37,7 +38,7 @@ const OPTIONS: OptionNames<QuantizeModelOptions> = {
 export interface TensorReport extends TensorInfo {
   /** Its type in the source. */
   sourceType: string;
-  /** Why it does not have the format that was asked for, or why it grew or will not load. */
+  /** Why it does not have the format that was asked for, why it grew or will not load, or how it was quantized before. */
   note?: string;
 }
 
@@ -91,6 +92,7 @@ export async function quantizeModel(
     : undefined;
 
   const total = decisions.reduce((sum, { entry }) => sum + countOf(entry.shape), 0);
+  const repacked = new Map<Entry, Pick<Repacked, "isExact">>();
   let done = 0;
   const tensors = decisions.map((decision): PendingTensor => ({
     name: decision.entry.name,
@@ -98,7 +100,7 @@ export async function quantizeModel(
     type: outputType(decision),
     async load() {
       const count = countOf(decision.entry.shape);
-      const tensor = await carryOut(decision, options, (share) => {
+      const tensor = await carryOut(decision, options, repacked, (share) => {
         if (share < 1) options.onProgress?.({ done: done + Math.floor(share * count), total });
       });
       options.onProgress?.({ done: done += count, total });
@@ -110,12 +112,20 @@ export async function quantizeModel(
 
   return {
     tensors: decisions.map((decision, index) => {
-      const { name, shape, type } = decision.entry;
-      const note = obstacles?.get(name) ?? decision.note;
+      const { entry, entry: { name, shape, type }, format } = decision;
+      const note = joinNotes(
+        format && secondTimeNote(entry, format, repacked.get(entry)),
+        obstacles?.get(name) ?? decision.note,
+      );
       return { name, shape, type: tensors[index].type, sourceType: type, ...note && { note } };
     }),
     bytes: (await Deno.stat(to)).size,
   };
+}
+
+/** One note of those that there are. */
+export function joinNotes(...notes: (string | undefined)[]): string {
+  return notes.filter(Boolean).join("; ");
 }
 
 /** The `model_type` in the model's config.json. Only a note needs it, so failures are ignored. */
@@ -134,6 +144,7 @@ function outputType({ entry, format }: Decision): string {
 async function carryOut(
   decision: Decision,
   { device, effort, importance, signal }: QuantizeModelOptions,
+  repacked: Map<Entry, Pick<Repacked, "isExact">>,
   onShare: (share: number) => void,
 ): ReturnType<PendingTensor["load"]> {
   const { entry, format } = decision;
@@ -145,6 +156,11 @@ async function carryOut(
   if (!format) {
     if ("format" in tensor || elementTypeOf(tensor.data) === outputType(decision)) return tensor;
     throw new TypeError(`Cannot copy "${entry.name}": it is packed with a scale. Give it a format`);
+  }
+  const moved = entry.isGathered ? repack(tensor, format) : undefined;
+  if (moved) {
+    repacked.set(entry, { isExact: moved.isExact });
+    return moved.tensor;
   }
   try {
     return await quantizeInSlabs(tensor, format, {

@@ -6,22 +6,25 @@ import type { Entry } from "../io/types.ts";
 import type { QuantizeOptions } from "../quantize/recipe.ts";
 import { byteLength } from "../tensors/describe.ts";
 import { countOf } from "../tensors/shape.ts";
-import type { QuantizedTensor } from "../tensors/types.ts";
+import type { QuantizedTensor, Tensor } from "../tensors/types.ts";
 import type { Importance } from "./mixes/imatrix.ts";
 import { quantizeInSlabs } from "./quantize_in_slabs.ts";
+import { repack, type Repacked } from "./repack.ts";
 import type { Plan, StoredModel } from "./types.ts";
 
 /** Progress counts values. */
 export interface QuantizeTensorsOptions
   extends ProgressOptions, Pick<QuantizeOptions, "device" | "effort"> {
   importance?: Importance;
+  /** Told of each layer of a quantized checkpoint that keeps its codes. */
+  onRepack?(name: string, repacked: Repacked): void;
 }
 
 /** Yields each tensor whose type the plan changes. */
 export async function* quantizeTensors(
   model: StoredModel,
   plan: Plan,
-  { importance, onProgress, device, effort, signal }: QuantizeTensorsOptions,
+  { importance, onProgress, onRepack, device, effort, signal }: QuantizeTensorsOptions,
 ): AsyncGenerator<[string, QuantizedTensor]> {
   const entries = changedBy(plan, model);
   const total = entries.reduce((sum, { shape }) => sum + countOf(shape), 0);
@@ -32,9 +35,13 @@ export async function* quantizeTensors(
       onProgress?.({ done: done + Math.floor(share * countOf(shape)), total });
     try {
       const options = { device, effort, signal };
+      const [tensor, format] = [await entry.read(), plan.get(name)!];
+      const repacked = entry.isGathered ? repack(tensor, format) : undefined;
+      if (repacked) onRepack?.(name, repacked);
       yield [
         name,
-        await quantizeEntry(entry, plan.get(name)!, importance?.get(name), options, onShare),
+        repacked?.tensor ??
+          await quantizeExperts(tensor, format, importance?.get(name), options, onShare),
       ];
     } catch (error) {
       if (error instanceof Error && !signal?.aborted) error.message += ` (tensor "${name}")`;
@@ -44,12 +51,12 @@ export async function* quantizeTensors(
   }
 }
 
-/** The tensors whose type a plan changes. Throws if one of them is quantized already. */
+/** The tensors whose type a plan changes. Throws if one is quantized and no checkpoint's layer. */
 export function changedBy(plan: Plan, { source, tensors }: StoredModel): Entry[] {
   const entries = [...tensors.values()].filter(({ name, type }) =>
     (plan.get(name) ?? type) !== type
   );
-  const quantized = entries.find(({ type }) => !/^b?f\d+$/.test(type));
+  const quantized = entries.find(({ type, isGathered }) => !isGathered && !/^b?f\d+$/.test(type));
   if (!quantized) return entries;
   throw new TypeError(
     `Cannot quantize "${source}": tensor "${quantized.name}" is ${quantized.type}. ` +
@@ -58,14 +65,14 @@ export function changedBy(plan: Plan, { source, tensors }: StoredModel): Entry[]
 }
 
 /** Stacked experts go one by one, since each has its own importance. */
-async function quantizeEntry(
-  { shape, read }: Entry,
+async function quantizeExperts(
+  tensor: Tensor | QuantizedTensor,
   format: string,
   importance: Float32Array | undefined,
   options: Pick<QuantizeOptions, "device" | "effort" | "signal">,
   onShare: (share: number) => void,
 ): Promise<QuantizedTensor> {
-  const tensor = await read();
+  const { shape } = tensor;
   const experts = importance ? countOf(shape.slice(0, -2)) : 1;
   const data = new Uint8Array(byteLength({ format, shape }));
   for (let expert = 0; expert < experts; expert++) {

@@ -133,6 +133,9 @@ export async function recipeOf(
   options: QuantizeOptions,
 ): Promise<Recipe> {
   const traits = traitsOf("quantize", format);
+  if (traits.format.name === "scaled") {
+    throw new RangeError("Cannot quantize: scaled is only read from checkpoints. Choose another");
+  }
   const layout = layoutOf(traits, matrixOf(weights.shape));
   if (layout.blocks && layout.blocks.size > LARGEST_BLOCK) {
     const message = `Cannot quantize: a row of ${layout.cols} values is past the limit of ` +

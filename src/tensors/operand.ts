@@ -59,6 +59,15 @@ function checkArrays(action: string, tensor: QuantizedTensor, layout: Layout): v
       );
     }
   }
+  const groups = blocks?.ofColumn;
+  if (groups && (groups.length !== layout.cols || groups.some((at) => at >= blocks.perRow))) {
+    throw new RangeError(
+      `Cannot ${action}: ${what} needs groups of ${layout.cols} numbers below ${blocks.perRow}`,
+    );
+  }
+  if (tensor.shifts && !planes.shifts) {
+    throw new TypeError(`Cannot ${action}: ${what} has shifts, but its format has no shift`);
+  }
   if (tensor.zeros && !planes.zeros) {
     throw new TypeError(`Cannot ${action}: ${what} has zeros, but its format is symmetric`);
   }

@@ -29,9 +29,9 @@ export interface Tiled {
   readonly kind: "tiled";
   readonly tiling: Tiling;
   readonly tiles: Memory;
-  /** One word for each scale that lies apart. */
+  /** The words of the scales that lie apart. */
   readonly scales?: Memory;
-  /** The levels' table. */
+  /** The levels' table, or the block of each column. */
   readonly table?: Memory;
   /** As in {@link Stored}. */
   readonly nested?: ScalePlanes;
@@ -50,12 +50,13 @@ export async function allocateTiled(job: Job, layout: Layout): Promise<Tiled> {
   // Buffers end where the panels of a multiplication do, so that those bind without a copy.
   const panelBytes = panelRows(tiling, bindingBytes, 0) * tiledRowBytes;
   const segment = cols > 0 && panelBytes <= bindingBytes ? panelBytes : bindingBytes;
+  const table = blocks?.ofColumn ? Uint32Array.from(blocks.ofColumn) : traits.levels?.table;
   return {
     kind: "tiled",
     tiling,
     tiles: await job.allocate(roundUp(rows, tileRows) * tiledRowBytes, segment),
-    scales: blocks && await job.allocate(4 * blocks.rows * blocks.perRow),
-    table: traits.levels?.table && await job.upload(traits.levels.table),
+    scales: blocks && await job.allocate(4 * blocks.words * blocks.rows * blocks.perRow),
+    table: table && await job.upload(table),
   };
 }
 
@@ -85,7 +86,7 @@ export function bindPanel(matrix: Tiled, panel: Panel): Required<Omit<Launch, "w
     buffers: {
       tiles: slice<Bytes>(tiles, ...tiledExtent(tiling, panel)),
       scales: scales && slice<Bytes>(scales, ...scaleExtent(tiling, panel)),
-      table,
+      table: tiling.blocks?.ofColumn ? slice<Bytes>(table!, 4 * panel.col, 4 * panel.cols) : table,
     },
     params: paramsOf(tiling, panel),
   };

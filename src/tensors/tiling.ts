@@ -51,7 +51,7 @@ export function tilingOf(layout: Layout, { bindingBytes, hardware }: Limits): Ti
 /** The most rows in a panel, if `bytes` is the size to aim for and each value takes `valueBytes`. */
 export function panelRows(tiling: Tiling, bytes: number, valueBytes: number): number {
   const { cols, tileRows, tiledRowBytes, blocks } = tiling;
-  const scaleBytes = blocks ? 4 * (ceilDiv(cols, blocks.size) + 1) : 0;
+  const scaleBytes = blocks ? 4 * blocks.words * (ceilDiv(cols, blocks.size) + 1) : 0;
   // Counting at least half a byte a value keeps a panel under 2³² values, which a u32 can index.
   const rowBytes = Math.max(tiledRowBytes, scaleBytes, cols * Math.max(valueBytes, 0.5), 1);
   return Math.max(roundDown(bytes / rowBytes, tileRows), tileRows);
@@ -94,8 +94,12 @@ export function storedExtent({ traits, cols, rowBytes }: Tiling, panel: Panel): 
 
 /** Where a panel's scales lie, if they lie apart. */
 export function scaleExtent(tiling: Tiling, { row, rows, col, cols }: Panel): Extent {
-  const first = blockAt(tiling, row, col);
-  return [4 * first, 4 * (blockAt(tiling, row + rows - 1, col + cols - 1) + 1 - first)];
+  const { words, perRow, ofColumn } = tiling.blocks!;
+  const first = ofColumn ? row * perRow : blockAt(tiling, row, col);
+  const count = ofColumn
+    ? rows * perRow
+    : blockAt(tiling, row + rows - 1, col + cols - 1) + 1 - first;
+  return [4 * words * first, 4 * words * count];
 }
 
 /** The members of `Panel` in shaders/tensors/tiles.wgsl. */
@@ -110,7 +114,7 @@ export function paramsOf(tiling: Tiling, panel: Panel): Record<string, number> {
     scalesPerRow: blocks && !blocks.crossRows ? blocks.perRow : 0,
     scaleCarry: carry,
     scalePhase: blocks ? (panel.row * carry + panel.col) % blocks.size : 0,
-    lastScale: blocks ? scaleExtent(tiling, panel)[1] / 4 - 1 : 0,
+    lastScale: blocks ? scaleExtent(tiling, panel)[1] / (4 * blocks.words) - 1 : 0,
   };
 }
 

@@ -183,7 +183,7 @@ Deno.test("a config that would be lost, or that the tensors belie, is refused by
       [{ hidden_act: "relu" }, /"hidden_act": "relu"/],
       [{ attention_bias: true }, /"attention_bias": true/],
       [{ use_sliding_window: true, sliding_window: 8, max_window_layers: 1 }, /use_sliding_window/],
-      [{ quantization_config: { quant_method: "awq" } }, /quantized already, by awq/],
+      [{ quantization_config: { quant_method: "hqq" } }, /quantized by hqq/],
       [{ hidden_size: undefined }, /config.json lacks "hidden_size"/],
       [{ num_hidden_layers: "2" }, /"num_hidden_layers" in its config.json is not a number/],
       [{ num_hidden_layers: 1e9 }, /gives 1000000000 layers/],

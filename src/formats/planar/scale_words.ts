@@ -1,5 +1,6 @@
 // In memory, on either back end, a block's scaling is one word: the scale as an f32, with any zero
 // point in its lowest byte. Only f16 scales come with zero points, and they leave that byte free.
+// A `scaled` block with a shift has that in a second word.
 
 import type { PlanarScaling } from "../traits.ts";
 

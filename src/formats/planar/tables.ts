@@ -1,4 +1,7 @@
-// bitsandbytes' tables of levels, by code.
+// Tables of levels, by code: bitsandbytes', and the small floats.
+
+import { f8_e4m3, f8_e5m2 } from "../fp8.ts";
+import type { FloatTraits } from "../traits.ts";
 
 const f32 = Math.fround;
 
@@ -30,3 +33,16 @@ export const DYNAMIC: readonly number[] = [0, 1, 2, 3, 4, 5, 6]
   .flatMap((level) => [level, -level])
   .concat(0, 1)
   .sort((a, b) => a - b);
+
+function everyValueOf({ decode }: FloatTraits): Float32Array {
+  const values = new Float32Array(256);
+  decode(Uint8Array.from(values.keys()), values);
+  return values;
+}
+
+/** The Open Compute Project's floats, named by their bits of exponent and of fraction. */
+export const SMALL_FLOATS: Readonly<Record<string, ArrayLike<number>>> = {
+  e2m1: [1, -1].flatMap((sign) => [0, 0.5, 1, 1.5, 2, 3, 4, 6].map((value) => sign * value)),
+  e4m3: everyValueOf(f8_e4m3),
+  e5m2: everyValueOf(f8_e5m2),
+};

@@ -22,7 +22,7 @@ export const NESTED_BLOCK_SIZE = 256;
 /** Per owner, the suffix under which it stores each plane of a tensor. */
 export const PLANE_SUFFIXES = {
   bitsandbytes: { scales: "absmax", nestedScales: "nested_absmax" },
-  fewbits: { scales: "scales", zeros: "zeros", nestedScales: "nested_scales" },
+  fewbits: { scales: "scales", zeros: "zeros", shifts: "shifts", nestedScales: "nested_scales" },
 } as const;
 
 const STATE_NAME = /^(.*)\.quant_state\.(bitsandbytes(?=__(?:nf4|fp4)$)|fewbits$)/s;

@@ -3,7 +3,7 @@
 import { unsupported } from "../../io/errors.ts";
 import type { Hyperparameters } from "../architecture.ts";
 import type { Llama3Scaling } from "../rope.ts";
-import { Settings } from "../settings.ts";
+import { Settings } from "../../io/settings.ts";
 import { FAMILIES, type Family } from "./families.ts";
 
 /** What config.json says of a model. */
@@ -66,13 +66,6 @@ function familyOf(source: string, json: Json): Family {
 }
 
 function assertSupported({ source, values }: Settings, family: Family): void {
-  if (values.quantization_config) {
-    const { quant_method: method = "an unnamed method" } = values.quantization_config as Json;
-    throw unsupported(
-      source,
-      `it is quantized already, by ${method}. Start from the model in f32, f16 or bf16`,
-    );
-  }
   for (const [key, allowed] of Object.entries(family.supported)) {
     const value = values[key] ?? allowed[0];
     if (!allowed.includes(value)) throw lost(source, `"${key}": ${JSON.stringify(value)}`);

@@ -7,12 +7,13 @@ import { withPairs } from "../../io/gguf/pairs.ts";
 import type { TypedValue } from "../../io/gguf/values.ts";
 import type { HubOptions } from "../../io/hub/options.ts";
 import type { ModelFolder } from "../../io/model_folder.ts";
+import { readQuantization, schemeIn } from "../../io/schemes/table.ts";
 import { hyperparameterKeys } from "../hyperparameter_keys.ts";
 import { chatTemplateKeys, vocabularyKeys } from "../tokenizer/metadata.ts";
 import { createTokenizer } from "../tokenizer/tokenizer.ts";
 import type { Model } from "../types.ts";
 import { parseConfig } from "./config.ts";
-import { CheckpointFiles } from "./files.ts";
+import { CheckpointFiles } from "../../io/checkpoint_files.ts";
 import { pad, readVocabulary } from "./read_vocabulary.ts";
 import { convertTensors } from "./tensors.ts";
 
@@ -34,6 +35,8 @@ export async function openCheckpoint(
     );
   }
   const config = parseConfig(source, json);
+  const quantization = await readQuantization(files);
+  if (quantization) schemeIn(source, quantization.values);
   const { family: { architecture }, hyperparameters } = config;
   const { vocabularySize, slidingWindow } = hyperparameters;
   const { vocabulary, chatTemplates, warnings } = await readVocabulary(files, json, vocabularySize);

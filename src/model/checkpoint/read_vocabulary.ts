@@ -8,7 +8,7 @@ import {
   TOKEN_TYPES,
   type Vocabulary,
 } from "../tokenizer/vocabulary.ts";
-import type { CheckpointFiles } from "./files.ts";
+import type { CheckpointFiles } from "../../io/checkpoint_files.ts";
 import {
   type AddedToken,
   framingOf,

@@ -8,6 +8,7 @@ import type { Entry } from "../../io/types.ts";
 import { dequantize } from "../../quantize/dequantize.ts";
 import { EMBEDDING, layerOf, moduleOf, OUTPUT, tensorShapes } from "../architecture.ts";
 import { checkSizes, checkTensors } from "../check_tensors.ts";
+import { pickRows } from "../pick_rows.ts";
 import { llama3Divisors, ROPE_DIVISORS } from "../rope.ts";
 import { weightMatrices } from "../weight_matrices.ts";
 import type { Config } from "./config.ts";
@@ -44,14 +45,19 @@ export async function convertTensors(
     (name) => name === OUTPUT ? hasOutput : config.biases.includes(moduleOf(name)),
   );
   const isTransposed = (name: string): boolean =>
-    family.transposed === true && layerOf(name) !== undefined && shapes.get(name)!.length === 2;
+    family.transposed === true && layerOf(name) !== undefined && shapes.get(name)!.length === 2 &&
+    !found.get(nameOf(name))?.isGathered;
   const expected = [...shapes].map(([name, shape]) =>
     [nameOf(name), isTransposed(name) ? shape.toReversed() : shape] as const
   );
-  checkTensors(origin, new Map(expected), [...found.values()].filter(isParameter));
+  const wanted = new Map(expected);
+  for (const entry of found.values()) {
+    if (!wanted.has(entry.name) && await isIdleBias(entry, found)) found.delete(entry.name);
+  }
+  checkTensors(origin, wanted, [...found.values()].filter(isParameter));
 
   const entries = [...shapes.keys()].map((name) => {
-    const entry = floatEntry(source, found.get(nameOf(name))!);
+    const entry = readableEntry(source, found.get(nameOf(name))!);
     const renamed = { ...isTransposed(name) ? transposed(entry) : entry, name };
     return family.architecture.positions === "ropePairs" && /^attn_[qk]$/.test(moduleOf(name))
       ? withPairsAdjacent(renamed, hyperparameters.headSize)
@@ -81,12 +87,23 @@ function isParameter({ name }: Entry): boolean {
   return !BUFFERS.test(name);
 }
 
+/** AutoGPTQ gave every layer a bias, and zeros to those that had none. */
+async function isIdleBias(
+  { name, read }: Entry,
+  found: ReadonlyMap<string, Entry>,
+): Promise<boolean> {
+  if (!name.endsWith(".bias") || !found.get(name.replace(/bias$/, "weight"))?.isGathered) {
+    return false;
+  }
+  return bytesOf((await read()).data).every((byte) => byte === 0);
+}
+
 async function areEqual(a: Entry, b: Entry): Promise<boolean> {
   return Buffer.compare(bytesOf((await a.read()).data), bytesOf((await b.read()).data)) === 0;
 }
 
-function floatEntry(source: string, { name, shape, type, read }: Entry): Entry {
-  if (FLOAT_TYPES.includes(type)) return { name, shape, type, read };
+function readableEntry(source: string, { name, shape, type, isGathered, read }: Entry): Entry {
+  if (isGathered || FLOAT_TYPES.includes(type)) return { name, shape, type, isGathered, read };
   throw unsupported(
     source,
     `tensor "${name}" is ${type}. Start from the model in f32, f16 or bf16`,
@@ -95,26 +112,21 @@ function floatEntry(source: string, { name, shape, type, read }: Entry): Entry {
 
 /** transformers turns values j and j + half of a head together. They become rows 2j and 2j + 1. */
 function withPairsAdjacent(entry: Entry, headSize: number): Entry {
-  const [rows] = entry.shape;
+  const order = Array.from({ length: entry.shape[0] }, (_, row) => {
+    const inHead = row % headSize;
+    return row - inHead + (inHead >> 1) + (inHead & 1) * headSize / 2;
+  });
+  const { shape, read } = entry;
+  // A bias is reordered as a column.
+  const asRows = shape.length === 1 ? [...shape, 1] : shape;
   return {
     ...entry,
-    async read() {
-      const tensor = await entry.read();
-      const bytes = bytesOf(tensor.data), rowBytes = bytes.byteLength / rows;
-      for (let first = 0; first < rows; first += headSize) {
-        const head = bytes.slice(first * rowBytes, (first + headSize) * rowBytes);
-        for (let row = 0; row < headSize; row++) {
-          const from = ((row >> 1) + (row & 1) * headSize / 2) * rowBytes;
-          bytes.set(head.subarray(from, from + rowBytes), (first + row) * rowBytes);
-        }
-      }
-      return tensor;
-    },
+    read: async () => ({ ...pickRows({ ...await read(), shape: asRows }, order), shape }),
   };
 }
 
 /** llama.cpp needs norms, biases and positions in f32. */
 function asFloat32(entry: Entry): Entry {
   const read = async () => await dequantize(await entry.read(), { device: "cpu" });
-  return { ...entry, type: "f32", read };
+  return { ...entry, type: "f32", isGathered: false, read };
 }

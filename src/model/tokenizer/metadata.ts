@@ -2,7 +2,7 @@
 
 import { unsupported } from "../../io/errors.ts";
 import type { TypedValue } from "../../io/gguf/values.ts";
-import type { Settings } from "../settings.ts";
+import type { Settings } from "../../io/settings.ts";
 import { preTokenizerNamed } from "./pre_tokenizers.ts";
 import { type Pieces, ROLES, TOKEN_TYPES, type Vocabulary } from "./vocabulary.ts";
 

@@ -1,6 +1,6 @@
 // Reads the values of a config.json or of GGUF metadata, and refuses those of the wrong kind.
 
-import { damaged } from "../io/errors.ts";
+import { damaged, unsupported } from "./errors.ts";
 
 /** Named values from a model's file. One that is `null` counts as absent. */
 export class Settings {
@@ -32,6 +32,32 @@ export class Settings {
     const value = this.values[key];
     if (Array.isArray(value)) return value;
     throw damaged(this.source, `${this.origin} lacks the list "${key}"`);
+  }
+
+  /** One of the values that fewbits can follow. Text may be in any case. */
+  choice<Value>(key: string, choices: readonly Value[], fallback?: Value): Value {
+    const given = this.values[key] ?? fallback;
+    if (given === undefined) throw damaged(this.source, `${this.origin} lacks "${key}"`);
+    const value = (typeof given === "string" ? given.toLowerCase() : given) as Value;
+    if (choices.includes(value)) return value;
+    throw this.unknown(key, `: ${JSON.stringify(given)}`);
+  }
+
+  /** A regular expression from under `key`. As with Python's `match`, it holds from the start. */
+  pattern(key: string, text: string): RegExp {
+    try {
+      return new RegExp(`^(?:${text})`);
+    } catch {
+      throw this.unknown(key, ` with the pattern ${text}`);
+    }
+  }
+
+  /** The error for a setting that fewbits cannot follow. */
+  unknown(key: string, detail: string = ""): Error {
+    return unsupported(
+      this.source,
+      `${this.origin} has "${key}"${detail}, which fewbits cannot read`,
+    );
   }
 
   /** The error for a value that is not what it should be. */

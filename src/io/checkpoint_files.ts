@@ -1,8 +1,8 @@
 // The small text files beside a checkpoint's weights.
 
-import { damaged, messageOf } from "../../io/errors.ts";
-import type { ModelFolder } from "../../io/model_folder.ts";
-import { toStrictJson } from "../../io/python_json.ts";
+import { damaged, messageOf } from "./errors.ts";
+import type { ModelFolder } from "./model_folder.ts";
+import { toStrictJson } from "./python_json.ts";
 
 /** Reads a checkpoint's files by name. One that is not there gives `undefined`. */
 export class CheckpointFiles {

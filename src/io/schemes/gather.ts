@@ -1,0 +1,92 @@
+// Puts one tensor in place of the arrays of each quantized layer of a checkpoint.
+
+import type { CheckpointFiles } from "../checkpoint_files.ts";
+import { unsupported } from "../errors.ts";
+import type { StoredArray } from "../safetensors/quant_state.ts";
+import type { Contents, Entry, TensorInfo } from "../types.ts";
+import { LayerArrays, splitName } from "./layer_arrays.ts";
+import { readQuantization, schemeIn } from "./table.ts";
+
+const CODE_TYPES = /^([iu](8|16|32)|f8_.*|f4)$/;
+
+/** The names that schemes give to codes, and to the arrays without which those mean nothing. */
+const CODES = /(\.q?weight|\.weight_packed|_blocks)$/;
+const COMPANIONS =
+  /\.(q?zeros|scales?|scale_weight|SCB|weight_(global_)?scale(_inv|_2)?)$|_scale(s|_inv)$/;
+
+/** What some schemes store to round activations and the KV cache, which fewbits leaves as floats. */
+const FOR_ACTIVATIONS =
+  /\.((input|output|[qkv]|kv)_(global_)?(scale(_ub)?|zero_point)|(\w+_)?activation_scale)$/;
+
+/** Whether an array may hold a layer's codes. Older models store an attention mask as `bias`. */
+export function mayHoldCodes({ name, type, shape }: TensorInfo): boolean {
+  return CODE_TYPES.test(type) && shape.length >= 2 && name.includes(".") &&
+    !/\.(bias|position_ids)$/.test(name);
+}
+
+/** The contents with their layers gathered. Throws if any array is left whose meaning is unknown. */
+export async function gatherLayers(
+  path: string,
+  contents: Contents,
+  openFiles: () => Promise<CheckpointFiles>,
+): Promise<Contents> {
+  const { entries } = contents;
+  if (!entries.some((entry) => mayHoldCodes(entry) || entry.name.endsWith("_scale_inv"))) {
+    return contents;
+  }
+  const config = await readQuantization(await openFiles());
+  if (!config) {
+    const stray = strayCodes(entries);
+    if (!stray) return contents;
+    throw unsupported(
+      path,
+      `"${stray.name}" holds the codes of a quantized layer, and no config.json beside it says ` +
+        "by which scheme",
+    );
+  }
+
+  const scheme = schemeIn(path, config.values);
+  const arrays = new Map(entries.map((entry) => [entry.name, entry as StoredArray]));
+  const layers = new Map<Entry, Entry>(), taken = new Set<string>();
+  for (const codes of arrays.values()) {
+    if (!mayHoldCodes(codes) || !scheme.codes.test(splitName(codes.name)[1])) continue;
+    const own = new LayerArrays(path, codes, arrays);
+    const { kind, shape, read } = await scheme.layerOf(own, config);
+    const name = codes.name.replace(CODES, ".weight");
+    if (name !== codes.name && arrays.has(name)) throw own.fault("has a plain weight too");
+    layers.set(codes, { name, shape, type: `${scheme.name}:${kind}`, isGathered: true, read });
+    for (const name of own.taken) taken.add(name);
+  }
+
+  const rest = entries.filter(({ name }) => !taken.has(name) && !FOR_ACTIVATIONS.test(name));
+  const stray = strayAmong(rest, [...layers.values()]);
+  if (stray) throw unsupported(path, `its scheme ${scheme.name} has no place for "${stray.name}"`);
+  const kept = new Set(rest);
+  return {
+    ...contents,
+    entries: entries.flatMap((entry) => layers.get(entry) ?? (kept.has(entry) ? entry : [])),
+    rawArrays: entries,
+  };
+}
+
+/** Codes that have a companion. */
+function strayCodes(entries: readonly Entry[]): Entry | undefined {
+  const scaled = new Set(entries.filter(({ name }) => COMPANIONS.test(name)).map(moduleOf));
+  return entries.find((entry) =>
+    mayHoldCodes(entry) && CODES.test(entry.name) && scaled.has(moduleOf(entry))
+  );
+}
+
+/** Codes or a weight's scale that no layer took, or anything but a bias in a layer's module. */
+function strayAmong(rest: readonly Entry[], layers: readonly Entry[]): Entry | undefined {
+  const modules = new Set(layers.map(moduleOf));
+  return rest.find((entry) =>
+    mayHoldCodes(entry) && CODES.test(entry.name) ||
+    /\.(qzeros|weight_scale\w*)$/.test(entry.name) ||
+    modules.has(moduleOf(entry)) && !entry.name.endsWith("bias")
+  );
+}
+
+function moduleOf({ name }: TensorInfo): string {
+  return splitName(name)[0];
+}

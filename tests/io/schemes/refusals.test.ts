@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { compareFiles, openTensors, quantizeModel, readTensor } from "../../../src/io/mod.ts";
+import { fewbits } from "../../cli/support.ts";
+import { warningsOf } from "../../support/warnings.ts";
+import { checkpoint, editArrays, LAYER, WEIGHT } from "./support.ts";
+
+/** Nothing that takes the arrays for weights may succeed. */
+async function assertRefused({ folder, path }, cause) {
+  await assert.rejects(readTensor(folder, { name: WEIGHT }), cause);
+  await assert.rejects(quantizeModel(folder, path("out.safetensors"), "f32"), cause);
+  await assert.rejects(compareFiles(folder, folder), cause);
+}
+
+Deno.test("a scheme that is unknown, or a config that disagrees, is refused by name", async () => {
+  for (
+    const [name, changes, cause] of [
+      ["awq", { quant_method: "hqq" }, /quantized by hqq, and fewbits knows only gptq, awq/],
+      ["mlx_2", { mode: "ternary" }, /"mode": "ternary"/],
+      ["awq", { version: "gemv" }, /"version": "gemv"/],
+      ["autogptq_2", { checkpoint_format: "marlin" }, /"checkpoint_format": "marlin"/],
+      ["modelopt_nvfp4", { quant_algo: "W4A8_AWQ" }, /"quant_algo": "W4A8_AWQ"/],
+      ["ct_int4", { transform_config: { config_groups: {} } }, /"transform_config"/],
+      ["ct_int4", { config_groups: {} }, /is in none of its config's groups/],
+      [
+        "autogptq_2",
+        { bits: 4 },
+        /disagrees with its config: "qweight" is \[6, 32\], not \[12, 32\]/,
+      ],
+      ["autogptq_2", { group_size: 64 }, /"scales" is \[3, 32\], not \[2, 32\]/],
+      ["autogptq_2", { group_size: 0 }, /"group_size" in its config.json is not a number above/],
+      ["awq", { quant_method: "gptq" }, /disagrees with its config/],
+      ["mlx_2", { bits: 4 }, /disagrees with its config/],
+      ["mlx_mxfp4", { mode: "nvfp4" }, /"scales" is \[8, 3\], not \[8, 6\]/],
+      ["fp8_tiles", { weight_block_size: [128, 128] }, /"weight_scale_inv" is \[2, 3\]/],
+      ["fp8_tiles", { quant_method: "gptq" }, /gptq has no place for/],
+    ]
+  ) {
+    using files = checkpoint(name, changes);
+    await assertRefused(files, cause);
+  }
+});
+
+Deno.test("a missing, stray or damaged array is refused", async () => {
+  const vector = { type: "f32", shape: [96], data: new Float32Array(96) };
+  const groups = (last) => ({ type: "i32", shape: [96], data: new Int32Array(96).fill(last, 95) });
+  for (
+    const [name, array, content, cause] of [
+      ["fp8_tiles", "weight_scale_inv", undefined, /lacks "weight_scale_inv"/],
+      ["ct_nvfp4", "weight_global_scale", undefined, /lacks "weight_global_scale"/],
+      ["ct_int4_zeros", "weight_zero_point", undefined, /lacks "weight_zero_point"/],
+      ["autogptq_3_ordered", "g_idx", undefined, /lacks "g_idx"/],
+      ["modelopt_nvfp4", "pre_quant_scale", vector, /no place for ".*pre_quant_scale"/],
+      ["autogptq_2", "g_idx", groups(3), /out of range: "g_idx" puts input 95 in group 3/],
+      ["autogptq_2", "g_idx", groups(-1), /out of range/],
+    ]
+  ) {
+    using files = checkpoint(name);
+    await editArrays(files.folder, (arrays) => {
+      if (content) arrays.set(`${LAYER}.${array}`, content);
+      else arrays.delete(`${LAYER}.${array}`);
+    });
+    await assertRefused(files, cause);
+  }
+});
+
+Deno.test("without its config, a layer's codes are not taken for weights", async () => {
+  for (const name of ["fp8_tiles", "awq", "ct_int8_by_row", "mlx_2", "gpt_oss"]) {
+    using files = checkpoint(name);
+    Deno.removeSync(files.path("config.json"));
+    await assertRefused(files, /holds the codes of a quantized layer, and no config.json/);
+  }
+});
+
+Deno.test("a refused checkpoint still lists its raw arrays, with a warning", async () => {
+  using files = checkpoint("awq", { quant_method: "hqq" });
+  let file;
+  const warnings = await warningsOf(async () => file = await openTensors(files.folder));
+  assert.match(warnings.join(), /quantized by hqq.*Its raw arrays are listed/);
+  assert.deepEqual((await file.read(`${LAYER}.scales`)).shape, [3, 32]);
+  const { code, err } = await fewbits("sweep", files.folder);
+  assert.equal(code, 1);
+  assert.match(err, /quantized by hqq/);
+});
