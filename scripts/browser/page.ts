@@ -72,6 +72,14 @@ export async function compareWithCpu(
     }
   }
 
+  await close("a replay", async (device) => {
+    using q = await fewbits.quantize(weights, "q4_0", { device, resident: true });
+    using product = fewbits.replayable((x) => fewbits.gemv(q, x), { device });
+    (await product(new Float32Array(512))).dispose();
+    using y = await product(gaussian(512));
+    return await fewbits.download(y);
+  });
+
   const fields: [Fewbits.Tensor, Fewbits.BoundOptions][] = [
     [field(Float16Array), { pointwiseRel: 0.01 }],
     [field(Float32Array), { rel: 1e-3 }],

@@ -3,15 +3,17 @@
 // its twin.
 
 // section shared
+// include model/start
+
 struct Params {
   firstWorkgroup: u32,
   count: u32, // Of sequences.
-  start: u32, // The position of each sequence's first token.
   length: u32,
   capacity: u32, // The positions that `keys` and `values` hold for each sequence.
   heads: u32,
   keyHeads: u32,
   window: u32,
+  continues: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -32,7 +34,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let sequenceQuads = params.length * tokenQuads;
   let sequence = at / sequenceQuads;
   if (sequence < params.count) {
-    let to = (sequence * params.capacity + params.start) * tokenQuads + at % sequenceQuads;
+    let to = (sequence * params.capacity + startOf(params.continues)) * tokenQuads + at % sequenceQuads;
     keys[to] = newKeys[at];
     values[to] = newValues[at];
   }
@@ -113,7 +115,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     query[quad] = queries[at + quad] * inverseSqrt(f32(4u * QUADS));
   }
-  let end = params.start + token + 1u;
+  let end = startOf(params.continues) + token + 1u;
   for (var position = end - min(end, params.window) + lane; position < end; position += LANES) {
     addKey(((sequence * params.capacity + position) * params.keyHeads + keyHead) * QUADS);
   }

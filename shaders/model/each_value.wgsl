@@ -58,10 +58,11 @@ fn valueAt(at: u32) -> f32 {
 
 // section rotate
 // include model/each_value#main
+// include model/start
 
 struct Params {
   firstRow: u32,
-  start: u32,
+  continues: u32,
   length: u32,
   headSize: u32,
   apart: u32, // From the first value of a pair to the second.
@@ -71,7 +72,7 @@ struct Params {
 @group(0) @binding(4) var<storage, read> angles: array<vec2f>; // Cosine and sine.
 
 fn valueAt(at: u32) -> f32 {
-  let position = params.start + (params.firstRow + at / launch.width) % params.length;
+  let position = startOf(params.continues) + (params.firstRow + at / launch.width) % params.length;
   let i = at % params.headSize;
   let pair = i / (2u * params.apart) + i % params.apart;
   let angle = angles[position * params.headSize / 2u + pair];

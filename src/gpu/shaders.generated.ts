@@ -4945,15 +4945,17 @@ fn maxAcross(thread: u32, value: f32) -> f32 {
 // its twin.
 
 // section shared
+// include model/start
+
 struct Params {
   firstWorkgroup: u32,
   count: u32, // Of sequences.
-  start: u32, // The position of each sequence's first token.
   length: u32,
   capacity: u32, // The positions that \`keys\` and \`values\` hold for each sequence.
   heads: u32,
   keyHeads: u32,
   window: u32,
+  continues: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Params;
@@ -4974,7 +4976,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   let sequenceQuads = params.length * tokenQuads;
   let sequence = at / sequenceQuads;
   if (sequence < params.count) {
-    let to = (sequence * params.capacity + params.start) * tokenQuads + at % sequenceQuads;
+    let to = (sequence * params.capacity + startOf(params.continues)) * tokenQuads + at % sequenceQuads;
     keys[to] = newKeys[at];
     values[to] = newValues[at];
   }
@@ -5055,7 +5057,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   for (var quad = 0u; quad < QUADS; quad++) { // unrolled
     query[quad] = queries[at + quad] * inverseSqrt(f32(4u * QUADS));
   }
-  let end = params.start + token + 1u;
+  let end = startOf(params.continues) + token + 1u;
   for (var position = end - min(end, params.window) + lane; position < end; position += LANES) {
     addKey(((sequence * params.capacity + position) * params.keyHeads + keyHead) * QUADS);
   }
@@ -5132,10 +5134,11 @@ fn valueAt(at: u32) -> f32 {
 
 // section rotate
 // include model/each_value#main
+// include model/start
 
 struct Params {
   firstRow: u32,
-  start: u32,
+  continues: u32,
   length: u32,
   headSize: u32,
   apart: u32, // From the first value of a pair to the second.
@@ -5145,7 +5148,7 @@ struct Params {
 @group(0) @binding(4) var<storage, read> angles: array<vec2f>; // Cosine and sine.
 
 fn valueAt(at: u32) -> f32 {
-  let position = params.start + (params.firstRow + at / launch.width) % params.length;
+  let position = startOf(params.continues) + (params.firstRow + at / launch.width) % params.length;
   let i = at % params.headSize;
   let pair = i / (2u * params.apart) + i % params.apart;
   let angle = angles[position * params.headSize / 2u + pair];
@@ -5334,6 +5337,16 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
     let surprises = log(totals) + top - pairAt(first + u32(successors[row]));
     results[row] = vec4(divergence, surprises, agreed);
   }
+}
+`,
+
+"model/start": `// The position of each sequence's first token. It is in a buffer, so that a replay can change it.
+
+@group(0) @binding(5) var<storage, read> start: array<f32>;
+
+// Sequences that continue no others start at 0, and bind nothing.
+fn startOf(continues: u32) -> u32 {
+  return select(0u, u32(start[0]), continues == 1u);
 }
 `,
 

@@ -53,15 +53,19 @@ const CASES = {
       gain: await random(70),
       bias: await random(70),
     }),
-  "RoPE on neighbours": async (random) =>
-    rotate(await random(9, 37, 60), { angles: await random(50, 20), neighbours: true, start: 13 }),
+  "RoPE on neighbours": async (random, device) =>
+    rotate(await random(9, 37, 60), {
+      angles: await random(50, 20),
+      neighbours: true,
+      start: await resident(device, [1], [13]),
+    }),
   "RoPE on halves": async (random) =>
-    rotate(await random(9, 37, 60), { angles: await random(37, 20), neighbours: false, start: 0 }),
+    rotate(await random(9, 37, 60), { angles: await random(37, 20), neighbours: false }),
   "grouped attention in a window": async (random) =>
     attend(
       await random(7, 37, 96),
       { keys: await random(7, 37, 32), values: await random(7, 37, 32) },
-      { headSize: 16, window: 20, start: 0 },
+      { headSize: 16, window: 20 },
     ),
   scores: async (random) =>
     score(await random(30, 700), await random(30, 700), new Float32Array(30).map((_, i) => 23 * i)),
@@ -71,7 +75,8 @@ const CASES = {
 
 testOnGpu("each kernel agrees with its definition, though it must split its work", async () => {
   for (const [name, run] of Object.entries(CASES)) {
-    assertClose(await valuesOf(run(randomOn(cramped))), await valuesOf(run(randomOn("cpu"))), name);
+    const on = (device) => valuesOf(run(randomOn(device), device));
+    assertClose(await on(cramped), await on("cpu"), name);
   }
 });
 
@@ -99,13 +104,17 @@ testWhenCramped(
       }));
       return [queries, { keys, values }];
     };
-    const whole = await valuesOf(attend(...await tokens(0, length), { headSize: 16, start: 0 }));
+    const whole = await valuesOf(attend(...await tokens(0, length), { headSize: 16 }));
 
     const blank = () => blankCache([sequences, length, 32], device);
     const cache = { keys: await blank(), values: await blank() };
     for (const [start, count] of [[0, 1], [1, 17], [18, 1], [19, 1]]) {
       const some = await valuesOf(
-        attend(...await tokens(start, count), { headSize: 16, cache, start }),
+        attend(...await tokens(start, count), {
+          headSize: 16,
+          cache,
+          start: await resident(device, [1], [start]),
+        }),
       );
       const expected = whole.filter((_, at) => {
         const position = Math.floor(at / 64) % length;
@@ -120,7 +129,9 @@ testWhenCramped("RoPE turns a pair by its position times its frequency", async (
   const angles = await upload(angleTable(Float64Array.of(1, 0.25), 1001), { device });
   const head = await resident(device, [1, 1, 4], [1, 0, 0, 2]);
   assertClose(
-    await valuesOf(rotate(head, { angles, neighbours: true, start: 1000 })),
+    await valuesOf(
+      rotate(head, { angles, neighbours: true, start: await resident(device, [1], [1000]) }),
+    ),
     [Math.cos(1000), Math.sin(1000), -2 * Math.sin(250), 2 * Math.cos(250)],
   );
 });

@@ -20,8 +20,8 @@ const POSITIONS = "position_embd.weight";
 
 /** The tokens that came before those at hand. */
 export interface Past {
-  /** How many there are in each sequence. */
-  readonly length: number;
+  /** The position of each token at hand, in their shape. All the sequences are equally long. */
+  readonly positions: Values;
   /** One for each layer. */
   readonly caches: readonly KeysAndValues[];
 }
@@ -66,11 +66,10 @@ export class Network {
     const table = await this.weight(EMBEDDING);
     if (this.model.architecture.positions !== "learned") return await lookUp(table, tokens);
     const [sequences, length] = tokens.shape;
-    const data = new Float32Array(sequences * length).map((_, i) =>
-      (past?.length ?? 0) + i % length
-    );
+    const positions = past?.positions ??
+      { data: new Float32Array(sequences * length).map((_, i) => i % length), shape: tokens.shape };
     using words = await lookUp(table, tokens);
-    using places = await lookUp(await this.weight(POSITIONS), { data, shape: tokens.shape });
+    using places = await lookUp(await this.weight(POSITIONS), positions);
     return await add(words, places);
   }
 
@@ -134,7 +133,7 @@ export class Network {
   async #attention({ layer }: Sublayer, products: Values[], past?: Past): Promise<Values> {
     const { architecture, hyperparameters } = this.model;
     const { heads, kvHeads, headSize, slidingWindow: window } = hyperparameters;
-    const start = past?.length ?? 0;
+    const [start, cache] = [past?.positions, past?.caches[layer]];
     using temporaries = new DisposableStack();
     let [queries, keys, values] = products;
     if (architecture.fusedQkv) {
@@ -149,12 +148,11 @@ export class Network {
       keys = temporaries.use(await this.normalize(`blk.${layer}.attn_k_norm.weight`, keys));
     }
     if (architecture.positions !== "learned") {
-      const angles = await this.weights.angles(start + queries.shape[1]);
+      const angles = await this.weights.angles((cache?.keys ?? keys).shape[1]);
       const rotation = { angles, start, neighbours: architecture.positions === "ropePairs" };
       queries = temporaries.use(await rotate(queries, rotation));
       keys = temporaries.use(await rotate(keys, rotation));
     }
-    const cache = past?.caches[layer];
     return await attend(queries, { keys, values }, { headSize, window, cache, start });
   }
 }

@@ -5,6 +5,8 @@ import { runs } from "../../base/integers.ts";
 import type { Advance } from "../../base/progress.ts";
 import { noiseAt, seedWord } from "../../quantize/noise.ts";
 import { download } from "../../tensors/download.ts";
+import { replayable } from "../../tensors/replayable.ts";
+import type { Tensor } from "../../tensors/types.ts";
 import { blankCache, type KeysAndValues } from "../operations/attend.ts";
 import { sample } from "../operations/sample.ts";
 import type { Values } from "../operations/step.ts";
@@ -100,18 +102,23 @@ async function write(
   const caches = await blankCaches(weights, count, length, stack);
   const column = (position: number): number[] =>
     Array.from({ length: count }, (_, sequence) => (first + sequence) * length + position);
+  const byColumn = (position: number, value: (at: number) => number): Tensor => (
+    { data: Float32Array.from(column(position), value), shape: [count, 1] }
+  );
+  using step = replayable(async (tokens: Values, positions: Values, draws: Values) => {
+    using stream = await network.run(tokens, { positions, caches });
+    using logits = await network.logits(stream);
+    return await sample(logits, draws);
+  }, { device: weights.options.device });
 
   for (const [start, steps] of runs(length - 1, STEPS_PER_WAIT)) {
     using unread = new DisposableStack();
     const sampled = new Map<number, Values>();
     for (let position = start; position < start + steps; position++) {
-      const tokens = sampled.get(position) ??
-        { data: Float32Array.from(column(position), (at) => data[at]), shape: [count, 1] };
-      using stream = await network.run(tokens, { length: position, caches });
-      if (position + 1 < given) continue;
-      using logits = await network.logits(stream);
-      const draws = Float32Array.from(column(position + 1), draw);
-      sampled.set(position + 1, unread.use(await sample(logits, draws)));
+      const tokens = sampled.get(position) ?? byColumn(position, (at) => data[at]);
+      const positions = byColumn(position, () => position);
+      const next = unread.use(await step(tokens, positions, byColumn(position + 1, draw)));
+      if (position + 1 >= given) sampled.set(position + 1, next);
     }
     await Promise.all(Array.from(sampled, async ([position, resident]) => {
       const tokens = await download(resident);

@@ -21,12 +21,12 @@ export interface Attention {
   readonly window?: number;
   /** Holds the positions before `start`, and is written to: it receives the new ones. */
   readonly cache?: KeysAndValues;
-  /** The position of each sequence's first token, which is 0 without a cache. */
-  readonly start: number;
+  /** With a cache, its first value is the position of each sequence's first token. */
+  readonly start?: Values;
 }
 
 /** The sizes of one call, as in shaders/model/attend.wgsl. */
-type Sizes = Record<"start" | "length" | "capacity" | "heads" | "keyHeads" | "window", number>;
+type Sizes = Record<"length" | "capacity" | "heads" | "keyHeads" | "window", number>;
 
 const THREADS = 64;
 /** With one token to a sequence there are few queries, so this many threads share each. Tuned. */
@@ -54,29 +54,32 @@ export function attend(
   const [sequences, length, width] = queries.shape;
   const [, capacity, keyWidth] = keys.shape;
   const [heads, keyHeads] = [width / headSize, keyWidth / headSize];
-  const sizes = { start, length, capacity, heads, keyHeads, window: window ?? capacity };
+  const sizes = { length, capacity, heads, keyHeads, window: window ?? capacity };
   return runStep({
-    inputs: { queries, keys, values, newKeys: fresh.keys, newValues: fresh.values },
+    inputs: { queries, keys, values, newKeys: fresh.keys, newValues: fresh.values, start },
     shape: queries.shape,
-    definition({ queries, keys, values, newKeys, newValues }, results) {
+    definition({ queries, keys, values, newKeys, newValues, start }, results) {
+      const first = start?.[0] ?? 0;
       for (let sequence = 0; cache && sequence < sequences; sequence++) {
         const [from, size] = [sequence * length * keyWidth, length * keyWidth];
-        const to = (sequence * capacity + start) * keyWidth;
+        const to = (sequence * capacity + first) * keyWidth;
         keys.set(newKeys.subarray(from, from + size), to);
         values.set(newValues.subarray(from, from + size), to);
       }
       for (let at = 0; at < results.length; at += headSize) {
-        const seen = keysSeenBy(at / headSize, sizes).map((key) => key * headSize);
+        const seen = keysSeenBy(at / headSize, first, sizes).map((key) => key * headSize);
         results.set(gather(queries.subarray(at, at + headSize), keys, values, seen), at);
       }
     },
-    async kernels(job, { queries, keys, values, newKeys, newValues }, results) {
+    async kernels(job, { queries, keys, values, newKeys, newValues, start }, results) {
       const constants = { THREADS, QUADS: headSize / 4 };
+      const params = { ...sizes, continues: start ? 1 : 0 };
       if (cache) {
         await dispatchRows(job, kernel("model/attend#remember", constants), {
           count: sequences,
           byRow: { newKeys, newValues, keys, values },
-          params: sizes,
+          shared: { start },
+          params,
           workgroupsPerRow: length * keyWidth / 4 / THREADS,
         });
       }
@@ -84,7 +87,8 @@ export function attend(
       await dispatchRows(job, kernel("model/attend#attend", { ...constants, LANES: lanes }), {
         count: sequences,
         byRow: { queries, keys, values, results },
-        params: sizes,
+        shared: { start },
+        params,
         workgroupsPerRow: length * heads * lanes / THREADS,
       });
     },
@@ -92,8 +96,8 @@ export function attend(
 }
 
 /** The keys that a query attends to. Both are counted in heads, through their whole tensors. */
-function keysSeenBy(query: number, sizes: Sizes): number[] {
-  const { start, length, capacity, heads, keyHeads, window } = sizes;
+function keysSeenBy(query: number, start: number, sizes: Sizes): number[] {
+  const { length, capacity, heads, keyHeads, window } = sizes;
   const row = Math.floor(query / heads);
   const keyHead = Math.floor(query % heads * keyHeads / heads);
   const position = start + row % length;

@@ -13,8 +13,8 @@ export interface Rotation {
   readonly angles: GpuTensor;
   /** Whether a pair is two neighbours. Otherwise it takes a value from each half of the head. */
   readonly neighbours: boolean;
-  /** The position of each sequence's first token. */
-  readonly start: number;
+  /** Its first value is the position of each sequence's first token. Default: 0. */
+  readonly start?: Values;
 }
 
 /**
@@ -37,11 +37,11 @@ export function rotate(values: Values, { angles, neighbours, start }: Rotation):
   const [, headSize] = angles.shape;
   const apart = neighbours ? 1 : headSize / 2;
   return runStep({
-    inputs: { values, angles },
+    inputs: { values, angles, start },
     shape,
-    definition({ values, angles }, results) {
+    definition({ values, angles, start }, results) {
       for (let head = 0; head < values.length; head += headSize) {
-        const position = start + Math.floor(head / width) % length;
+        const position = (start?.[0] ?? 0) + Math.floor(head / width) % length;
         for (let pair = 0; pair < headSize / 2; pair++) {
           const at = head + (neighbours ? 2 * pair : pair);
           const cos = angles[position * headSize + 2 * pair];
@@ -51,11 +51,11 @@ export function rotate(values: Values, { angles, neighbours, start }: Rotation):
         }
       }
     },
-    kernels: (job, { values, angles }, results) =>
+    kernels: (job, { values, angles, start }, results) =>
       dispatchEachValue(job, ROTATE, shape, {
         byRow: { values, results },
-        shared: { angles },
-        params: { start, length, headSize, apart },
+        shared: { angles, start },
+        params: { continues: start ? 1 : 0, length, headSize, apart },
       }),
   });
 }

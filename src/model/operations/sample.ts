@@ -1,6 +1,7 @@
 // Draws tokens from logits, at a temperature of 1.
 
 import { kernel } from "../../gpu/kernel.ts";
+import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { matrixOf } from "../../tensors/shape.ts";
 import { exponentials } from "./softmax.ts";
 import { dispatchRows, rowsIn, runStep, type Values } from "./step.ts";
@@ -8,7 +9,7 @@ import { dispatchRows, rowsIn, runStep, type Values } from "./step.ts";
 const SAMPLE = kernel("model/sample", { THREADS: 256 });
 
 /** For each row, the first token at which the probabilities add up to more than its draw. */
-export function sample(logits: Values, draws: Float32Array): Promise<Values> {
+export function sample(logits: Values, draws: AnyTensor): Promise<Values> {
   const { rows, cols: width } = matrixOf(logits.shape);
   return runStep({
     inputs: { logits, draws },
