@@ -69,7 +69,8 @@ export function multiply(
   const operands = [weights, bias, activations] as const;
   const shape = batch.slice();
   for (let axis = 0; axis < weights.shape.length - 1; axis++) shape.push(weights.shape[axis]);
-  const repeat = repeatOf({ operands, options, shape, settings: [samples, alpha, options.output] });
+  const settings = [samples, alpha, options.output, options.allowInt8];
+  const repeat = repeatOf({ operands, options, shape, settings });
   return repeat?.again() ?? runFloats({
     action,
     operands,

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { gemm, quantize } from "../../mod.ts";
+import { download, gemm, quantize, upload } from "../../mod.ts";
 import { hardware, testOnGpu } from "../support/backends.ts";
 import { assertProduct, matrix, nameOf } from "../support/checks.ts";
 import { gaussian } from "../support/inputs.ts";
@@ -51,4 +51,13 @@ testOnGpu("in int8, a NaN spoils its own sample and zeros give zeros", async (de
   assert(data.subarray(0, 131).every((value) => value === 0));
   assert(data.subarray(131, 262).every(Number.isNaN));
   assert(data.subarray(262).every(Number.isFinite));
+});
+
+testOnGpu("a repeated call does not take over the rounding of the one before", async (device) => {
+  const [q, x] = [await quantized(131, 301, "int4"), matrix(130, 301, 2)];
+  using weights = await upload(q, { device });
+  using resident = await upload(x, { device });
+  (await gemm(weights, resident, { allowInt8: true })).dispose();
+  using exact = await gemm(weights, resident);
+  await assertProduct(await download(exact), q, x.data);
 });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { upload } from "../../mod.ts";
+import { dequantize, upload } from "../../mod.ts";
 import { planWithin } from "../../src/model/calibration/budget.ts";
 import { calibrate } from "../../src/model/calibration/calibrate.ts";
 import { measureEffects } from "../../src/model/calibration/effects.ts";
@@ -63,6 +63,26 @@ Deno.test("a matrix that cannot change the predictions gets the fewest bits", as
   const plan = await planWithin(silenced, bytes, () => Promise.resolve(text), cpu);
   assert(fileBytes(model, plan) <= bytes);
   for (const [name, format] of plan) assert.equal(format === "iq4_nl", name.includes("ffn"), name);
+});
+
+/** The model, with the first value of one tensor replaced. */
+function withValue(model, name, value) {
+  const entry = model.tensors.get(name);
+  const read = async () => {
+    const { data, shape } = await dequantize(await entry.read(), cpu);
+    return { data: data.fill(value, 0, 1), shape };
+  };
+  return { ...model, tensors: new Map(model.tensors).set(name, { ...entry, read }) };
+}
+
+Deno.test("a budget names a weight that is NaN, and avoids a format that overflows", async () => {
+  using files = scratch();
+  const model = await openModel(await writeTinyModel(files.folder, "llama", SMALL));
+  const name = "blk.0.ffn_up.weight";
+  const plan = (value) =>
+    planWithin(withValue(model, name, value), 1e9, () => Promise.resolve(text), cpu);
+  await assert.rejects(plan(NaN), /tensor "blk.0.ffn_up.weight": the value at \[0, 0\] is NaN/);
+  assert.notEqual((await plan(7e4)).get(name), "f16");
 });
 
 Deno.test("a budget is never exceeded, and one that is too small is told the least", async () => {

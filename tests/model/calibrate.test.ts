@@ -169,7 +169,7 @@ Deno.test("flags that contradict each other are refused before any work", async 
       ["--mix", "q4_0", "--calibrate", "--imatrix", "i.gguf"],
       /imatrix has no use with calibration/,
     ],
-    [["--mix", "q4_0", "--calibrate", "--tokens", "2"], /whole number of 16 or more/],
+    [["--mix", "q4_0", "--calibrate", "--tokens", "2"], /whole number from 16 to 16777216/],
     [["--size", "big"], /--size is written like 90MB/],
     [["--bits", "0"], /a number above 0/],
   ];

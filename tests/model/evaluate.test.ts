@@ -79,7 +79,7 @@ Deno.test("what cannot be evaluated is refused, with the cause", async () => {
   await assert.rejects(evaluateModel(quantized, stranger, cpu), /of its tokens are not those of/);
   const refusals = [
     [{ text: "" }, /text is too short/],
-    [{ tokens: 3 }, /tokens must be a whole number of 16 or more, not 3/],
+    [{ tokens: 3 }, /tokens must be a whole number from 16 to 16777216, not 3/],
     [{ seed: 0.5 }, /seed must be a whole number/],
     [{ signal: AbortSignal.abort(new Error("enough")) }, /enough/],
   ];

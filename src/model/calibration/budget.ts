@@ -1,10 +1,12 @@
 // Spends a budget of bytes where it lowers the KL divergence most.
 
+import { hasErrorCode } from "../../base/errors.ts";
 import { roundUp, runs } from "../../base/integers.ts";
 import { cheapestChoice, type Option } from "../../base/knapsack.ts";
 import { compare } from "../../metrics/compare/compare.ts";
 import { quantize } from "../../quantize/quantize.ts";
 import { byteLength, describeFormat } from "../../tensors/describe.ts";
+import type { GpuTensor } from "../../tensors/gpu_tensor.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { Weights } from "../forward/weights.ts";
 import { mixNamed } from "../mixes/mixes.ts";
@@ -16,6 +18,7 @@ import type { Model, Plan } from "../types.ts";
 import { fileBytes } from "../write_model.ts";
 import type { CalibrationText } from "./calibration_text.ts";
 import { measureEffects } from "./effects.ts";
+import { explainFailure } from "./explain.ts";
 
 /** The formats that a matrix may take, smallest first, and the one that its effect is measured in. */
 interface Ladder {
@@ -76,7 +79,8 @@ export async function planWithin(
   changedBy(smallest, model); // Refuses a model that is quantized already.
   const matrices = [...smallest.keys()];
   const trials = new Map(matrices.map((name) => [name, ladderOf(model, name).trial]));
-  const effects = await measureEffects(model, trials, await text(), options);
+  const effects = await text().then((text) => measureEffects(model, trials, text, options))
+    .catch((error) => explainFailure(model, error));
   using weights = new Weights(model, options);
   const groups = [];
   for (const [first, count] of runs(matrices.length, MATRICES_AT_ONCE)) {
@@ -121,14 +125,22 @@ async function optionsFor(
     matrix,
     new Float32Array(count).map((_, i) => Math.floor(i * rows / count)),
   );
-  const errors = await Promise.all(formats.map(async (format) => {
-    using quantized = await quantize(sample, format, { effort: "best" });
-    return (await compare(sample, quantized)).rmse ** 2;
-  }));
+  const errors = await Promise.all(formats.map((format) => squaredError(sample, format)));
   const perError = Math.max(effect, LEAST_EFFECT) / (errors[formats.indexOf(trial)] || 1);
   return formats.map((format, index) => ({
     format,
     bytes: roundUp(byteLength({ format, shape }), GGUF_ALIGNMENT),
     error: perError * errors[index],
-  }));
+  })).filter(({ error }) => error < Infinity);
+}
+
+/** The mean squared error of `values` in a format, which is infinite if that cannot hold them. */
+async function squaredError(values: GpuTensor, format: string): Promise<number> {
+  try {
+    using quantized = await quantize(values, format, { effort: "best" });
+    return (await compare(values, quantized)).rmse ** 2;
+  } catch (error) {
+    if (hasErrorCode(error, "VALUE_OUT_OF_RANGE")) return Infinity;
+    throw error;
+  }
 }

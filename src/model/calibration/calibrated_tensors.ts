@@ -7,6 +7,7 @@ import type { Model, Plan } from "../types.ts";
 import type { ArrivingTensors } from "../write_model.ts";
 import { calibrate } from "./calibrate.ts";
 import type { CalibrationText } from "./calibration_text.ts";
+import { explainFailure } from "./explain.ts";
 
 /** Yields every tensor that the plan changes. It asks for the text only if one of them needs it. */
 export async function* calibratedTensors(
@@ -21,5 +22,9 @@ export async function* calibratedTensors(
     (describeFormat(format).family === "float" ? floats : rounded).set(name, format);
   }
   yield* quantizeTensors(model, floats, { ...options, onProgress: undefined });
-  if (rounded.size > 0) yield* calibrate(model, rounded, await text(), options);
+  try {
+    if (rounded.size > 0) yield* calibrate(model, rounded, await text(), options);
+  } catch (error) {
+    await explainFailure(model, error);
+  }
 }

@@ -17,6 +17,8 @@ export interface TextOptions {
 
 /** The fewest tokens that a model is run on. */
 const LEAST_TOKENS = 16;
+/** The most, whose residual stream already fills any GPU. */
+const MOST_TOKENS = 2 ** 24;
 /** As in llama-perplexity. */
 const SEQUENCE_LENGTH = 512;
 // A batch is large enough to fill a GPU, and its widest activations take about so many bytes.
@@ -36,9 +38,10 @@ export function checkTextOptions(
   if (typeof text !== "string") {
     throw new TypeError(`Cannot ${action}: text must be a string, not ${kindOf(text)}`);
   }
-  if (!Number.isSafeInteger(tokens) || tokens < LEAST_TOKENS) {
+  if (!Number.isSafeInteger(tokens) || tokens < LEAST_TOKENS || tokens > MOST_TOKENS) {
     throw new RangeError(
-      `Cannot ${action}: tokens must be a whole number of ${LEAST_TOKENS} or more, not ${tokens}`,
+      `Cannot ${action}: tokens must be a whole number from ${LEAST_TOKENS} to ${MOST_TOKENS}, ` +
+        `not ${tokens}`,
     );
   }
   if (!Number.isSafeInteger(seed)) {
