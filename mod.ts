@@ -22,6 +22,7 @@ export { gemv } from "./src/matmul/gemv.ts";
 export type { MultiplyOptions } from "./src/matmul/multiply.ts";
 export { compare, type CompareOptions } from "./src/metrics/compare/compare.ts";
 export type { Comparison } from "./src/metrics/compare/comparison.ts";
+export { type BoundRow, sweepBounds, type SweepBoundsOptions } from "./src/metrics/sweep/bounds.ts";
 export { dequantize, type DequantizeOptions } from "./src/quantize/dequantize.ts";
 export { estimateQuantiles } from "./src/quantize/estimate_quantiles.ts";
 export { fitCodebook } from "./src/quantize/fit_codebook.ts";

@@ -33,6 +33,24 @@ function fingerprint(result: unknown): string {
   });
 }
 
+/** Checks that workers take on a large field, and give its values back. */
+async function checkWorkers({ compress, decompress }: typeof Fewbits): Promise<void> {
+  let answers = 0;
+  Object.defineProperty(navigator, "hardwareConcurrency", { value: 2 });
+  globalThis.Worker = class extends Worker {
+    constructor(url: string | URL, options?: WorkerOptions) {
+      super(url, options);
+      this.addEventListener("message", () => answers++);
+    }
+  };
+  const data = new Float32Array(2 ** 22).map((_, i) => i % 1000);
+  const stream = await compress(data, { abs: 0.5, device: "cpu" });
+  const back = await decompress(stream, { device: "cpu" });
+  if (answers === 0) throw new Error("No worker answered");
+  if (data.some((value, i) => value !== back.data[i])) throw new Error("Workers changed a value");
+  console.log(`workers: ${answers} answers`);
+}
+
 /** Compares the GPU's results with the CPU's, and returns the kernels that this took. */
 export async function compareWithCpu(
   fewbits: typeof Fewbits,
@@ -84,6 +102,7 @@ export async function compareWithCpu(
     [field(Float16Array), { pointwiseRel: 0.01 }],
     [field(Float32Array), { rel: 1e-3 }],
     [field(Float64Array), { abs: 1e-12 }],
+    [field(Float32Array), { abs: 0 }],
   ];
   for (const [values, bound] of fields) {
     const name = `${values.data.constructor.name} at ${Object.keys(bound)}`;
@@ -94,6 +113,8 @@ export async function compareWithCpu(
       await same(`${name}, ${mode}, decoded`, (device) => fewbits.decompress(stream, { device }));
     }
   }
+
+  await checkWorkers(fewbits);
 
   const [values, bound] = fields[1];
   await same("prequantize", (device) => fewbits.prequantize(values, { ...bound, device }));

@@ -6,22 +6,40 @@ import type { AnyTensor } from "../tensors/gpu_tensor.ts";
 import { CALL_OPTIONS, type DeviceOptions } from "../tensors/placement.ts";
 import { run } from "../tensors/run.ts";
 import type { FieldValues, PassMeter } from "./backend.ts";
-import { BOUND_OPTIONS, type BoundOptions, clampedGridFor, gridFor } from "./bound.ts";
+import {
+  type Asked,
+  BOUND_KINDS,
+  BOUND_OPTIONS,
+  type BoundOptions,
+  clampedGridFor,
+  gridFor,
+} from "./bound.ts";
 import { CpuValues } from "./cpu/values.ts";
-import { Encoder } from "./encoder.ts";
+import { Encoder, type StreamBytes } from "./encoder.ts";
 import { GpuValues } from "./gpu/values.ts";
 import { type CompressMode, MODE_NAMES, MOST_AXES } from "./header.ts";
 import { type BoundedInput, checkedInput } from "./input.ts";
 import { MODES } from "./modes.ts";
 import { withCommonNan } from "./nan_payload.ts";
+import { checkRatio, streamAtRatio, USUAL_TRIALS } from "./target_ratio.ts";
 
 /** Options of {@link compress}. */
 export interface CompressOptions extends BoundOptions, DeviceOptions, ProgressOptions {
   /** Default: `"small"`. */
   mode?: CompressMode;
+  /**
+   * In place of a bound: the least ratio of the field's bytes to the stream's. The tightest `abs`
+   * that meets it is found, and `inspect` reports that.
+   */
+  ratio?: number;
 }
 
-const OPTIONS: OptionNames<CompressOptions> = { ...BOUND_OPTIONS, ...CALL_OPTIONS, mode: true };
+const OPTIONS: OptionNames<CompressOptions> = {
+  ...BOUND_OPTIONS,
+  ...CALL_OPTIONS,
+  mode: true,
+  ratio: true,
+};
 
 /**
  * Compresses a field so that every finite value comes back within the bound, and NaN, the
@@ -55,22 +73,49 @@ export async function compress(
   options: CompressOptions,
 ): Promise<Uint8Array<ArrayBuffer>> {
   const action = "compress";
-  const input = checkedInput(action, tensor, options, OPTIONS);
+  const input = checkedInput(action, tensor, withBound(options), OPTIONS);
+  const { ratio } = options;
   const mode = checkedMode(options.mode ?? "small");
   if (input.shape.length > MOST_AXES) {
     throw new RangeError(
       `Cannot compress: the field has ${input.shape.length} axes, past the limit of ${MOST_AXES}`,
     );
   }
-  const { passes } = MODES[mode];
+  const passes = MODES[mode].passes * (ratio === undefined ? 1 : USUAL_TRIALS);
+
+  async function work(values: FieldValues, task: Task): Promise<StreamBytes> {
+    // Progress counts the values of each pass that was foreseen, and one more for the end.
+    const total = passes * input.count + 1;
+    let done = 0;
+    const advance: PassMeter = (fraction) =>
+      task.checkpoint(done = Math.min(done + Math.floor(fraction * input.count), total - 1), total);
+    const under = (asked: Asked): Promise<StreamBytes> =>
+      toStream({ ...input, asked }, mode, values, advance);
+    const bytes = ratio === undefined
+      ? await under(input.asked)
+      : await streamAtRatio(ratio, input, await values.range(input.fillValue), (value) =>
+        under({ kind: "abs", value }));
+    await task.checkpoint(total, total);
+    return bytes;
+  }
+
   return await run({
     action,
     operands: [input.operand],
     options,
     workload: input.count,
-    definition: (task) => toStream(input, mode, new CpuValues(input), task),
-    kernels: async (job) => toStream(input, mode, await GpuValues.open(job, input, passes), job),
+    definition: (task) => work(new CpuValues(input), task),
+    kernels: async (job) => work(await GpuValues.open(job, input, passes), job),
   });
+}
+
+/** A target ratio stands for an absolute bound, whose search starts at 0. */
+function withBound(options: CompressOptions): CompressOptions {
+  if (options?.ratio === undefined) return options;
+  checkRatio(options.ratio);
+  const other = BOUND_KINDS.find((kind) => options[kind] !== undefined);
+  if (other) throw new TypeError(`Cannot compress: ratio and ${other} were given. Give only one`);
+  return { ...options, abs: 0 };
 }
 
 function checkedMode(mode: CompressMode): CompressMode {
@@ -85,19 +130,10 @@ async function toStream(
   input: BoundedInput,
   mode: CompressMode,
   values: FieldValues,
-  task: Task,
-): Promise<Uint8Array<ArrayBuffer>> {
-  const { count } = input;
-  const { passes, keepsRange, encode } = MODES[mode];
+  advance: PassMeter,
+): Promise<StreamBytes> {
+  const { keepsRange, encode } = MODES[mode];
   const plain = await (keepsRange ? clampedGridFor : gridFor)(input, values);
-  const grid = await withCommonNan(plain, values, count);
-
-  // Progress counts the values of each pass that was foreseen, and one more for the end.
-  const total = passes * count + 1;
-  let done = 0;
-  const advance: PassMeter = (fraction) =>
-    task.checkpoint(done = Math.min(done + Math.floor(fraction * count), total - 1), total);
-  const bytes = await encode(new Encoder(input, mode, values, grid, advance));
-  await task.checkpoint(total, total);
-  return bytes;
+  const grid = await withCommonNan(plain, values, input.count);
+  return await encode(new Encoder(input, mode, values, grid, advance));
 }

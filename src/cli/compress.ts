@@ -23,6 +23,7 @@ export const compressCommand: Command = {
     "rel": { value: "E", help: "No value moves by more than E times the field's range" },
     "psnr": { value: "DB", help: "The peak signal-to-noise ratio is at least DB" },
     "pointwise-rel": { value: "E", help: "No value moves by more than E times itself" },
+    "ratio": { value: "R", help: "For a .fwb: find the tightest --abs that gives this ratio" },
     "bound": {
       value: "NAME:abs=E",
       help: "Another bound for one variable of a dataset: abs, rel or pointwiseRel",
@@ -49,7 +50,8 @@ export const compressCommand: Command = {
   ],
   async run(args) {
     const bound = args.oneOf(Object.keys(BOUNDS) as (keyof typeof BOUNDS)[]);
-    if (!bound && !args.has("bound")) {
+    if (bound) args.oneOf([bound, "ratio"]);
+    if (!bound && !args.has("bound") && !args.has("ratio")) {
       throw args.mistake("give a bound, as in --abs 0.01 or --rel 1e-3");
     }
     const options = {
@@ -59,7 +61,7 @@ export const compressCommand: Command = {
       onProgress: showProgress("Compressing"),
     };
     if (!await isForDatasets(args, [".fwb"])) return await compressField(args, options);
-    args.refuse(Object.keys(INPUT_FLAGS), "a field that goes to a .fwb");
+    args.refuse(["ratio", ...Object.keys(INPUT_FLAGS)], "a field that goes to a .fwb");
     return await convertDatasets(
       args,
       { one: compressDataset, folder: compressFolder, describe: compressionTable },
@@ -84,14 +86,15 @@ async function compressField(args: Arguments, options: CompressOptions): Promise
   args.warnOfRepeats("variable");
   const [input, output] = args.operands;
   const opening = openOptions(args);
-  const overwrite = args.has("force");
+  const [ratio, overwrite] = [args.number("ratio"), args.has("force")];
   await assertWritable(output, { overwrite });
 
   const contents = await listContents(input, opening);
   await assertNotInput(output, contents.sources);
   const field = await toTensorFile(input, contents).read(args.text("variable"));
-  const bytes = await compress(field, { ...options, device: await deviceOf(args) });
+  const bytes = await compress(field, { ...options, ratio, device: await deviceOf(args) });
   await writeWhole(output, { overwrite }, (file) => file.write(bytes));
-  const { ratio } = inspect(bytes);
-  return `Wrote ${printable(output)}: ${sizeText(bytes.byteLength)}, ratio ${ratio.toFixed(2)}`;
+  const made = inspect(bytes);
+  return `Wrote ${printable(output)}: ${sizeText(made.bytes)}, ratio ${made.ratio.toFixed(2)}` +
+    (ratio === undefined ? "" : `, with --abs ${made.abs}`);
 }

@@ -20,13 +20,16 @@ import {
   MODEL_FLAGS,
   openOptions,
 } from "./shared_flags.ts";
+import { FIELD_FLAGS, sweepField } from "./sweep_field.ts";
 import { counted, decibelText, showProgress } from "./terminal.ts";
 
+/** The flags that only a sweep of formats takes. */
+const FORMAT_FLAGS = ["tensor", "formats", "imatrix", "effort"];
 const COLUMNS = ["tensor", "format", "bitsPerWeight", "sqnr", "maxAbs"] as const;
 
 export const sweepCommand: Command = {
   name: "sweep",
-  summary: "Measure each format's accuracy against its bits",
+  summary: "Measure each format's accuracy against its bits, or each error bound's on a field",
   operands: ["FILE"],
   flags: {
     tensor: {
@@ -42,6 +45,7 @@ export const sweepCommand: Command = {
     csv: { help: "Print CSV, with a row per tensor and format" },
     json: { help: "Print the same rows as JSON" },
     ...MODEL_FLAGS,
+    ...FIELD_FLAGS,
     ...INPUT_FLAGS,
     ...DEVICE_FLAG,
   },
@@ -50,6 +54,8 @@ export const sweepCommand: Command = {
     "sweep hf:openai-community/gpt2 --tensor h.0.mlp.c_fc.weight --transpose c_fc",
     "sweep model.gguf --formats q4_0,q4_k,int4:blockSize=64 --csv > sweep.csv",
     "sweep model-f16.gguf --imatrix imatrix.gguf",
+    "sweep ocean.nc --variable sst --mode best",
+    "sweep wind.npy --abs 0.1,0.01",
   ],
   async run(args) {
     const [path] = args.operands;
@@ -58,7 +64,15 @@ export const sweepCommand: Command = {
       formatIn(args, text)
     );
     const effort = effortOf(args);
+    const has = (flag: string): boolean => args.has(flag);
+    const asksForField = Object.keys(FIELD_FLAGS).some(has);
+    if (asksForField) args.refuse(FORMAT_FLAGS, "a sweep of formats");
     const { file, importance } = await open(args, path);
+    // By its content, NetCDF-4 is HDF5, which may as well hold weights.
+    const isNetcdf = file.kind === "netcdf" || /\.nc4?$/i.test(path);
+    if (asksForField || isNetcdf && !FORMAT_FLAGS.some(has)) {
+      return await sweepField(args, file, style);
+    }
     const names = args.all("tensor") ??
       weightMatrices(file.kind, file.tensors).map(({ name }) => name);
     if (names.length === 0) {

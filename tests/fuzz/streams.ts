@@ -9,7 +9,7 @@ import { SmoothCoder } from "../../src/bounded/smooth/coder.ts";
 import { ROLES } from "../../src/bounded/smooth/wavelet.ts";
 import { checksum, openStream, StreamWriter } from "../../src/bounded/stream.ts";
 import { countOf } from "../../src/tensors/shape.ts";
-import { hills, MODES, TYPES, withLand } from "../bounded/support.ts";
+import { hills, MODES, scaled, TYPES, withLand } from "../bounded/support.ts";
 
 /** A short stream may truly hold a huge constant field. Past this size, only a corner is decoded. */
 const MOST_VALUES = 2 ** 16;
@@ -22,15 +22,19 @@ const FIELDS = [
   [[2, 3, 5, 9], { rel: 1e-3 }],
   [[100, 3], { psnr: 30 }],
   [[70], { abs: 0 }],
+  // On a lattice in the mode "smooth": floating, even and listed.
+  [[20, 30], { abs: 0 }],
+  [[20, 30], { abs: 0 }, (x) => Math.round(900 * x) / 7],
+  [[20, 30], { abs: 0 }, (x) => 1.3 ** Math.round(4 * x)],
 ];
 
 /** Each of the fields in each mode, as each of `types`. */
 export function streamsOf(types = TYPES, fields = FIELDS) {
   return Promise.all(
     types.flatMap((Type) =>
-      fields.flatMap(([shape, bound]) =>
+      fields.flatMap(([shape, bound, change = (x) => x]) =>
         [...MODES, "smooth"].map((mode) => {
-          const field = withLand(hills(shape, { Type }), bound.fillValue ?? NaN);
+          const field = scaled(withLand(hills(shape, { Type }), bound.fillValue ?? NaN), change);
           return compress(field, { ...bound, mode, device: "cpu" });
         })
       )
@@ -75,10 +79,14 @@ function resealed(bytes) {
   return bytes;
 }
 
+function numbersIn(holder) {
+  return Object.keys(holder).filter((key) => typeof holder[key] === "number");
+}
+
 /** A header's numbers vary in length, so they are changed before they are written. */
 function forged(mutator, bytes) {
   const { header, offsets, words } = openStream("forge", bytes);
-  const { asked, grid, coder } = header;
+  const { asked, grid, coder, lattice } = header;
   const [shape, view, chunk] = [header.shape, coder.chunking.view, coder.chunking.chunk]
     .map((lengths) => [...lengths]);
   const vary = (holder, keys = Object.keys(holder)) => () => {
@@ -92,6 +100,7 @@ function forged(mutator, bytes) {
     vary(shape),
     () => shape.push(mutator.pick([0, 1, mutator.number(1)])),
     ...grid.range ? [vary(grid.range)] : [],
+    ...lattice ? [vary(lattice.points ?? lattice, lattice.points ? [0] : numbersIn(lattice))] : [],
     ...coder instanceof FastCoder ? [] : [
       vary(mutator.pick([view, chunk])),
       () => (vary(view)(), shape.splice(0, Infinity, ...view)),

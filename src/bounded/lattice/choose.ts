@@ -35,12 +35,12 @@ export async function orOnLattice(
   if (!lossless && !(bound < MOST_STEPS * widest)) return await usual();
 
   const { even, step, exactFit } = examine(input.type, sample);
-  const streams = [];
-  if (lossless || bound < step) streams.push(await losslessStream(encoder, exactFit()));
-  // Cells narrower than the step would each hold one value at most.
+  const exact = lossless || bound < step ? await losslessStream(encoder, exactFit()) : undefined;
+  // Cells narrower than the step each hold one value at most. Only on a field as plain as a ramp
+  // can another coder still do better with them.
   const futile = !pointwise && 2 * bound < step && even?.inliers.length === distinct.length &&
-    distinct.length >= FEWEST_VALUES;
-  if (!lossless && !futile) streams.push(await usual());
+    distinct.length >= FEWEST_VALUES && 8 * exact!.byteLength > input.count;
+  const streams = [exact, lossless || futile ? undefined : await usual()];
   const coarser = !lossless && even && bound < MOST_STEPS * step && coarserFit(encoder, even);
   if (coarser) streams.push(await latticeStream(encoder, coarser));
   return smallest(streams);

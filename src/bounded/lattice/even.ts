@@ -28,12 +28,15 @@ export function findEven(sample: Sample): Found | undefined {
   const [low, high] = [quantile(distinct, 0.02), quantile(distinct, 0.98)];
   const spacing = floatSpacing(sample);
   const leastStep = Math.max(LEAST_FLOATS * spacing, (high - low) / MOST_SPAN);
-  let found = findDecimals(sample, leastStep);
+  const decimals = findDecimals(sample, leastStep);
+  if (decimals?.inliers.length === distinct.length) return decimals;
+  let line: Found | undefined;
   for (const share of GUESSES) {
     const guess = quantile(gaps, share);
-    if (guess >= leastStep) found ??= fitLine(sample, refinedStep(gaps, guess), spacing);
+    if (guess >= leastStep) line ??= fitLine(sample, refinedStep(gaps, guess), spacing);
   }
-  return found;
+  // Integers that were unpacked with a decimal scale are decimals only most of the time.
+  return line && line.inliers.length > 1.01 * (decimals?.inliers.length ?? 0) ? line : decimals;
 }
 
 /**

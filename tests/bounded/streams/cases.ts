@@ -7,6 +7,13 @@ import { compress, decompress } from "../../../mod.ts";
 import { sha256 } from "../../support/vectors.ts";
 import { hills, rawBits, scaled, withLand } from "../support.ts";
 
+const LOSSLESS = { abs: 0, mode: "best" };
+
+/** A field whose values are made from whole numbers. */
+function whole(valueOf, Type = Float32Array) {
+  return scaled(hills([30, 60], { Type }), (x, i) => valueOf(Math.round(1000 * x) + 0, i));
+}
+
 export const CASES = {
   fast_f32_fill:
     () => [withLand(hills([50, 90]), -999), { rel: 1e-3, fillValue: -999, mode: "fast" }],
@@ -42,6 +49,18 @@ export const CASES = {
     { abs: 0.003, mode: "smooth" },
   ],
   best_f32_clamped: () => [hills([30, 60]), { pointwiseRel: 0.2, mode: "best" }],
+  best_f32_floating: () => [withLand(hills([20, 60], { noise: 1e-4 }), NaN), LOSSLESS],
+  best_f64_floating:
+    () => [scaled(hills([900], { Type: Float64Array }), (x) => Math.max(x, 0) ** 2), LOSSLESS],
+  best_f32_decimals:
+    () => [withLand(whole((k) => k / 1000), -999), { ...LOSSLESS, fillValue: -999 }],
+  best_f32_unpacked: () => [whole((k) => Math.fround(k * Math.fround(0.0137)) + 0.375), LOSSLESS],
+  best_f64_off_points:
+    () => [whole((k, i) => (k + 5000) / 7 * (1 + i % 3 * 2 ** -52), Float64Array), LOSSLESS],
+  best_f32_drifting:
+    () => [whole((k, i) => Math.fround(280 + Math.floor(i / 600) / 7) + k / 512), LOSSLESS],
+  best_f32_listed: () => [whole((k) => Math.round(k / 100) ** 3 / 7), LOSSLESS],
+  best_f32_whole_cells: () => [whole((k, i) => k + i * i % 23), { abs: 1, mode: "best" }],
 };
 
 export const pathOf = (name) => new URL(`${name}.fwb`, import.meta.url);
