@@ -75,7 +75,21 @@ export const PARTS: Readonly<Record<string, Part>> = {
   quantize: byFormat({
     title: "quantize, resident",
     shape: { rows: 32768, cols: 4096 },
-    formats: ["q4_0", "q8_0", "nf4", "int4", "q2_k", "q3_k", "q4_k", "q5_k", "q6_k", "iq4_xs"],
+    formats: [
+      "q4_0",
+      "q8_0",
+      "nf4",
+      "int4",
+      "q2_k",
+      "q3_k",
+      "q4_k",
+      "q5_k",
+      "q6_k",
+      "iq4_xs",
+      "iq1_s",
+      "iq2_xs",
+      "iq3_s",
+    ],
     measure: residentRows,
   }),
   transfer: byFormat({

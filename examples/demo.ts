@@ -6,6 +6,7 @@ import {
   compress,
   decompress,
   defaultDevice,
+  describeFormat,
   formatNames,
   gemv,
   inspect,
@@ -38,7 +39,10 @@ console.log(`An MLP matrix of all-MiniLM-L6-v2, ${host.shape.join("×")}`);
 print("format", "bits/weight", "SQNR, dB", "GEMV error", "GEMV, µs");
 const bits = (format: string): number => bitsPerWeight({ format, shape: host.shape });
 for (const format of formatNames.toSorted((a, b) => bits(a) - bits(b))) {
-  using quantized = await quantize(weights, format);
+  // The coarsest formats ask which columns matter most. Here they count alike.
+  const importance = describeFormat(format).needsImportance &&
+    new Float32Array(host.shape[1]).fill(1);
+  using quantized = await quantize(weights, format, { importance });
   const { sqnr } = await compare(weights, quantized);
   const product = await compare(exact, await gemv(quantized, x));
   // The calls queue without waiting. Only the last one, whose result is on the host, waits.

@@ -4,6 +4,7 @@
 
 import { blockSize, byteLength, dequantize, quantize } from "../bench/peers/ggml.ts";
 import { GGML_PACKAGE, GGML_TYPES } from "../bench/peers/ggml_library.ts";
+import { equalImportance } from "../src/quantize/needs_importance.ts";
 import { edgeCases, randomBytes } from "../tests/support/inputs.ts";
 import {
   type GgmlBlocks,
@@ -36,7 +37,7 @@ function randomBlocks(format: string, count: number): Uint8Array {
 
 function sampleErrors(format: string, { weighted }: { weighted: boolean }): SampleErrors {
   return Object.fromEntries(samples.map(({ name, tensor: { data, shape }, importance }) => {
-    const weights = weighted ? importance : undefined;
+    const weights = weighted ? importance : equalImportance(format, shape);
     const restored = dequantize(format, quantize(format, data, shape[1], weights), data.length);
     return [name, squaredError(data, restored, weights)];
   })) as SampleErrors;
@@ -45,7 +46,11 @@ function sampleErrors(format: string, { weighted }: { weighted: boolean }): Samp
 function vectorsOf(format: string): GgmlVectors {
   const { data, shape } = edgeCases();
   return {
-    edgeCases: record(format, quantize(format, data, shape[1]), shape),
+    edgeCases: record(
+      format,
+      quantize(format, data, shape[1], equalImportance(format, shape)),
+      shape,
+    ),
     random: record(format, randomBlocks(format, 4 * 512), [4, 512]),
     squaredError: sampleErrors(format, { weighted: false }),
     weightedError: sampleErrors(format, { weighted: true }),

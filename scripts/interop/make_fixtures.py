@@ -71,9 +71,7 @@ def gguf_types() -> None:
     values: np.ndarray = np.arange(64, dtype="f4").reshape(2, 32) % 32 - 16
     for kind in (gguf.GGMLQuantizationType.BF16, gguf.GGMLQuantizationType.Q5_0):
         writer.add_tensor(kind.name.lower(), gguf.quantize(values, kind), raw_dtype=kind)
-    writer.add_tensor(
-        "exotic", np.zeros((1, 66), "u1"), raw_dtype=gguf.GGMLQuantizationType.IQ2_XXS
-    )
+    writer.add_tensor("exotic", np.zeros((1, 292), "u1"), raw_dtype=gguf.GGMLQuantizationType.Q8_K)
     finish(writer)
 
 

@@ -1,6 +1,19 @@
 // Levels that are the integers from LOWEST to HIGHEST. src/formats/levels.ts is its twin.
 
+// section in-place
+// Four codes of a word, each less `less`, exactly. A code stays at the bits where it lies, and gets the
+// exponent that makes the lowest of them worth 1: no shift, and no conversion from integer to float.
+// `zero` is 0. If the compiler cannot know that, NVIDIA's GPUs mask and merge in one instruction.
+fn codesLess(word: u32, places: vec4u, bits: u32, less: vec4f, zero: u32) -> vec4f {
+  let halves = select(vec4(word), vec4(word >> 16u), places >= vec4(16u));
+  let at = places % 16u;
+  let base = (150u - at) << vec4(23u);
+  let masked = halves & (vec4((1u << bits) - 1u) << at);
+  return bitcast<vec4f>(masked | (base + zero)) - (bitcast<vec4f>(base) + less);
+}
+
 // section decode
+// include common/integer_levels#in-place
 const SCALED = true;
 
 fn prepareLevels(thread: u32, threads: u32) {}
@@ -9,15 +22,8 @@ fn levelsOf(codes: Codes) -> vec4f {
   return integersOf(codes, vec4(f32(ZERO_CODE)));
 }
 
-// Each code less `zero`, exactly. A code stays at the bits where it lies, and gets the exponent
-// that makes the lowest of them worth 1: no shift, and no conversion from integer to float.
 fn integersOf(codes: Codes, zero: vec4f) -> vec4f {
-  let halves = select(vec4(codes.word), vec4(codes.word >> 16u), codes.at >= vec4(16u));
-  let at = codes.at % 16u;
-  let base = (150u - at) << vec4(23u);
-  let masked = halves & (vec4((1u << codes.bits) - 1u) << at);
-  // `panel.zero` hides the second constant, and NVIDIA's GPUs then mask and merge in one instruction.
-  return bitcast<vec4f>(masked | (base + panel.zero)) - (bitcast<vec4f>(base) + zero);
+  return codesLess(codes.word, codes.at, codes.bits, zero, panel.zero);
 }
 
 fn signedBytes(word: u32) -> vec4f {
@@ -47,6 +53,7 @@ fn nearestCodes(values: vec4f) -> vec4u {
 
 // section encode
 // include common/integer_levels#nearest
+// include quantize/rounding
 
 fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
   let below = floor(clamp(values, vec4(LOWEST), vec4(HIGHEST)));

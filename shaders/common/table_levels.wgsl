@@ -84,6 +84,7 @@ fn nearestCodes(values: vec4f) -> vec4u {
 
 // section encode
 // include common/table_levels#nearest
+// include quantize/rounding
 
 fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
   let near = ranksOf(values);

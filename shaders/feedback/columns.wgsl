@@ -54,6 +54,35 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   }
 }
 
+// section octets
+// Sorts again, for lattices: octets stay whole, and go by their greatest energy.
+// include feedback/columns#shared
+
+@group(0) @binding(1) var<storage, read> energies: array<vec4u>;
+@group(0) @binding(2) var<storage, read_write> order: array<u32>;
+@group(0) @binding(3) var<storage, read_write> ranks: array<u32>;
+
+fn greatestIn(octet: u32) -> u32 {
+  let four = max(energies[2u * octet], energies[2u * octet + 1u]);
+  return max(max(four.x, four.y), max(four.z, four.w));
+}
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let col = columnOf(id);
+  if (col >= params.padded) {
+    return;
+  }
+  let own = greatestIn(col / 8u);
+  var rank = col % 8u;
+  for (var octet = 0u; octet < params.padded / 8u; octet++) {
+    let other = greatestIn(octet);
+    rank += select(0u, 8u, other < own || (other == own && octet < col / 8u));
+  }
+  order[rank] = col;
+  ranks[col] = rank;
+}
+
 // section damp
 // include feedback/columns#shared
 

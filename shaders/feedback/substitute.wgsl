@@ -4,7 +4,7 @@
 //
 // The sections `exact` and `rounding` say what value an unknown takes, given its exact one.
 
-// section kernel
+// section system
 struct Params {
   firstWorkgroup: u32,
   triangleStart: u32,
@@ -18,17 +18,25 @@ struct Params {
 @group(0) @binding(2) var<storage, read> remainders: array<f32>;
 @group(0) @binding(3) var<storage, read_write> solution: array<f32>;
 
+var<workgroup> block: array<f32, STEP * STEP>;
+
+fn loadBlock(thread: u32, threads: u32) {
+  for (var i = thread; i < STEP * STEP; i += threads) {
+    block[i] = triangle[params.triangleStart + i / STEP * params.triangleStride + i % STEP];
+  }
+}
+
+// section kernel
+// include feedback/substitute#system
+
 const LANES = 8u;
 const THREADS = STEP * LANES;
 
-var<workgroup> block: array<f32, STEP * STEP>;
 var<workgroup> solved: array<f32, THREADS>;
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  for (var i = thread; i < STEP * STEP; i += THREADS) {
-    block[i] = triangle[params.triangleStart + i / STEP * params.triangleStride + i % STEP];
-  }
+  loadBlock(thread, THREADS);
   let own = thread / LANES;
   let lane = thread % LANES;
   let at = params.start + own * params.stride + (params.firstWorkgroup + id.x) * LANES + lane;
@@ -55,13 +63,16 @@ fn settle(at: u32, ideal: f32) -> f32 {
   return ideal;
 }
 
-// section rounding
-// The unknown is a weight's error, and must be one that some level leaves. Binding 4 is the table.
-// include feedback/substitute#kernel
-
+// section scaled
+// What rounding reads. Binding 4 is the table.
 @group(0) @binding(5) var<storage, read_write> weights: array<f32>; // Each gives way to its code.
 @group(0) @binding(6) var<storage, read> scales: array<f32>;
 @group(0) @binding(7) var<storage, read> offsets: array<f32>;
+
+// section rounding
+// The unknown is a weight's error, and must be one that some level leaves.
+// include feedback/substitute#kernel
+// include feedback/substitute#scaled
 
 var<private> centred: f32;
 var<private> scale: f32;

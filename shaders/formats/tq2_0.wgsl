@@ -10,25 +10,10 @@ fn levels(block: u32, i: u32) -> vec4f {
 }
 
 // section encode
-// include quantize/search
-// include quantize/across_groups
+// include quantize/shrinking
 
 fn chooseScales() -> vec2f {
-  prepareSearch();
-  let peak = blockPeak(vec2(bitcast<f32>(peakMagnitude()))).x;
-  var best = Fit(0.0, 0.0, NO_FIT);
-  var trial = peak;
-  for (var step = 0u; step < 40u; step++) {
-    let error = blockSum(errorOf(nearestHalf(trial), 0.0));
-    if (error < MARGIN * best.error) {
-      best = Fit(nearestHalf(trial), 0.0, error);
-    }
-    trial *= 0.93;
-  }
-  if (first == 0u) {
-    putHalf(64u, select(best.scale, peak, overflowsHalf(peak)));
-  }
-  return vec2(best.scale, 0.0);
+  return chooseByShrinking(64u, 0.93);
 }
 
 fn packCodes() {

@@ -4,13 +4,14 @@
 //   fn chooseScales() -> vec2f   stores the block's scales, and returns the thread's scale and offset
 //   fn packCodes()               stores the thread's `codes`
 //
+// The levels' `encode` section defines the step between, `fn roundToCodes(scaling: vec2f)`.
+//
 // Rounding with feedback needs whole rows, so it runs between two launches: one with CODES_FOLLOW
 // that stores the scales, and one with CODES_GIVEN whose input is the codes.
-// src/quantize/on_cpu.ts and rounding.ts are its twins.
+// src/quantize/on_cpu.ts is its twin.
 
 // include quantize/encode
 // include quantize/importance
-// include quantize/noise
 
 var<private> codes: array<vec4u, QUADS>;
 // Whether `chooseScales` has set `codes` too, rounding as the owner does, to match its bytes.
@@ -19,19 +20,6 @@ var<private> roundedByOwner: bool;
 // Which of the four values from the thread's value i on are in the matrix, and not padding.
 fn inMatrix(i: u32) -> vec4<bool> {
   return vec4(0, 1, 2, 3) < vec4(remaining(i));
-}
-
-fn roundToCodes(scaling: vec2f) {
-  let inverse = inverseOf(scaling.x);
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
-    let positions = (values[quad] - select(0.0, scaling.y, HAS_OFFSET)) * inverse;
-    if (STOCHASTIC) {
-      let at = params.firstValue + indexOf(4u * quad) + vec4(0u, 1u, 2u, 3u);
-      codes[quad] = randomCodes(positions, noiseAt(at, params.seed));
-    } else if (!roundedByOwner) {
-      codes[quad] = nearestCodes(positions);
-    }
-  }
 }
 
 fn encode() {

@@ -25,11 +25,12 @@ export function chooseBlockScales(
   for (let start = 0; start < values.length; start += blockSize) {
     const block = blockIn(bytes, traits, start);
     const col = stretch.col + start;
-    const goal = { best, importance: importance?.subarray(col, col + blockSize) };
+    const length = Math.min(stretch.length - start, blockSize);
+    const goal = { best, length, importance: importance?.subarray(col, col + blockSize) };
     const owners = traits.chooseScales(values.subarray(start, start + blockSize), block, goal);
     for (let group = 0; group < blockSize / groupSize; group++) {
-      const { scale, offset } = traits.scalingOf(block, group);
-      const scaling = { scale, offset, ownersPosition: owners ?? undefined };
+      const { scale, offset, shift } = traits.scalingOf(block, group);
+      const scaling = { scale, offset, shift, ownersPosition: owners ?? undefined };
       for (let i = 0; i < groupSize; i++) scalings.push(scaling);
     }
   }
@@ -60,7 +61,7 @@ export function planarScalings({ layout, scales }: Stored, stretch: Stretch): Sc
 }
 
 /** Writes a stretch's codes into bits that are still zero. */
-export function packCodes(into: Stored, stretch: Stretch, codes: Uint8Array): void {
+export function packCodes(into: Stored, stretch: Stretch, codes: Uint16Array): void {
   const { layout: { traits, rowBytes }, bytes } = into;
   if (traits.kind === "planes") {
     const { row, col } = stretch;

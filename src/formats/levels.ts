@@ -3,6 +3,7 @@
 
 import { ceilPowerOfTwo } from "../base/integers.ts";
 import type { Constants } from "../gpu/wgsl.ts";
+import { Lattice } from "./lattice/lattice.ts";
 
 /** A set of levels, each with its code. */
 export interface Levels {
@@ -105,12 +106,20 @@ export function tableLevels(
 }
 
 /** The file in shaders/ for these levels, or for none, and the constants that it needs. */
-export function levelsInWgsl(levels?: Levels): { file: string; constants: Constants } {
+export function levelsInWgsl(levels?: Levels | Lattice): { file: string; constants: Constants } {
   if (!levels) return { file: "common/no_levels", constants: {} };
+  if (levels instanceof Lattice) {
+    return { file: "common/lattice_levels", constants: levels.constants };
+  }
   const { table, zeroCode, lowest, highest } = levels;
   if (table) {
     return { file: "common/table_levels", constants: { TABLE_BITS: Math.log2(table.length / 4) } };
   }
   const constants = { ZERO_CODE: zeroCode, LOWEST: `${lowest}f`, HIGHEST: `${highest}f` };
   return { file: "common/integer_levels", constants };
+}
+
+/** The workgroup memory to set aside for decoding these levels. Any but a lattice have at most 256. */
+export function tableBytesOf(levels?: Levels | Lattice): number {
+  return levels instanceof Lattice ? levels.table.byteLength : 1024;
 }

@@ -3,9 +3,19 @@
 import type { Traits } from "./traits.ts";
 import { bf16, f16, f32 } from "./floats.ts";
 import { f8_e4m3, f8_e5m2 } from "./fp8.ts";
+import { iq1_m } from "./ggml/iq1_m.ts";
+import { iq1_s } from "./ggml/iq1_s.ts";
+import { iq2_s } from "./ggml/iq2_s.ts";
+import { iq2_xs } from "./ggml/iq2_xs.ts";
+import { iq2_xxs } from "./ggml/iq2_xxs.ts";
+import { iq3_s } from "./ggml/iq3_s.ts";
+import { iq3_xxs } from "./ggml/iq3_xxs.ts";
 import { iq4_nl } from "./ggml/iq4_nl.ts";
 import { iq4_xs } from "./ggml/iq4_xs.ts";
 import { mxfp4 } from "./ggml/mxfp4.ts";
+import { nvfp4 } from "./ggml/nvfp4.ts";
+import { q1_0 } from "./ggml/q1_0.ts";
+import { q2_0 } from "./ggml/q2_0.ts";
 import { q2_k } from "./ggml/q2_k.ts";
 import { q3_k } from "./ggml/q3_k.ts";
 import { q4_0 } from "./ggml/q4_0.ts";
@@ -16,6 +26,7 @@ import { q5_1 } from "./ggml/q5_1.ts";
 import { q5_k } from "./ggml/q5_k.ts";
 import { q6_k } from "./ggml/q6_k.ts";
 import { q8_0 } from "./ggml/q8_0.ts";
+import { tq1_0 } from "./ggml/tq1_0.ts";
 import { tq2_0 } from "./ggml/tq2_0.ts";
 import { BadFormat, type Definition, fixed } from "./parameters.ts";
 import { parseFormat } from "./parse.ts";
@@ -32,6 +43,8 @@ const TABLE: readonly Definition[] = [
   fixed(bf16),
   fixed(f8_e4m3),
   fixed(f8_e5m2),
+  fixed(q1_0),
+  fixed(q2_0),
   fixed(q4_0),
   fixed(q4_1),
   fixed(q5_0),
@@ -42,9 +55,18 @@ const TABLE: readonly Definition[] = [
   fixed(q4_k),
   fixed(q5_k),
   fixed(q6_k),
+  fixed(iq1_s),
+  fixed(iq1_m),
+  fixed(iq2_xxs),
+  fixed(iq2_xs),
+  fixed(iq2_s),
+  fixed(iq3_xxs),
+  fixed(iq3_s),
   fixed(iq4_nl),
   fixed(iq4_xs),
   fixed(mxfp4),
+  fixed(nvfp4),
+  fixed(tq1_0),
   fixed(tq2_0),
   nf4,
   fp4,

@@ -3,6 +3,7 @@
 // chosen and where its codes lie. None rounds: src/quantize does that for all of them.
 
 import type { Constants } from "../gpu/wgsl.ts";
+import type { Lattice } from "./lattice/lattice.ts";
 import type { Levels } from "./levels.ts";
 import type { FormatFamily, QuantizedTensor, ResolvedFormat } from "./types.ts";
 
@@ -14,6 +15,12 @@ export interface Goal {
   readonly importance?: Float32Array;
 }
 
+/** The goal for one block. */
+export interface BlockGoal extends Goal {
+  /** How many of its values are not padding. */
+  readonly length: number;
+}
+
 interface CommonTraits {
   readonly format: ResolvedFormat;
   readonly family: FormatFamily;
@@ -22,17 +29,21 @@ interface CommonTraits {
   /** The constants that its WGSL needs beyond those of its levels and layout. */
   readonly constants?: Constants;
   /** The levels that codes stand for. The float formats have none. */
-  readonly levels?: Levels;
+  readonly levels?: Levels | Lattice;
   /** The run of values with one scale and offset, 16 or 32. One thread encodes one group. */
   readonly groupSize: number;
   /** Whether a value is `scale·level + offset`, not just `scale·level`. */
   readonly hasOffset: boolean;
+  /** Whether it is too coarse to be of use in a model unless the columns are weighted. */
+  readonly needsImportance?: boolean;
 }
 
 /** How the values under one scale relate to their levels: value = scale·level + offset. */
 export interface Scaling {
   readonly scale: number;
   readonly offset: number;
+  /** What a group adds to the points of a lattice. */
+  readonly shift?: number;
   /** Where a value falls among the levels, computed as the owner does, to match its bytes. */
   readonly ownersPosition?: (value: number) => number;
 }
@@ -62,17 +73,26 @@ export interface FloatTraits extends GgmlTraits {
 }
 
 /** A format whose blocks hold scales and codes. */
-export interface BlockTraits extends GgmlTraits {
-  readonly levels: Levels;
+export interface BlockTraits<Kind extends Levels | Lattice = Levels> extends GgmlTraits {
+  readonly levels: Kind;
   readonly codes: BitField;
+  /** The largest magnitude that it takes, if its scales have no infinity to mark an overflow. */
+  readonly largest?: number;
   /** The scaling that a block has stored for one of its groups. */
   scalingOf(block: DataView, group: number): Scaling;
   /**
    * Chooses the scales for `values`, and stores them in a zeroed block. One too large to store
    * becomes an infinity. If they come from the owner's rule, it returns the owner's arithmetic.
    */
-  chooseScales(values: Float32Array, block: DataView, goal: Goal): Scaling["ownersPosition"] | void;
+  chooseScales(
+    values: Float32Array,
+    block: DataView,
+    goal: BlockGoal,
+  ): Scaling["ownersPosition"] | void;
 }
+
+/** A format whose codes are points of a lattice. */
+export type LatticeTraits = BlockTraits<Lattice>;
 
 /** One block's scale, and the code that stands for zero if the format stores that per block. */
 export interface PlanarScaling {
@@ -136,4 +156,4 @@ export type PlaneShapes = Partial<
 >;
 
 /** A format with its parameters settled. */
-export type Traits = FloatTraits | BlockTraits | PlanarStorage;
+export type Traits = FloatTraits | BlockTraits | LatticeTraits | PlanarStorage;

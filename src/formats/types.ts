@@ -33,7 +33,14 @@ export interface ResolvedFormat extends FormatSpec {
 export type Format = string | FormatSpec;
 
 /** A group of formats that work alike. */
-export type FormatFamily = "float" | "ggml" | "k-quant" | "ggml-table" | "codebook" | "integer";
+export type FormatFamily =
+  | "float"
+  | "ggml"
+  | "k-quant"
+  | "ggml-table"
+  | "lattice"
+  | "codebook"
+  | "integer";
 
 /** Values stored in a {@link Format}. Its rows run along the last axis. */
 export interface QuantizedTensor<F extends Format = Format> {

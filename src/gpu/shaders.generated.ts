@@ -2567,7 +2567,20 @@ fn encodeFp8(fractionBits: u32, tooLarge: u32) {
 
 "common/integer_levels": `// Levels that are the integers from LOWEST to HIGHEST. src/formats/levels.ts is its twin.
 
+// section in-place
+// Four codes of a word, each less \`less\`, exactly. A code stays at the bits where it lies, and gets the
+// exponent that makes the lowest of them worth 1: no shift, and no conversion from integer to float.
+// \`zero\` is 0. If the compiler cannot know that, NVIDIA's GPUs mask and merge in one instruction.
+fn codesLess(word: u32, places: vec4u, bits: u32, less: vec4f, zero: u32) -> vec4f {
+  let halves = select(vec4(word), vec4(word >> 16u), places >= vec4(16u));
+  let at = places % 16u;
+  let base = (150u - at) << vec4(23u);
+  let masked = halves & (vec4((1u << bits) - 1u) << at);
+  return bitcast<vec4f>(masked | (base + zero)) - (bitcast<vec4f>(base) + less);
+}
+
 // section decode
+// include common/integer_levels#in-place
 const SCALED = true;
 
 fn prepareLevels(thread: u32, threads: u32) {}
@@ -2576,15 +2589,8 @@ fn levelsOf(codes: Codes) -> vec4f {
   return integersOf(codes, vec4(f32(ZERO_CODE)));
 }
 
-// Each code less \`zero\`, exactly. A code stays at the bits where it lies, and gets the exponent
-// that makes the lowest of them worth 1: no shift, and no conversion from integer to float.
 fn integersOf(codes: Codes, zero: vec4f) -> vec4f {
-  let halves = select(vec4(codes.word), vec4(codes.word >> 16u), codes.at >= vec4(16u));
-  let at = codes.at % 16u;
-  let base = (150u - at) << vec4(23u);
-  let masked = halves & (vec4((1u << codes.bits) - 1u) << at);
-  // \`panel.zero\` hides the second constant, and NVIDIA's GPUs then mask and merge in one instruction.
-  return bitcast<vec4f>(masked | (base + panel.zero)) - (bitcast<vec4f>(base) + zero);
+  return codesLess(codes.word, codes.at, codes.bits, zero, panel.zero);
 }
 
 fn signedBytes(word: u32) -> vec4f {
@@ -2614,10 +2620,195 @@ fn nearestCodes(values: vec4f) -> vec4u {
 
 // section encode
 // include common/integer_levels#nearest
+// include quantize/rounding
 
 fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
   let below = floor(clamp(values, vec4(LOWEST), vec4(HIGHEST)));
   return nearestCodes(select(below, below + 1.0, noise < values - below));
+}
+`,
+
+"common/lattice_levels": `// Levels that are points of a lattice, which each workgroup copies. src/formats/lattice/lattice.ts is
+// its twin, and lays out the table.
+
+// section points
+// include common/integer_levels#in-place
+
+const POINTS = 1u << INDEX_BITS;
+const SHIFT = 0.125;
+
+@group(0) @binding(4) var<storage, read> table: array<vec4u>;
+
+var<workgroup> pointWords: array<u32, POINT_WORDS * POINTS>;
+
+fn prepareLevels(thread: u32, threads: u32) {
+  for (var i = thread; i < POINT_WORDS * POINTS / 4u; i += threads) {
+    let four = table[i];
+    for (var lane = 0u; lane < 4u; lane++) { // unrolled
+      pointWords[4u * i + lane] = four[lane];
+    }
+  }
+  workgroupBarrier();
+}
+
+// One quad of a ternary point, plus \`shift\`. \`zero\` is 0: see \`codesLess\`.
+fn ternaryQuad(index: u32, quad: u32, shift: f32, zero: u32) -> vec4f {
+  let at = vec4(3u, 6u, 9u, 12u) + 16u * quad;
+  return codesLess(pointWords[index], at, 2u, vec4(1.0 - shift), zero);
+}
+
+// One quad of a point of magnitudes, as two pairs of f16 that lack their two highest bits.
+fn magnitudePairs(index: u32, quad: u32) -> vec2u {
+  let word = pointWords[quad % POINT_WORDS * POINTS + index];
+  return vec2(word, (word >> 8u) | (word << 24u)) & vec2(0x1fe01fe0u);
+}
+
+const HIGH_EXPONENTS = 0x40004000u;
+
+fn fromPairs(pairs: vec2u) -> vec4f {
+  return vec4(unpack2x16float(pairs.x), unpack2x16float(pairs.y));
+}
+
+// section decode
+// include common/lattice_levels#points
+const SCALED = true;
+
+// Values i to i + 3, from their point and the flip of its shift.
+fn shiftedLevels(index: u32, flip: u32, i: u32) -> vec4f {
+  return ternaryQuad(index, i / 4u % 2u, select(SHIFT, -SHIFT, flip == 1u), panel.zero);
+}
+
+// Values i to i + 3, from their point and their octet's signs. One product puts two signs in place.
+fn signedLevels(index: u32, signs: u32, i: u32) -> vec4f {
+  let spread = signs * (vec2(0x40008000u, 0x10002000u) >> vec2(i % 8u));
+  let high = (spread & vec2(0x80008000u)) | vec2(HIGH_EXPONENTS + panel.zero);
+  return fromPairs(magnitudePairs(index, i / 4u) | high);
+}
+
+// Eight signs from seven, so that an even number is negative. Bits above the eighth mean nothing.
+fn evenSigns(seven: u32) -> u32 {
+  return seven | (countOneBits(seven) << 7u);
+}
+
+// The scaling of a group with this scale of its own.
+fn oddScaling(blockScale: f32, groupScale: u32) -> vec2f {
+  return vec2(blockScale * (2.0 * UNIT) * (floatOf(groupScale, 0.0) + 0.5), 0.0);
+}
+
+// section nearest
+// Finds the nearest points by trying them all, so that every thread reads the same one.
+//
+// Each is tried on two sides at once. Those are an octet's two quads if a point has four values, or
+// else the two shifts if there are any. Otherwise there is only the first side.
+// include common/lattice_levels#points
+
+alias Octet = array<vec4f, 2>;
+
+// An octet in units of its scale, as the points must match it.
+struct Goal {
+  pulls: Octet, // Each value times its weight, and less its sign if that is stored apart.
+  weights: Octet,
+  flips: array<vec4u, 2>,
+}
+
+// On each side, a point under scale s leaves the error 2s·(s·energy − pull), plus a constant.
+struct Moments {
+  energy: vec2f,
+  pull: vec2f,
+}
+
+// If the parity is wrong, the value that loses least by it takes the wrong sign.
+fn goalOf(values: Octet, weights: Octet) -> Goal {
+  var goal = Goal(Octet(weights[0] * values[0], weights[1] * values[1]), weights, array<vec4u, 2>());
+  if (SHIFTED) {
+    return goal;
+  }
+  var cheapest = 0u;
+  var least = abs(goal.pulls[0].x);
+  var negatives = 0u;
+  for (var i = 0u; i < 8u; i++) { // unrolled
+    let pull = goal.pulls[i / 4u][i % 4u];
+    negatives += u32(pull < 0.0);
+    cheapest = select(cheapest, i, abs(pull) < least);
+    least = min(least, abs(pull));
+  }
+  let wrong = select(8u, cheapest, EVEN_SIGNS && negatives % 2u == 1u);
+  for (var quad = 0u; quad < 2u; quad++) { // unrolled
+    let flips = (goal.pulls[quad] < vec4f()) != (4u * quad + vec4(0u, 1u, 2u, 3u) == vec4(wrong));
+    goal.flips[quad] = vec4u(flips);
+    goal.pulls[quad] = select(goal.pulls[quad], -goal.pulls[quad], flips);
+  }
+  return goal;
+}
+
+fn quadOf(index: u32, quad: u32, shift: f32) -> vec4f {
+  if (SHIFTED) {
+    return ternaryQuad(index, quad, shift, 0u);
+  }
+  return fromPairs(magnitudePairs(index, quad) | vec2(HIGH_EXPONENTS));
+}
+
+fn momentsOf(goal: Goal, index: u32) -> Moments {
+  var moments = Moments();
+  for (var side = 0u; side < SIDES; side++) { // unrolled
+    for (var part = 0u; part < POINT_QUADS; part++) { // unrolled
+      let quad = select(part, side, POINT_QUADS == 1u);
+      let levels = quadOf(index, quad, select(SHIFT, -SHIFT, side == 1u));
+      moments.energy[side] += dot(goal.weights[quad] * 0.5, levels * levels);
+      moments.pull[side] += dot(goal.pulls[quad], levels);
+    }
+  }
+  return moments;
+}
+
+// An octet's codes, and the levels that they stand for.
+struct Rounded {
+  codes: array<vec4u, 2>,
+  levels: Octet,
+}
+
+// \`values\` are in units of their scale, and \`shift\` is their group's, if it has one.
+fn roundOctet(values: Octet, weights: Octet, shift: f32) -> Rounded {
+  let goal = goalOf(values, weights);
+  var least = vec2(0x1p127f);
+  var nearest = vec2u();
+  for (var index = 0u; index < POINTS; index++) {
+    let moments = momentsOf(goal, index);
+    let costs = moments.energy - moments.pull;
+    nearest = select(nearest, vec2(index), costs < least);
+    least = min(least, costs);
+  }
+  let down = SHIFTED && select(least.y < least.x, shift < 0.0, GROUP_SHIFT);
+  var rounded: Rounded;
+  for (var quad = 0u; quad < 2u; quad++) { // unrolled
+    let index = select(nearest.x, nearest.y, down || (POINT_QUADS == 1u && quad == 1u));
+    let levels = quadOf(index, quad, select(SHIFT, -SHIFT, down));
+    rounded.codes[quad] = vec4(index) | ((goal.flips[quad] | vec4(u32(down))) << vec4(INDEX_BITS));
+    rounded.levels[quad] = select(levels, -levels, goal.flips[quad] == vec4(1u));
+  }
+  return rounded;
+}
+
+// section encode
+// include common/lattice_levels#nearest
+
+// One of the thread's octets, in units of \`scale\`.
+fn octetIn(octet: u32, scale: f32) -> Octet {
+  return Octet(values[2u * octet] * inverseOf(scale), values[2u * octet + 1u] * inverseOf(scale));
+}
+
+fn weightsOf(octet: u32) -> Octet {
+  let at = column + 8u * octet + vec4(0u, 1u, 2u, 3u);
+  return Octet(importanceOf(at), importanceOf(at + 4u));
+}
+
+// In place of an offset, \`scaling\` has the group's shift.
+fn roundToCodes(scaling: vec2f) {
+  for (var octet = 0u; octet < QUADS / 2u; octet++) {
+    let rounded = roundOctet(octetIn(octet, scaling.x), weightsOf(octet), scaling.y);
+    codes[2u * octet] = rounded.codes[0];
+    codes[2u * octet + 1u] = rounded.codes[1];
+  }
 }
 `,
 
@@ -2718,6 +2909,7 @@ fn nearestCodes(values: vec4f) -> vec4u {
 
 // section encode
 // include common/table_levels#nearest
+// include quantize/rounding
 
 fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
   let near = ranksOf(values);
@@ -2825,6 +3017,35 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
   }
 }
 
+// section octets
+// Sorts again, for lattices: octets stay whole, and go by their greatest energy.
+// include feedback/columns#shared
+
+@group(0) @binding(1) var<storage, read> energies: array<vec4u>;
+@group(0) @binding(2) var<storage, read_write> order: array<u32>;
+@group(0) @binding(3) var<storage, read_write> ranks: array<u32>;
+
+fn greatestIn(octet: u32) -> u32 {
+  let four = max(energies[2u * octet], energies[2u * octet + 1u]);
+  return max(max(four.x, four.y), max(four.z, four.w));
+}
+
+@compute @workgroup_size(64)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+  let col = columnOf(id);
+  if (col >= params.padded) {
+    return;
+  }
+  let own = greatestIn(col / 8u);
+  var rank = col % 8u;
+  for (var octet = 0u; octet < params.padded / 8u; octet++) {
+    let other = greatestIn(octet);
+    rank += select(0u, 8u, other < own || (other == own && octet < col / 8u));
+  }
+  order[rank] = col;
+  ranks[col] = rank;
+}
+
 // section damp
 // include feedback/columns#shared
 
@@ -2921,6 +3142,61 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
     sink[to] += params.multiple * value;
   } else {
     sink[to] = value;
+  }
+}
+`,
+
+"feedback/octets": `// Solves STEP rows of the triangular system from the last, an octet at a time, and rounds each to a
+// lattice. One thread owns one right-hand side. \`roundOctets\` in src/quantize/feedback/on_cpu.ts is its
+// twin.
+
+// include feedback/substitute#system
+// include feedback/substitute#scaled
+
+var<private> left: array<f32, STEP>; // What remains of the right-hand side.
+
+// Rounds the octet that starts at row \`first\`, and takes its errors' share off the rows before.
+fn settleOctet(first: u32, at: u32) {
+  let scale = scales[at];
+  let inverse = select(1.0 / scale, 0.0, abs(scale) < 0x1p-120f);
+  var ideal: array<f32, 8>;
+  var targets: Octet;
+  var costs: Octet;
+  for (var turn = 0u; turn < 8; turn++) { // unrolled
+    let i = 7u - turn;
+    var remainder = left[first + i];
+    for (var j = 0u; j < 8; j++) { // unrolled
+      // Below its diagonal the block holds the transpose.
+      let entry = block[(first + i) * STEP + first + j];
+      let relative = entry / block[first * STEP + first];
+      remainder -= select(0.0, entry * ideal[j], j > i);
+      costs[i / 4u][i % 4u] += select(0.0, relative * relative, j <= i);
+    }
+    ideal[i] = remainder / block[(first + i) * (STEP + 1u)];
+    targets[i / 4u][i % 4u] = (weights[at + i * params.stride] - ideal[i]) * inverse;
+  }
+  var rounded = roundOctet(targets, costs, offsets[at]);
+  for (var i = 0u; i < 8u; i++) {
+    let own = at + i * params.stride;
+    let error = weights[own] - scale * rounded.levels[i / 4u][i % 4u];
+    solution[own] = error;
+    weights[own] = f32(rounded.codes[i / 4u][i % 4u]);
+    for (var row = 0u; row < first; row++) {
+      left[row] -= block[row * STEP + first + i] * error;
+    }
+  }
+}
+
+@compute @workgroup_size(LANES)
+fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+  loadBlock(thread, LANES);
+  prepareLevels(thread, LANES);
+  let start = params.start + (params.firstWorkgroup + id.x) * LANES + thread;
+  for (var row = 0u; row < STEP; row++) {
+    left[row] = remainders[start + row * params.stride];
+  }
+  for (var end = STEP; end > 0u; end -= 8u) {
+    settleOctet(end - 8u, start + (end - 8u) * params.stride);
   }
 }
 `,
@@ -3098,7 +3374,7 @@ fn scalingOfValue(i: u32) -> vec2f {
 //
 // The sections \`exact\` and \`rounding\` say what value an unknown takes, given its exact one.
 
-// section kernel
+// section system
 struct Params {
   firstWorkgroup: u32,
   triangleStart: u32,
@@ -3112,17 +3388,25 @@ struct Params {
 @group(0) @binding(2) var<storage, read> remainders: array<f32>;
 @group(0) @binding(3) var<storage, read_write> solution: array<f32>;
 
+var<workgroup> block: array<f32, STEP * STEP>;
+
+fn loadBlock(thread: u32, threads: u32) {
+  for (var i = thread; i < STEP * STEP; i += threads) {
+    block[i] = triangle[params.triangleStart + i / STEP * params.triangleStride + i % STEP];
+  }
+}
+
+// section kernel
+// include feedback/substitute#system
+
 const LANES = 8u;
 const THREADS = STEP * LANES;
 
-var<workgroup> block: array<f32, STEP * STEP>;
 var<workgroup> solved: array<f32, THREADS>;
 
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
-  for (var i = thread; i < STEP * STEP; i += THREADS) {
-    block[i] = triangle[params.triangleStart + i / STEP * params.triangleStride + i % STEP];
-  }
+  loadBlock(thread, THREADS);
   let own = thread / LANES;
   let lane = thread % LANES;
   let at = params.start + own * params.stride + (params.firstWorkgroup + id.x) * LANES + lane;
@@ -3149,13 +3433,16 @@ fn settle(at: u32, ideal: f32) -> f32 {
   return ideal;
 }
 
-// section rounding
-// The unknown is a weight's error, and must be one that some level leaves. Binding 4 is the table.
-// include feedback/substitute#kernel
-
+// section scaled
+// What rounding reads. Binding 4 is the table.
 @group(0) @binding(5) var<storage, read_write> weights: array<f32>; // Each gives way to its code.
 @group(0) @binding(6) var<storage, read> scales: array<f32>;
 @group(0) @binding(7) var<storage, read> offsets: array<f32>;
+
+// section rounding
+// The unknown is a weight's error, and must be one that some level leaves.
+// include feedback/substitute#kernel
+// include feedback/substitute#scaled
 
 var<private> centred: f32;
 var<private> scale: f32;
@@ -3414,6 +3701,217 @@ fn candidate(low: f32, high: f32, variant: u32, factor: f32) -> u32 {
 }
 `,
 
+"formats/iq1_m": `// iq1_m: 32 indexes' low bytes, and for each a nibble of high bits and a flip. Then four times 16 bits:
+// four groups' scales, and a quarter of the block's f16.
+
+// section decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  let low = wordAt(block + 48u) & 0xf000f000u;
+  let high = wordAt(block + 52u) & 0xf000f000u;
+  let nibbles = (low >> 12u) | (high >> 4u);
+  let blockScale = unpack2x16float(nibbles | (nibbles >> 12u)).x;
+  return oddScaling(blockScale, bitFieldAt(block + 48u + i / 64u * 2u, i / 16u % 4u * 3u, 3u));
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let at = block + 32u + i / 16u;
+  let shift = i / 8u % 2u * 4u;
+  let index = bitFieldAt(block + i / 8u, 0u, 8u) | (bitFieldAt(at, shift, 3u) << 8u);
+  return shiftedLevels(index, bitFieldAt(at, shift + 3u, 1u), i);
+}
+
+// section encode
+// include quantize/lattice_block
+
+fn chooseScales() -> vec2f {
+  let group = chooseLatticeScales();
+  let at = 48u + first / 64u * 2u;
+  putBitField(at, first / 16u % 4u * 3u, 3u, group.scale);
+  putBitField(at, 12u, 4u, group.blockScale >> (first / 64u * 4u));
+  return group.scaling;
+}
+
+fn packCodes() {
+  putIndexes(first, 8u, 8u, 0u);
+  putIndexes(8u * 32u + first / 2u, 4u, 3u, 8u);
+  putFlips(8u * 32u + first / 2u + 3u, 4u, 1u);
+}
+`,
+
+"formats/iq1_s": `// iq1_s: an f16 scale and 32 indexes' low bytes. Then each group has 16 bits: three high ones for each
+// of its indexes, three of scale, and the flip of its shift.
+
+// section decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  // In place of an offset it gives the shift, which the levels include.
+  let at = block + 35u + i / 32u * 2u;
+  let scale = oddScaling(halfAt(block), bitFieldAt(at, 4u, 3u)).x;
+  return vec2(scale, select(SHIFT, -SHIFT, bitFieldAt(at, 7u, 1u) == 1u));
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let at = block + 34u + i / 32u * 2u;
+  let index = bitFieldAt(block + 2u + i / 8u, 0u, 8u) | (bitFieldAt(at, i / 8u % 4u * 3u, 3u) << 8u);
+  return shiftedLevels(index, bitFieldAt(at, 15u, 1u), i);
+}
+
+// section encode
+// include quantize/lattice_block
+
+fn chooseScales() -> vec2f {
+  let group = chooseUnderOpeningHalf();
+  putBitField(35u + first / 16u, 4u, 4u, group.scale | select(0u, 8u, group.scaling.y < 0.0));
+  return group.scaling;
+}
+
+fn packCodes() {
+  putIndexes(16u + first, 8u, 8u, 0u);
+  putIndexes(8u * 34u + first / 2u, 3u, 3u, 8u);
+}
+`,
+
+"formats/iq2_s": `// iq2_s: an f16 scale, 32 indexes' low bytes, 256 signs, the indexes' two high bits, then the groups'
+// scales in nibbles.
+
+// section decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return oddScaling(halfAt(block), stripedItem(block + 74u, 1u, 4u, i / 16u));
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let high = stripedItem(block + 66u, 1u, 2u, i / 8u);
+  let index = bitFieldAt(block + 2u + i / 8u, 0u, 8u) | (high << 8u);
+  return signedLevels(index, bitFieldAt(block + 34u + i / 8u, 0u, 8u), i);
+}
+
+// section encode
+// include quantize/lattice_block
+
+fn chooseScales() -> vec2f {
+  let group = chooseUnderOpeningHalf();
+  putStripedItem(74u, 1u, 4u, first / 16u, group.scale);
+  return group.scaling;
+}
+
+fn packCodes() {
+  putIndexes(16u + first, 8u, 8u, 0u);
+  putFlips(8u * 34u + first, 8u, 8u);
+  putIndexes(8u * 66u + first / 4u, 2u, 2u, 8u);
+}
+`,
+
+"formats/iq2_xs": `// iq2_xs: an f16 scale, 32 times a 9-bit index and seven signs, then the groups' scales in nibbles.
+
+// section decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return oddScaling(halfAt(block), stripedItem(block + 66u, 1u, 4u, i / 16u));
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let at = block + 2u + i / 8u * 2u;
+  return signedLevels(bitFieldAt(at, 0u, 9u), evenSigns(bitFieldAt(at, 9u, 7u)), i);
+}
+
+// section encode
+// include quantize/lattice_block
+
+fn chooseScales() -> vec2f {
+  let group = chooseUnderOpeningHalf();
+  putStripedItem(66u, 1u, 4u, first / 16u, group.scale);
+  return group.scaling;
+}
+
+fn packCodes() {
+  putIndexes(16u + 2u * first, 16u, 9u, 0u);
+  putFlips(25u + 2u * first, 16u, 7u);
+}
+`,
+
+"formats/iq2_xxs": `// iq2_xxs: an f16 scale. Then each group has four indexes, and a word of 28 signs and its scale.
+
+// section decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return oddScaling(halfAt(block), bitFieldAt(block + 9u + i / 32u * 8u, 4u, 4u));
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let at = block + 2u + i / 32u * 8u;
+  let signs = evenSigns((wordAt(at + 4u) >> (i / 8u % 4u * 7u)) & 127u);
+  return signedLevels(bitFieldAt(at + i / 8u % 4u, 0u, 8u), signs, i);
+}
+
+// section encode
+// include quantize/lattice_block
+
+fn chooseScales() -> vec2f {
+  let group = chooseUnderOpeningHalf();
+  putBitField(9u + first / 4u, 4u, 4u, group.scale);
+  return group.scaling;
+}
+
+fn packCodes() {
+  putIndexes(16u + 2u * first, 8u, 8u, 0u);
+  putFlips(48u + 2u * first, 7u, 7u);
+}
+`,
+
+"formats/iq3_s": `// iq3_s: an f16 scale, 64 indexes' low bytes, their high bits, 256 signs, then the groups' scales in
+// nibbles.
+
+// section decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return oddScaling(halfAt(block), stripedItem(block + 106u, 1u, 4u, i / 32u));
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let high = stripedItem(block + 66u, 1u, 1u, i / 4u);
+  let index = bitFieldAt(block + 2u + i / 4u, 0u, 8u) | (high << 8u);
+  return signedLevels(index, bitFieldAt(block + 74u + i / 8u, 0u, 8u), i);
+}
+
+// section encode
+// include quantize/lattice_block
+
+fn chooseScales() -> vec2f {
+  let group = chooseUnderOpeningHalf();
+  putStripedItem(106u, 1u, 4u, first / 32u, group.scale);
+  return group.scaling;
+}
+
+fn packCodes() {
+  putIndexes(16u + 2u * first, 8u, 8u, 0u);
+  putIndexes(8u * 66u + first / 4u, 1u, 1u, 8u);
+  putFlips(8u * 74u + first, 8u, 8u);
+}
+`,
+
+"formats/iq3_xxs": `// iq3_xxs: an f16 scale and 64 indexes. Then each group has a word of 28 signs and its scale.
+
+// section decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return oddScaling(halfAt(block), bitFieldAt(block + 69u + i / 32u * 4u, 4u, 4u));
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let signs = evenSigns((wordAt(block + 66u + i / 32u * 4u) >> (i / 8u % 4u * 7u)) & 127u);
+  return signedLevels(bitFieldAt(block + 2u + i / 4u, 0u, 8u), signs, i);
+}
+
+// section encode
+// include quantize/lattice_block
+
+fn chooseScales() -> vec2f {
+  let group = chooseUnderOpeningHalf();
+  putBitField(69u + first / 8u, 4u, 4u, group.scale);
+  return group.scaling;
+}
+
+fn packCodes() {
+  putIndexes(16u + 2u * first, 8u, 8u, 0u);
+  putFlips(8u * 66u + first, 7u, 7u);
+}
+`,
+
 "formats/iq4_nl": `// iq4_nl: an f16 scale, then 16 bytes of nibbles that index a table.
 
 // section decode
@@ -3507,6 +4005,124 @@ fn chooseScales() -> vec2f {
 
 fn packCodes() {
   putCodes(1u, 16u, 4u, 0u);
+}
+`,
+
+"formats/nvfp4": `// nvfp4: four scales in E4M3, then for each group 8 bytes of nibbles that index a table.
+
+// section scales
+// Half of what a byte stands for, since the table is doubled. ggml reads NaN as zero.
+fn scaleOf(byte: u32) -> f32 {
+  return select(128.0 * unpack2x16float((byte & 127u) << 7u).x, 0.0, byte == 127u);
+}
+
+// section decode
+// include formats/nvfp4#scales
+
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(scaleOf(bitFieldAt(block + i / 16u, 0u, 8u)), 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  return levelsOf(striped(block + 4u, 8u, 4u, i));
+}
+
+// section encode
+// include common/fp8#round
+// include formats/nvfp4#scales
+// include quantize/search
+
+fn chooseScales() -> vec2f {
+  if (peakMagnitude() > bitcast<u32>(6f * 464f)) {
+    reportOverflow();
+  }
+  prepareSearch();
+  let usual = i32(toFp8(bitcast<f32>(peakMagnitude()) / 6.0, 3u));
+  var best = Fit(0.0, 0.0, NO_FIT);
+  var chosen = 0u;
+  for (var step = 0; step < 12; step++) {
+    let byte = u32(clamp(usual + (step + 4) % 12 - 4, 0, 126));
+    let error = errorOf(scaleOf(byte), 0.0);
+    if (error < MARGIN * best.error) {
+      best = Fit(scaleOf(byte), 0.0, error);
+      chosen = byte;
+    }
+  }
+  putBitField(first / 16u, 0u, 8u, chosen);
+  return vec2(best.scale, 0.0);
+}
+
+fn packCodes() {
+  putCodes(4u, 8u, 4u, 0u);
+}
+`,
+
+"formats/q1_0": `// q1_0: an f16 scale, then 128 bits that are set for +1 and clear for −1.
+
+// section decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(halfAt(block), 0.0);
+}
+
+// Bits 16 apart become the signs of two f16 ones together, and so two quads share the work.
+fn levels(block: u32, i: u32) -> vec4f {
+  let moved = vec4(wordAt(block + 2u + i / 32u * 4u)) << (vec4(15u, 14u, 13u, 12u) - i % 16u);
+  let pairs = (moved & vec4(0x80008000u)) ^ vec4(0xbc00bc00u + panel.zero);
+  let both = mat4x2(
+    unpack2x16float(pairs.x),
+    unpack2x16float(pairs.y),
+    unpack2x16float(pairs.z),
+    unpack2x16float(pairs.w),
+  );
+  return select(transpose(both)[0], transpose(both)[1], i % 32u >= 16u);
+}
+
+// section encode
+// include quantize/search
+// include quantize/across_groups
+
+fn chooseScales() -> vec2f {
+  prepareSearch();
+  var sums = vec2f();
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let counted = select(vec4f(), weights[quad], inMatrix(4u * quad));
+    sums += vec2(dot(counted, abs(values[quad])), total(counted));
+  }
+  let mean = blockSum(sums.x) * inverseOf(blockSum(sums.y));
+  if (first == 0u) {
+    putHalf(0u, mean);
+  }
+  return vec2(nearestHalf(mean), 0.0);
+}
+
+fn packCodes() {
+  putCodeBits(2u, 0u);
+}
+`,
+
+"formats/q2_0": `// q2_0: an f16 scale, then 64 codes of 2 bits in order.
+
+// section decode
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(halfAt(block), 0.0);
+}
+
+fn levels(block: u32, i: u32) -> vec4f {
+  let at = block + 2u + i / 4u;
+  return levelsOf(Codes(recordWord(at / 4u), vec4(0u, 2u, 4u, 6u) + at % 4u * 8u, 2u));
+}
+
+// section encode
+// include quantize/shrinking
+
+fn chooseScales() -> vec2f {
+  return chooseByShrinking(0u, pow(0.5, 0.1));
+}
+
+fn packCodes() {
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    putBits(16u + 2u * first + 8u * quad, packed(codes[quad], 2u));
+  }
 }
 `,
 
@@ -3877,6 +4493,67 @@ fn blockOf(i: u32) -> u32 {
 }
 `,
 
+"formats/tq1_0": `// tq1_0: runs of 32, 16 and 4 bytes whose digits in base 3 are striped codes, then an f16 scale.
+
+// section digits
+// The byte that holds value i, and which of its digits that is, counting from the highest.
+fn digitPlace(i: u32) -> vec2u {
+  let later = select(vec2(48u + i % 4u, i / 4u % 4u), vec2(32u + i % 16u, (i / 16u + 6u) % 8u), i < 240u);
+  return select(later, vec2(i % 32u, i / 32u), i < 160u);
+}
+
+fn powerOfThree(exponent: u32) -> u32 {
+  return select((0x1b090301u >> (exponent % 4u * 8u)) & 255u, 81u, exponent == 4u);
+}
+
+// section decode
+// include formats/tq1_0#digits
+
+fn scaling(block: u32, i: u32) -> vec2f {
+  return vec2(halfAt(block + 52u), 0.0);
+}
+
+// Two bytes at a time. A digit comes out at the bits that are worth 1 and 2 in an f16 of 4.
+fn levels(block: u32, i: u32) -> vec4f {
+  let at = digitPlace(i);
+  let word = wordAt(block + at.x);
+  let bytes = vec2(word, word >> 8u) & vec2(0x00ff00ffu);
+  let fractions = (bytes * powerOfThree(at.y)) & vec2(0x00ff00ffu);
+  let halves = ((3u * fractions) & vec2(0x03000300u)) | vec2(0x44004400u + panel.zero);
+  return vec4(unpack2x16float(halves.x), unpack2x16float(halves.y)).xzyw - 5.0;
+}
+
+// section encode
+// include formats/tq1_0#digits
+// include quantize/shrinking
+
+const CODE_WORDS = 13u;
+
+// Each byte is the number that its five digits spell.
+var<workgroup> numbers: array<array<atomic<u32>, CODE_WORDS>, RECORDS>;
+
+fn chooseScales() -> vec2f {
+  return chooseByShrinking(52u, 0.93);
+}
+
+// Digits cannot be joined later as bits can, so the padding's wait for the codes that follow.
+fn packCodes() {
+  if (CODES_FOLLOW) {
+    return;
+  }
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let at = digitPlace(first + 4u * quad);
+    let digits = packed(select(vec4(ZERO_CODE), codes[quad], inMatrix(4u * quad)), 8u);
+    atomicAdd(&numbers[thread / GROUPS][at.x / 4u], digits * powerOfThree(4u - at.y));
+  }
+  workgroupBarrier();
+  for (var word = thread % GROUPS; word < CODE_WORDS; word += GROUPS) {
+    let four = vec4(atomicLoad(&numbers[thread / GROUPS][word])) >> vec4(0u, 8u, 16u, 24u);
+    putBits(32u * word, packed((256u * (four & vec4(255u)) + 242u) / 243u, 8u));
+  }
+}
+`,
+
 "formats/tq2_0": `// tq2_0: 64 bytes of 2-bit codes, then an f16 scale.
 
 // section decode
@@ -3889,25 +4566,10 @@ fn levels(block: u32, i: u32) -> vec4f {
 }
 
 // section encode
-// include quantize/search
-// include quantize/across_groups
+// include quantize/shrinking
 
 fn chooseScales() -> vec2f {
-  prepareSearch();
-  let peak = blockPeak(vec2(bitcast<f32>(peakMagnitude()))).x;
-  var best = Fit(0.0, 0.0, NO_FIT);
-  var trial = peak;
-  for (var step = 0u; step < 40u; step++) {
-    let error = blockSum(errorOf(nearestHalf(trial), 0.0));
-    if (error < MARGIN * best.error) {
-      best = Fit(nearestHalf(trial), 0.0, error);
-    }
-    trial *= 0.93;
-  }
-  if (first == 0u) {
-    putHalf(64u, select(best.scale, peak, overflowsHalf(peak)));
-  }
-  return vec2(best.scale, 0.0);
+  return chooseByShrinking(64u, 0.93);
 }
 
 fn packCodes() {
@@ -5350,7 +6012,7 @@ fn startOf(continues: u32) -> u32 {
 }
 `,
 
-"quantize/across_groups": `// Combines values over the threads of a block that is a whole record. All threads call these together.
+"quantize/across_groups": `// Combines values over the threads of a block. All threads call these together.
 
 var<workgroup> posted: array<vec2f, THREADS>;
 
@@ -5359,13 +6021,13 @@ fn post(value: vec2f) -> u32 {
   workgroupBarrier();
   posted[thread] = value;
   workgroupBarrier();
-  return thread - thread % GROUPS;
+  return thread - thread % BLOCK_GROUPS;
 }
 
 fn blockPeak(value: vec2f) -> vec2f {
   let start = post(value);
   var peak = vec2f();
-  for (var group = 0u; group < GROUPS; group++) { // unrolled
+  for (var group = 0u; group < BLOCK_GROUPS; group++) { // unrolled
     peak = select(peak, posted[start + group], abs(posted[start + group]) > abs(peak));
   }
   return peak;
@@ -5374,7 +6036,7 @@ fn blockPeak(value: vec2f) -> vec2f {
 fn blockSum(value: f32) -> f32 {
   let start = post(vec2(value));
   var sum = 0.0;
-  for (var group = 0u; group < GROUPS; group++) { // unrolled
+  for (var group = 0u; group < BLOCK_GROUPS; group++) { // unrolled
     sum += posted[start + group].x;
   }
   return sum;
@@ -5731,6 +6393,127 @@ fn inverseOf(scale: f32) -> f32 {
 }
 `,
 
+"quantize/lattice_block": `// The scales of a lattice format's block, which its threads choose together, and the packing of its
+// codes. src/formats/lattice/choose_scales.ts is its twin, and explains the search.
+
+// include quantize/across_groups
+// include quantize/packing
+
+// On each side, something for each of a group's scales.
+alias ByScale = array<array<vec4f, SCALE_QUADS>, 2>;
+
+const OCTETS = QUADS / 2u;
+
+// Four of the odd numbers that a group's scale can stand for.
+fn oddNumbers(quad: u32) -> vec4f {
+  return vec4(1.0, 3.0, 5.0, 7.0) + f32(8u * quad);
+}
+
+// The scale that the thread's group probably wants.
+fn guessScale() -> f32 {
+  var squares = 0.0;
+  var weights = 0.0;
+  var least = NO_FIT;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    let weight = importanceOf(column + 4u * quad + vec4(0u, 1u, 2u, 3u));
+    let held = min(abs(values[quad]), vec4(1e12)); // Enough to overflow f16, and not f32.
+    squares += dot(weight, held * held);
+    weights += total(weight);
+    least = min(least, min(min(held.x, held.y), min(held.z, held.w)));
+  }
+  let byEnds = max(bitcast<f32>(peakMagnitude()) / REACH, least / FLAT_LEVEL);
+  return max(sqrt(squares / weights) / TYPICAL_LEVEL, byEnds);
+}
+
+// Under each scale, the least of s·energy − pull over all points.
+fn leastCosts(goal: Goal) -> ByScale {
+  var least: ByScale;
+  for (var side = 0u; side < SIDES; side++) { // unrolled
+    for (var quad = 0u; quad < SCALE_QUADS; quad++) { // unrolled
+      least[side][quad] = vec4(NO_FIT);
+    }
+  }
+  for (var index = 0u; index < POINTS; index++) {
+    let moments = momentsOf(goal, index);
+    for (var side = 0u; side < SIDES; side++) { // unrolled
+      for (var quad = 0u; quad < SCALE_QUADS; quad++) { // unrolled
+        let costs = oddNumbers(quad) * moments.energy[side] - moments.pull[side];
+        least[side][quad] = min(least[side][quad], costs);
+      }
+    }
+  }
+  return least;
+}
+
+// What was chosen for the thread's group.
+struct GroupChoice {
+  blockScale: u32, // The bits of the f16.
+  scale: u32,
+  scaling: vec2f, // With the group's shift in place of an offset.
+}
+
+fn chooseLatticeScales() -> GroupChoice {
+  let ideal = blockPeak(vec2(guessScale())).x / (UNIT * f32(8u * SCALE_QUADS - 1u));
+  if (first == 0u && overflowsHalf(ideal)) {
+    reportOverflow();
+  }
+  let step = nearestHalf(ideal) * UNIT;
+  var errors: ByScale; // Only a group's shift keeps the sides apart.
+  for (var octet = 0u; octet < OCTETS; octet++) {
+    let least = leastCosts(goalOf(octetIn(octet, step), weightsOf(octet)));
+    for (var quad = 0u; quad < SCALE_QUADS; quad++) { // unrolled
+      let one = oddNumbers(quad) * least[0][quad];
+      let other = oddNumbers(quad) * least[1][quad];
+      errors[0][quad] += select(select(one + other, min(one, other), SHIFTED), one, GROUP_SHIFT);
+      errors[1][quad] += other;
+    }
+  }
+  var best = vec2u(); // The side and the scale.
+  for (var side = 0u; side <= u32(GROUP_SHIFT); side++) {
+    for (var scale = 0u; scale < 4u * SCALE_QUADS; scale++) {
+      if (errors[side][scale / 4u][scale % 4u] < errors[best.x][best.y / 4u][best.y % 4u]) {
+        best = vec2(side, scale);
+      }
+    }
+  }
+  let scaling = vec2(step * f32(2u * best.y + 1u), select(SHIFT, -SHIFT, best.x == 1u));
+  return GroupChoice(toHalf(nearestHalf(ideal)), best.y, scaling);
+}
+
+// The same, for a block that opens with its scale, which this stores.
+fn chooseUnderOpeningHalf() -> GroupChoice {
+  let group = chooseLatticeScales();
+  putBits(0u, group.blockScale);
+  return group;
+}
+
+// The index of the point of one of the thread's quads.
+fn indexAt(quad: u32) -> u32 {
+  return codes[quad].x % POINTS;
+}
+
+// The flips of one of the thread's octets, a bit for each value.
+fn flipsAt(octet: u32) -> u32 {
+  let low = packed(codes[2u * octet] >> vec4(INDEX_BITS), 1u);
+  return low | (packed(codes[2u * octet + 1u] >> vec4(INDEX_BITS), 1u) << 4u);
+}
+
+// Stores \`bits\` bits of each point's index, from bit \`lowBit\` up, \`stride\` bits apart. \`start\` is
+// the bit at which the thread's own begin.
+fn putIndexes(start: u32, stride: u32, bits: u32, lowBit: u32) {
+  for (var point = 0u; point < QUADS / POINT_QUADS; point++) {
+    putBits(start + stride * point, extractBits(indexAt(POINT_QUADS * point), lowBit, bits));
+  }
+}
+
+// Likewise the first \`bits\` flips of each octet.
+fn putFlips(start: u32, stride: u32, bits: u32) {
+  for (var octet = 0u; octet < OCTETS; octet++) {
+    putBits(start + stride * octet, extractBits(flipsAt(octet), 0u, bits));
+  }
+}
+`,
+
 "quantize/lift": `// Multiplies a group of tiny values by a power of two, exactly, so that none is subnormal.
 
 const LIFT = 0x1p80f;
@@ -5907,6 +6690,24 @@ fn chooseByRule(scaling: vec2f) -> vec2f {
 }
 `,
 
+"quantize/rounding": `// Rounds each value by itself, for all levels but lattices. src/quantize/rounding.ts is its twin.
+
+// include quantize/noise
+
+fn roundToCodes(scaling: vec2f) {
+  let inverse = inverseOf(scaling.x);
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
+    let positions = (values[quad] - select(0.0, scaling.y, HAS_OFFSET)) * inverse;
+    if (STOCHASTIC) {
+      let at = params.firstValue + indexOf(4u * quad) + vec4(0u, 1u, 2u, 3u);
+      codes[quad] = randomCodes(positions, noiseAt(at, params.seed));
+    } else if (!roundedByOwner) {
+      codes[quad] = nearestCodes(positions);
+    }
+  }
+}
+`,
+
 "quantize/search": `// The search for one group's scale and offset.
 // src/formats/ggml/search.ts is its twin, and explains the method.
 
@@ -6041,6 +6842,34 @@ fn fitGroup(wide: bool, highestOffset: f32) -> Fit {
 }
 `,
 
+"quantize/shrinking": `// The f16 scale of a long block with very few levels. src/formats/ggml/shrinking.ts is its twin.
+
+// include quantize/search
+// include quantize/across_groups
+
+// Chooses the scale, and stores it at \`scaleAt\`.
+fn chooseByShrinking(scaleAt: u32, ratio: f32) -> vec2f {
+  prepareSearch();
+  let peak = blockPeak(vec2(bitcast<f32>(peakMagnitude()))).x;
+  var best = Fit(0.0, 0.0, NO_FIT);
+  var trial = peak;
+  for (var step = 0u; step < 40u; step++) {
+    for (var sign = 0u; sign <= u32(LOWEST != -HIGHEST); sign++) {
+      let scale = nearestHalf(select(trial, -trial, sign == 1u));
+      let error = blockSum(errorOf(scale, 0.0));
+      if (error < MARGIN * best.error) {
+        best = Fit(scale, 0.0, error);
+      }
+    }
+    trial *= ratio;
+  }
+  if (first == 0u) {
+    putHalf(scaleAt, select(best.scale, peak, overflowsHalf(peak)));
+  }
+  return vec2(best.scale, 0.0);
+}
+`,
+
 "quantize/single_scale": `// Blocks under one f16 scale. src/formats/ggml/single_scale.ts is its twin.
 
 // include quantize/search
@@ -6086,13 +6915,14 @@ fn chooseBySearch() -> vec2f {
 //   fn chooseScales() -> vec2f   stores the block's scales, and returns the thread's scale and offset
 //   fn packCodes()               stores the thread's \`codes\`
 //
+// The levels' \`encode\` section defines the step between, \`fn roundToCodes(scaling: vec2f)\`.
+//
 // Rounding with feedback needs whole rows, so it runs between two launches: one with CODES_FOLLOW
 // that stores the scales, and one with CODES_GIVEN whose input is the codes.
-// src/quantize/on_cpu.ts and rounding.ts are its twins.
+// src/quantize/on_cpu.ts is its twin.
 
 // include quantize/encode
 // include quantize/importance
-// include quantize/noise
 
 var<private> codes: array<vec4u, QUADS>;
 // Whether \`chooseScales\` has set \`codes\` too, rounding as the owner does, to match its bytes.
@@ -6101,19 +6931,6 @@ var<private> roundedByOwner: bool;
 // Which of the four values from the thread's value i on are in the matrix, and not padding.
 fn inMatrix(i: u32) -> vec4<bool> {
   return vec4(0, 1, 2, 3) < vec4(remaining(i));
-}
-
-fn roundToCodes(scaling: vec2f) {
-  let inverse = inverseOf(scaling.x);
-  for (var quad = 0u; quad < QUADS; quad++) { // unrolled if ON_HARDWARE
-    let positions = (values[quad] - select(0.0, scaling.y, HAS_OFFSET)) * inverse;
-    if (STOCHASTIC) {
-      let at = params.firstValue + indexOf(4u * quad) + vec4(0u, 1u, 2u, 3u);
-      codes[quad] = randomCodes(positions, noiseAt(at, params.seed));
-    } else if (!roundedByOwner) {
-      codes[quad] = nearestCodes(positions);
-    }
-  }
 }
 
 fn encode() {

@@ -40,8 +40,6 @@ export interface Entry extends TensorInfo {
   read(): Promise<Field | QuantizedTensor>;
   /** The values as stored, little-endian, where a copy can skip the conversion to floats. */
   readBytes?(): Promise<Uint8Array>;
-  /** Its values in f32, if `read` refuses its type and fewbits can at least decode that. */
-  decode?(): Promise<Tensor<Float32Array>>;
   /** Whether it stands for the arrays of a layer that another library quantized. */
   isGathered?: boolean;
   /** Whether it reads as the transpose of what is stored. */

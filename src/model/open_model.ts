@@ -4,7 +4,6 @@ import { listContents, pathOf } from "../io/contents.ts";
 import { damaged, unsupported, unsupportedType } from "../io/errors.ts";
 import type { HubOptions } from "../io/hub/options.ts";
 import { openModelFolder } from "../io/model_folder.ts";
-import type { Entry } from "../io/types.ts";
 import { EMBEDDING, tensorShapes } from "./architecture.ts";
 import { checkSizes, checkTensors } from "./check_tensors.ts";
 import { openCheckpoint } from "./checkpoint/open_checkpoint.ts";
@@ -70,14 +69,7 @@ export function runnable(model: StoredModel | Model): Model {
   if (tensors.has(ROPE_DIVISORS)) shapes.set(ROPE_DIVISORS, [hyperparameters.headSize / 2]);
   checkTensors(metadata, shapes, [...tensors.values()]);
   const tokenizer = async () => await createTokenizer(source, vocabularyIn(metadata));
-  const readable = new Map([...tensors].map(([name, entry]) => [name, asReadable(source, entry)]));
-  return { ...model, tensors: readable, architecture, hyperparameters, tokenizer };
-}
-
-/** A type that fewbits has no product for runs as f32. One that it cannot decode is refused now. */
-function asReadable(source: string, entry: Entry): Entry {
-  const { name, type, readBytes, decode } = entry;
-  if (readBytes) return entry;
-  if (decode) return { ...entry, read: decode };
-  throw unsupportedType(source, name, type);
+  const unknown = tensors.values().find(({ readBytes }) => !readBytes);
+  if (unknown) throw unsupportedType(source, unknown.name, unknown.type);
+  return { ...model, architecture, hyperparameters, tokenizer };
 }

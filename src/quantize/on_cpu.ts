@@ -8,7 +8,7 @@ import { blocksFrom, decodeStretch, type Stretch, stretches } from "../formats/d
 import { chooseBlockScales, packCodes, planarScalings } from "../formats/encode.ts";
 import { peakOf } from "../formats/scale_math.ts";
 import type { Stored } from "../formats/stored.ts";
-import type { FloatTraits } from "../formats/traits.ts";
+import type { BlockTraits, FloatTraits } from "../formats/traits.ts";
 import { requireFinite } from "./faults.ts";
 import type { Recipe } from "./recipe.ts";
 import { NEAREST, type Rounding, type Scaled, stochastic } from "./rounding.ts";
@@ -32,14 +32,18 @@ async function chooseScalesApart(
 /** Finds the scaling of each value. Scales that a block holds itself are chosen and stored here. */
 function scale(given: Float32Array, stretch: Stretch, recipe: Recipe, into: Stored): Scaled {
   const { traits } = recipe.layout;
-  const common = { levels: traits.levels!, start: stretch.start };
+  const importance = recipe.importance?.subarray(stretch.col);
+  const common = { levels: traits.levels!, importance, start: stretch.start };
   if (traits.kind === "planes") {
     return { ...common, values: given, scalings: planarScalings(into, stretch) };
   }
   const values = new Float32Array(roundUp(given.length, traits.blockSize));
   values.set(given);
   const scalings = chooseBlockScales(into, stretch, values, recipe);
-  const overflow = scalings.findIndex(({ scale, offset }) => !Number.isFinite(scale + offset));
+  const { largest = Infinity } = traits as BlockTraits;
+  const overflow = scalings.findIndex(({ scale, offset }, i) =>
+    !Number.isFinite(scale + offset) || Math.abs(values[i]) > largest
+  );
   if (overflow < 0) return { ...common, values, scalings };
   const first = roundDown(overflow, traits.blockSize);
   const block = values.subarray(first, first + traits.blockSize);

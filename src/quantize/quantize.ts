@@ -14,9 +14,11 @@ import { TENSOR } from "../tensors/results.ts";
 import { run } from "../tensors/run.ts";
 import type { QuantizedTensor } from "../tensors/types.ts";
 import { float32Of, hostFloat32 } from "../tensors/values.ts";
+import { needsOctets } from "./feedback/method.ts";
 import { factorOnCpu, feedbackOnCpu, sumOnCpu } from "./feedback/on_cpu.ts";
 import { feedbackOnGpu } from "./feedback/on_gpu.ts";
 import { factorOnGpu, sumOnGpu } from "./feedback/sums_on_gpu.ts";
+import { warnIfUnweighted } from "./needs_importance.ts";
 import { quantizeOnCpu } from "./on_cpu.ts";
 import { quantizeOnGpu } from "./on_gpu.ts";
 import { type QuantizeOptions, recipeOf } from "./recipe.ts";
@@ -50,7 +52,9 @@ export async function quantize(
   const operand = operandOf(action, tensor);
   const { shape } = operand;
   const recipe = await recipeOf(operand, format, options);
+  warnIfUnweighted(recipe);
   const { tokens } = recipe;
+  const inOctets = needsOctets(recipe.layout.traits);
   return run<Downloaded, GpuTensor>({
     action,
     operands: [tokens?.inputs, operand],
@@ -58,13 +62,13 @@ export async function quantize(
     async definition(task) {
       const values = hostFloat32(operand);
       if (!tokens) return tensorOf(await quantizeOnCpu(values, recipe, task), shape);
-      const factored = await factorOnCpu(await sumOnCpu(tokens, task), task);
+      const factored = await factorOnCpu(await sumOnCpu(tokens, task), inOctets, task);
       return tensorOf(await feedbackOnCpu(values, recipe, factored, task), shape);
     },
     async kernels(job) {
       const values = await float32Of(job, operand);
       if (!tokens) return new TensorOnGpu(shape, await quantizeOnGpu(job, values, recipe));
-      const factored = await factorOnGpu(job, await sumOnGpu(job, tokens));
+      const factored = await factorOnGpu(job, await sumOnGpu(job, tokens), inOctets);
       return new TensorOnGpu(shape, await feedbackOnGpu(job, values, recipe, factored));
     },
   }, TENSOR);

@@ -16,6 +16,8 @@ export interface FormatDescription {
   blockSize: number | "row";
   /** Scales included, for a tensor so large and regular that nothing is padded. */
   bitsPerWeight: number;
+  /** Present for a format that is too coarse for a model without `importance` or `activations`. */
+  needsImportance?: true;
   /** For ggml's formats: the `ggml_type`, and the size of one block. */
   ggml?: { type: number; blockBytes: number };
 }
@@ -58,6 +60,7 @@ export function describeFormat(format: Format): FormatDescription {
     family: traits.family,
     blockSize: wholeRow ? "row" : blockSize,
     bitsPerWeight: 8 * arrayBytes(traits, regular) / (regular.rows * regular.cols),
+    ...traits.needsImportance && { needsImportance: true },
     ...traits.kind === "blocks" && traits.ggmlType !== undefined &&
       { ggml: { type: traits.ggmlType, blockBytes: traits.blockBytes } },
   };

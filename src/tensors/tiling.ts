@@ -134,6 +134,7 @@ export function constantsOf(tiling: Tiling): Constants {
     BLOCK_BYTES: bytesFor(traits, blockSize),
     GROUP_SIZE: groupSize,
     GROUPS: recordSize / groupSize,
+    BLOCK_GROUPS: blockSize / groupSize,
     QUADS: groupSize / 4,
     HAS_OFFSET: traits.hasOffset,
     ...traits.constants,

@@ -90,7 +90,7 @@ Deno.test("files with nothing in common, and a name that neither has, are errors
 Deno.test("a tensor that cannot be read does not stop the comparison of the rest", async () => {
   const tensors = await compareFiles(fixture("types.gguf"), fixture("types.gguf"), { device });
   assert.deepEqual(tensors.map(({ comparison }) => comparison?.maxAbs), [0, 0, undefined]);
-  assert.match(tensors[2].note, /unsupported type iq2_xxs/);
+  assert.match(tensors[2].note, /unsupported type q8_k/);
 });
 
 for (const name of ["llama", "gpt2"]) {

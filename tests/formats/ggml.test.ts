@@ -9,7 +9,9 @@ const vectors = loadGgmlVectors();
 const samples = await loadSamples();
 const FORMATS = formatNames.filter((name) => describeFormat(name).ggml);
 const QUANTIZED = FORMATS.filter((name) => describeFormat(name).family !== "float");
-const BY_RULE = FORMATS.filter((name) => ["float", "ggml"].includes(describeFormat(name).family));
+const BY_RULE = FORMATS.filter((name) => !QUANTIZED.includes(name) || /^q[458]_[01]$/.test(name));
+/** The formats whose default search is their only one. */
+const ONE_EFFORT = /^(iq[123]_|tq1_0|q[12]_0|nvfp4)/;
 const SQNR_BUDGET_DB = 0.02;
 
 for (const format of FORMATS) {
@@ -70,7 +72,7 @@ Deno.test("best effort beats ggml everywhere, and the default by 0.3 dB", async 
   const device = hardware ? gpu : "cpu";
   for (const { name, tensor } of samples) {
     const gains = [];
-    for (const format of QUANTIZED) {
+    for (const format of QUANTIZED.filter((name) => !ONE_EFFORT.test(name))) {
       const usual = squaredError(tensor.data, await roundTrip(tensor, format, { device }));
       const best = squaredError(
         tensor.data,

@@ -19,7 +19,7 @@ const load = (...names) => names.map((name) => Deno.readFileSync(fixture(name)))
 async function readAll(path, options) {
   const file = await openTensors(path, options);
   for (const { name, shape, type } of file.tensors) {
-    if (type === "text" || type === "iq2_xxs") continue; // The fixtures have these, unreadable.
+    if (type === "text" || type === "q8_k") continue; // The fixtures have these, unreadable.
     // HDF5 need not store what was never written, so a short file may truly hold a huge field.
     if (file.kind === "hdf5" && countOf(shape) > 2 ** 16) continue;
     const tensor = await file.read(name);

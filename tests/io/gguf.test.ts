@@ -24,8 +24,8 @@ Deno.test("GGUF gives row-major shapes and ggml's own blocks, at any alignment",
 
 Deno.test("a tensor of another type is listed, and refused by name only when read", async () => {
   const file = await openTensors(fixture("types.gguf"));
-  assert.deepEqual(file.tensors.at(-1), { name: "exotic", shape: [1, 256], type: "iq2_xxs" });
-  await assert.rejects(file.read("exotic"), /"exotic" has the unsupported type iq2_xxs/);
+  assert.deepEqual(file.tensors.at(-1), { name: "exotic", shape: [1, 256], type: "q8_k" });
+  await assert.rejects(file.read("exotic"), /"exotic" has the unsupported type q8_k/);
 });
 
 Deno.test("any part of a split model opens all of it", async () => {

@@ -3,7 +3,6 @@
 import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { dequantize } from "../../mod.ts";
-import { DECODE_ONLY_TYPES, decodeBlocks } from "../../src/io/gguf/decode_only/blocks.ts";
 import { openTensors, saveTensors } from "../../src/io/mod.ts";
 import { convertModel } from "../../src/model/mod.ts";
 import { openModel } from "../../src/model/open_model.ts";
@@ -113,24 +112,17 @@ Deno.test("Git LFS pointers, an adapter and PyTorch's own files are named as suc
   await assert.rejects(openModel(files.folder), /only PyTorch's pytorch_model.bin/);
 });
 
-Deno.test("a type with no product is decoded, or else refused as the model is opened", async () => {
+Deno.test("an unknown type is refused as the model is opened", async () => {
   using files = scratch();
   const path = files.path("out.gguf"), name = "blk.0.attn_k.weight";
   await writeTinyModel(files.folder, "llama", { width: 256, layers: 1 });
   await convertModel(files.folder, path, { mix: "tq2_0", device: "cpu" });
-  const stored = await (await openModel(path)).tensors.get(name).read();
   const bytes = Buffer.from(Deno.readFileSync(path));
   const openWithType = (id) => {
     // After a matrix's name come its rank and its two lengths, and then its type.
     bytes.writeUInt32LE(id, bytes.indexOf(name) + name.length + 4 + 2 * 8);
     return openModel(files.write("out.gguf", bytes));
   };
-  // iq2_xxs has blocks of the same size as tq2_0's.
-  const data = decodeBlocks(DECODE_ONLY_TYPES.iq2_xxs, stored.data);
-  assert.deepEqual(await (await openWithType(16)).tensors.get(name).read(), {
-    data,
-    shape: stored.shape,
-  });
   await assert.rejects(openWithType(999), /attn_k.weight" has the unsupported type ggml_999/);
 });
 

@@ -2,12 +2,31 @@
 // 32 values in 17 bytes, 4.25 bits each.
 
 import type { BlockTraits } from "../traits.ts";
-import { clamp, tableLevels } from "../levels.ts";
+import { clamp, type Levels, tableLevels } from "../levels.ts";
 import { MARGIN, peakOf } from "../scale_math.ts";
 import { bitField, blockwise, NO_OFFSET, striped } from "./block.ts";
 import { errorOf } from "./search.ts";
 
-const levels = tableLevels([0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12]);
+/** Twice the 4-bit floats, by their bits. */
+export const DOUBLED_E2M1: Levels = tableLevels([
+  0,
+  1,
+  2,
+  3,
+  4,
+  6,
+  8,
+  12,
+  0,
+  -1,
+  -2,
+  -3,
+  -4,
+  -6,
+  -8,
+  -12,
+]);
+
 const HIGHEST_EXPONENT = 252; // Above it, the highest level is no finite f32.
 
 const scaleOf = (exponent: number): number => 2 ** (exponent - 128);
@@ -20,7 +39,7 @@ export const mxfp4: BlockTraits = blockwise({
   blockBytes: 17,
   groupSize: 32,
   hasOffset: false,
-  levels,
+  levels: DOUBLED_E2M1,
   codes: bitField(32, (i) => [striped(1, 16, 4, i)]),
   scalingOf: (block) => ({ scale: scaleOf(block.getUint8(0)), offset: NO_OFFSET }),
   // ggml puts the peak between 8 and 16. One exponent up or down is sometimes better.
@@ -29,7 +48,7 @@ export const mxfp4: BlockTraits = blockwise({
     let best = { exponent: 0, error: Infinity };
     for (const step of [0, 1, -1]) {
       const exponent = clamp(usual + step, 0, HIGHEST_EXPONENT);
-      const error = errorOf({ values, importance, levels }, scaleOf(exponent), 0);
+      const error = errorOf({ values, importance, levels: DOUBLED_E2M1 }, scaleOf(exponent), 0);
       if (error < MARGIN * best.error) best = { exponent, error };
     }
     block.setUint8(0, best.exponent);

@@ -3,9 +3,8 @@
 
 import type { BlockTraits } from "../traits.ts";
 import { integerLevels } from "../levels.ts";
-import { MARGIN, peakOf } from "../scale_math.ts";
 import { bitField, blockwise, NO_OFFSET, striped } from "./block.ts";
-import { errorOf } from "./search.ts";
+import { shrinkingScale } from "./shrinking.ts";
 
 const levels = integerLevels(-1, 1);
 
@@ -20,15 +19,7 @@ export const tq2_0: BlockTraits = blockwise({
   levels,
   codes: bitField(256, (i) => [striped(0, 32, 2, i)]),
   scalingOf: (block) => ({ scale: block.getFloat16(64, true), offset: NO_OFFSET }),
-  // ggml's scale is the peak, which is exact for ternary weights. Any others want a smaller one.
   chooseScales(values, block, { importance }) {
-    const peak = Math.abs(peakOf(values));
-    let best = { scale: Math.f16round(peak), error: Infinity };
-    for (let step = 0; step < 40 && best.scale < Infinity; step++) {
-      const scale = Math.f16round(peak * 0.93 ** step);
-      const error = errorOf({ values, importance, levels }, scale, 0);
-      if (error < MARGIN * best.error) best = { scale, error };
-    }
-    block.setFloat16(64, best.scale, true);
+    block.setFloat16(64, shrinkingScale({ values, importance, levels }, 0.93), true);
   },
 });

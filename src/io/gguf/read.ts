@@ -8,8 +8,7 @@ import { assertWithin, damaged, unreadable } from "../errors.ts";
 import { type Input, openShard } from "../input.ts";
 import { assertKind } from "../signature.ts";
 import type { Contents, Entry } from "../types.ts";
-import { BLOCK_SIZE, DECODE_ONLY_TYPES, decodeBlocks } from "./decode_only/blocks.ts";
-import { fitsRows, ggmlByteLength, type GgmlType, ggmlTypes } from "./ggml_types.ts";
+import { fitsRows, ggmlByteLength, ggmlTypes } from "./ggml_types.ts";
 import { readHeader, type TensorRow } from "./header.ts";
 import { ALIGNMENT_KEY, DEFAULT_ALIGNMENT, isAlignment, STORAGE_KEYS, withPairs } from "./pairs.ts";
 import { splitPaths } from "./split_names.ts";
@@ -75,31 +74,19 @@ function tensorEntry(input: Input, dataOffset: number, row: TensorRow): Entry {
   const { name, shape, typeId } = row;
   if (!isSizeList(shape)) throw damaged(input.path, `tensor "${name}" has no valid shape`);
   const offset = dataOffset + row.offset;
-  const readerFor = (type: GgmlType): () => Promise<Uint8Array<ArrayBuffer>> => {
-    if (!fitsRows(type, shape)) {
-      throw damaged(input.path, `the rows of tensor "${name}" are not whole ${type.name} blocks`);
-    }
-    const length = ggmlByteLength(type, shape);
-    assertWithin(input.path, `tensor "${name}"`, offset + length, input.size);
-    return () => input.read(offset, length);
-  };
   const known = ggmlTypes.find(({ id }) => id === typeId);
   if (!known) {
     assertWithin(input.path, `tensor "${name}"`, offset, input.size);
     const type = GGMLQuantizationType[typeId]?.toLowerCase() ?? `ggml_${typeId}`;
-    const entry = unreadable(input.path, { name, shape, type });
-    const blocks = DECODE_ONLY_TYPES[type];
-    if (!blocks) return entry;
-    return {
-      ...entry,
-      async decode() {
-        const read = readerFor({ ...blocks, name: type, id: typeId, blockSize: BLOCK_SIZE });
-        return { data: decodeBlocks(blocks, await read()), shape };
-      },
-    };
+    return unreadable(input.path, { name, shape, type });
   }
   const type = known.name;
-  const readBytes = readerFor(known);
+  if (!fitsRows(known, shape)) {
+    throw damaged(input.path, `the rows of tensor "${name}" are not whole ${type} blocks`);
+  }
+  const length = ggmlByteLength(known, shape);
+  assertWithin(input.path, `tensor "${name}"`, offset + length, input.size);
+  const readBytes = (): Promise<Uint8Array<ArrayBuffer>> => input.read(offset, length);
   return {
     name,
     shape,

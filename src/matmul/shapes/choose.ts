@@ -2,6 +2,8 @@
 // H100. They err towards many threads, which costs a smaller GPU little.
 
 import { ceilDiv } from "../../base/integers.ts";
+import { Lattice } from "../../formats/lattice/lattice.ts";
+import { tableBytesOf } from "../../formats/levels.ts";
 import type { Limits } from "../../gpu/gpu.ts";
 import { constantsOf, type Panel, type Tiling } from "../../tensors/tiling.ts";
 import { bytesShape, fewSamplesShape, manySamplesShape, SIDE } from "./blocked.ts";
@@ -10,12 +12,11 @@ import { type LaunchShape, WORKGROUPS_WANTED } from "./types.ts";
 
 /** Up to so many samples, too much of a square would be padding: in bytes, and in floats. */
 const FEW_FOR_BYTES = 64, FEW_FOR_FLOATS = 96;
-/** The workgroup memory set aside for a table of levels. */
-const TABLE_BYTES = 1024;
 
 /** Whether every level that the format's decoder gives is a signed byte. */
 function levelsAreBytes(tiling: Tiling): boolean {
   const { traits, traits: { levels } } = tiling;
+  if (levels instanceof Lattice) return !levels.isShifted;
   if (!levels || levels.lowest < -128 || levels.highest > 127) return false;
   if (traits.kind === "blocks") {
     return !levels.table?.subarray(0, levels.table.length / 4).some((level) => level % 1 !== 0);
@@ -32,7 +33,7 @@ export function launchShapeFor(
   limits: Limits,
 ): LaunchShape {
   const records = ceilDiv(panel.cols, tiling.recordSize);
-  const room = limits.workgroupBytes - TABLE_BYTES;
+  const room = limits.workgroupBytes - tableBytesOf(tiling.traits.levels);
   const work = { tiling, panel, records, samples, limits, room };
   if (samples <= LARGEST_BATCH) return streamingShape(work);
   if (allowInt8 && samples > FEW_FOR_BYTES && limits.packedDots && levelsAreBytes(tiling)) {

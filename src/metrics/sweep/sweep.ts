@@ -5,6 +5,7 @@ import { bitsPerWeight, describeFormat } from "../../tensors/describe.ts";
 import { formatNames } from "../../formats/table.ts";
 import type { Format, FormatFamily, ResolvedFormat } from "../../formats/types.ts";
 import type { ProgressOptions } from "../../base/progress.ts";
+import { equalImportance } from "../../quantize/needs_importance.ts";
 import { quantize } from "../../quantize/quantize.ts";
 import type { QuantizeOptions } from "../../quantize/recipe.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
@@ -94,7 +95,11 @@ async function errorsOf(
   weigh?: (quantized: GpuTensor) => Promise<number>,
 ): Promise<Errors> {
   try {
-    using quantized = await quantize(reference, format, { effort, importance, signal });
+    using quantized = await quantize(reference, format, {
+      effort,
+      importance: importance ?? equalImportance(format, reference.shape),
+      signal,
+    });
     const { sqnr, rmse, maxAbs } = await compare(reference, quantized, { signal });
     const weighted = weigh && { weightedSqnr: await weigh(quantized) };
     return {

@@ -7,6 +7,7 @@ import { gemm } from "../../matmul/gemm.ts";
 import { gemv } from "../../matmul/gemv.ts";
 import { quantize } from "../../quantize/quantize.ts";
 import type { QuantizeOptions } from "../../quantize/recipe.ts";
+import { equalImportance } from "../../quantize/needs_importance.ts";
 import { noiseAt } from "../../quantize/noise.ts";
 import { download } from "../../tensors/download.ts";
 import { type GpuTensor, TensorOnGpu } from "../../tensors/gpu_tensor.ts";
@@ -77,7 +78,8 @@ export async function quantizedWeights(
   weights: Weights,
 ): Promise<GpuTensor<QuantizedTensor<ResolvedFormat>>> {
   using floats = await randomWeights(watch, weights);
-  return await quantize(floats, weights.format);
+  const importance = equalImportance(weights.format, floats.shape);
+  return await quantize(floats, weights.format, { importance });
 }
 
 /** The relative L2 error of an even sample of `results`, against the product in f64. */
@@ -155,11 +157,12 @@ export function measureQuantize(
 ): Promise<number> {
   return Stopwatch.run(schedule, async (watch) => {
     using floats = await randomWeights(watch, weights);
+    const importance = equalImportance(weights.format, floats.shape);
     let result: GpuTensor | undefined;
     try {
       const seconds = await watch.gpuTime(async () => {
         result?.dispose();
-        result = await quantize(floats, weights.format, options);
+        result = await quantize(floats, weights.format, { ...options, importance });
       });
       await download(result!); // Rejects if the work went wrong.
       return seconds;

@@ -92,7 +92,7 @@ class Calibration implements Disposable {
    */
   async roundTiedEmbedding(advance: Advance): Promise<void> {
     using streams = new Streams();
-    using statistics = this.#statistics();
+    using statistics = this.#statistics([EMBEDDING]);
     await streams.run(this.original, this.#batches, () => advance(PLAIN_PASS));
     for (const stream of streams.batches) {
       using inputs = await this.original.normalize(OUTPUT_NORM, stream);
@@ -109,7 +109,7 @@ class Calibration implements Disposable {
   /** Rounds the matrices of a sublayer, and takes both streams past it. */
   async roundSublayer(sublayer: Sublayer): Promise<void> {
     await this.roundAfterNorm(sublayer.norm, sublayer.inputs);
-    using statistics = this.#statistics();
+    using statistics = this.#statistics([sublayer.output]);
     await this.#exact.update(async (originalResidual, index) => {
       const residual = this.#drifted.batches[index];
       using originalInputs = await this.original.hidden(sublayer, originalResidual);
@@ -124,7 +124,7 @@ class Calibration implements Disposable {
 
   /** Rounds matrices whose input is the normalized stream. */
   async roundAfterNorm(norm: string, names: readonly string[]): Promise<void> {
-    using statistics = this.#statistics();
+    using statistics = this.#statistics(names);
     for (const [index, stream] of this.#exact.batches.entries()) {
       using originalInputs = await this.original.normalize(norm, stream);
       using inputs = await this.original.normalize(norm, this.#drifted.batches[index]);
@@ -148,8 +148,10 @@ class Calibration implements Disposable {
     this.#drifted[Symbol.dispose]();
   }
 
-  #statistics(): InputStatistics {
-    return new InputStatistics({ device: this.options.device, signal: this.options.signal });
+  #statistics(names: readonly string[]): InputStatistics {
+    const { device, signal } = this.options;
+    const formats = names.flatMap((name) => this.plan.get(name) ?? []);
+    return new InputStatistics({ device, signal, formats });
   }
 
   async #round(names: readonly string[], by: Pick<InputStatistics, "quantize">): Promise<void> {

@@ -23,6 +23,7 @@ const FAMILY_MARKS: Readonly<Record<FormatFamily, Mark>> = {
   "integer": { color: "#e69f00", symbol: "triangle-up" },
   "ggml-table": { color: "#cc79a7", symbol: "cross" },
   "float": { color: "#56b4e9", symbol: "star" },
+  "lattice": { color: "#7b5ea7", symbol: "hexagon" },
 };
 
 const MARKS = Object.values(FAMILY_MARKS);

@@ -9,6 +9,8 @@
 // - The columns are sorted by energy, H's diagonal, so that the strongest inputs round first.
 // - A column's rounding error then costs its pivot, the square of R's diagonal. So the scales are
 //   chosen beforehand with the pivots as importance.
+// - A lattice rounds eight columns at once, so these are sorted together. They take the points nearest
+//   to their exact solution, each error weighted by its column of R within the octet.
 // - If the inputs have drifted from the original model's X₀, the weights first move towards those
 //   that turn X into the original outputs. The whole step is H⁻¹·Xᵀ((X₀ − X)w + r₀ − r), where r is
 //   the residual stream that the output adds to, if it does.
@@ -17,6 +19,8 @@
 //   attention sinks, would outweigh all the rest.
 
 import { withCode } from "../../base/errors.ts";
+import { Lattice } from "../../formats/lattice/lattice.ts";
+import type { Traits } from "../../formats/traits.ts";
 
 /** What is summed over tokens, in either back end's kind of matrix. */
 export interface Sums<Matrix> {
@@ -28,6 +32,11 @@ export interface Sums<Matrix> {
   readonly inputDrift?: Matrix;
   /** Xᵀ(r₀ − r). */
   readonly residualDrift?: Matrix;
+}
+
+/** Whether the columns must be sorted in whole octets. Any format can be rounded in that order. */
+export function needsOctets({ levels }: Traits): boolean {
+  return levels instanceof Lattice;
 }
 
 /** The share of the step that corrects drift. The whole step fits the sample too well. Tuned. */

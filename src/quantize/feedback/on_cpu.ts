@@ -1,13 +1,15 @@
 // Rounds with error feedback in plain TypeScript and f64. method.ts explains the steps.
 
-import { roundUp, runs } from "../../base/integers.ts";
+import { roundDown, roundUp, runs } from "../../base/integers.ts";
 import { checkpoint, type Task } from "../../base/progress.ts";
+import { emptyOctet, Lattice, OCTET } from "../../formats/lattice/lattice.ts";
+import type { Levels } from "../../formats/levels.ts";
 import { position } from "../../formats/scale_math.ts";
 import type { Stored } from "../../formats/stored.ts";
 import { hostFloat32 } from "../../tensors/values.ts";
 import { quantizeOnCpu } from "../on_cpu.ts";
 import { LEAST_IMPORTANCE, type Recipe } from "../recipe.ts";
-import { NEAREST, type Rounding } from "../rounding.ts";
+import { NEAREST, type Rounding, type Scaled } from "../rounding.ts";
 import {
   badActivations,
   DRIFT_SHARE,
@@ -125,17 +127,24 @@ function substitute(
   }
 }
 
+function greatestInOctet(energies: number[], col: number): number {
+  const first = roundDown(col, OCTET);
+  return Math.max(...energies.slice(first, first + OCTET));
+}
+
 /** Sorts the columns, and damps and factors the Hessian. */
 export async function factorOnCpu(
   sums: Sums<Rows>,
+  inOctets: boolean,
   { signal }: Task,
 ): Promise<FactoredOnCpu> {
   const { hessian, ...rest } = sums;
   const energies = hessian.map((row, col) => row[col]);
   const bad = energies.findIndex((energy) => !(energy <= GREATEST_ENERGY));
   if (bad >= 0) throw badActivations(bad);
-  const order = [...energies.keys()].sort((a, b) => energies[a] - energies[b]);
-  const live = order.map((col) => energies[col]).filter((energy) => energy >= LEAST_ENERGY);
+  const keys = inOctets ? energies.map((_, col) => greatestInOctet(energies, col)) : energies;
+  const order = [...keys.keys()].sort((a, b) => keys[a] - keys[b]);
+  const live = energies.filter((energy) => energy >= LEAST_ENERGY).sort((a, b) => a - b);
   const typical = live[live.length - 1 >> 1] ?? 1;
 
   const factor = zeros(sums.cols, sums.cols);
@@ -180,18 +189,55 @@ function importanceOf({ cols, order, factor }: FactoredOnCpu): Float32Array {
   return importance.map((weight) => Math.max(weight, LEAST_IMPORTANCE));
 }
 
-function withFeedback({ cols, order, factor }: FactoredOnCpu): Rounding {
+function roundValues(
+  { cols, order, factor }: FactoredOnCpu,
+  { values, scalings }: Scaled,
+  levels: Levels,
+  codes: Uint16Array,
+): void {
+  substitute(factor, new Float64Array(cols), "backward", (idealError, rank) => {
+    const col = order[rank];
+    const { scale, offset } = scalings[col];
+    codes[col] = levels.codeOf(position(values[col] - idealError, scale, offset));
+    return values[col] - (scale * levels.levelOf(codes[col]) + offset);
+  });
+}
+
+function roundOctets(
+  { cols, order, factor }: FactoredOnCpu,
+  { values, scalings }: Scaled,
+  lattice: Lattice,
+  codes: Uint16Array,
+): void {
+  const errors = new Float64Array(cols);
+  for (let end = cols; end > 0;) {
+    const length = order[end - 1] % OCTET + 1; // A row may end inside an octet.
+    const first = end - length, col = order[first];
+    const octet = emptyOctet();
+    for (let rank = end - 1; rank >= first; rank--) {
+      const row = factor[rank];
+      errors[rank] = -dot(row, errors, rank + 1, cols) / row[rank];
+      octet.values[rank - first] = values[order[rank]] - errors[rank];
+      octet.weights[rank - first] = dot(row, row, first, rank + 1);
+    }
+    const { scale, shift } = scalings[col];
+    lattice.round(octet, scale, shift);
+    codes.set(octet.codes, col);
+    for (let i = 0; i < length; i++) {
+      errors[first + i] = values[col + i] - scale * lattice.levelOf(octet.codes[i], i);
+    }
+    end = first;
+  }
+}
+
+function withFeedback(factored: FactoredOnCpu): Rounding {
   return {
     wholeRows: true,
     codesFor(scaled) {
-      const { values, scalings, levels } = scaled;
+      const { levels } = scaled;
       const codes = NEAREST.codesFor(scaled); // Only the padding keeps these.
-      substitute(factor, new Float64Array(cols), "backward", (idealError, rank) => {
-        const col = order[rank];
-        const { scale, offset } = scalings[col];
-        codes[col] = levels.codeOf(position(values[col] - idealError, scale, offset));
-        return values[col] - (scale * levels.levelOf(codes[col]) + offset);
-      });
+      if (levels instanceof Lattice) roundOctets(factored, scaled, levels, codes);
+      else roundValues(factored, scaled, levels, codes);
       return codes;
     },
   };

@@ -4,10 +4,13 @@
 // launches the weights lie transposed, a row for each input, in the order of the factor.
 
 import { ceilDiv } from "../../base/integers.ts";
+import { Lattice } from "../../formats/lattice/lattice.ts";
 import { levelsInWgsl } from "../../formats/levels.ts";
+import type { Traits } from "../../formats/traits.ts";
 import type { Job } from "../../gpu/job.ts";
-import { kernel } from "../../gpu/kernel.ts";
+import { type Kernel, kernel } from "../../gpu/kernel.ts";
 import { type Bytes, type Memory, slice, type Span } from "../../gpu/memory.ts";
+import type { Constants } from "../../gpu/wgsl.ts";
 import { eachPanel } from "../../tensors/split.ts";
 import { bindPanel, formatKernel, type Tiled } from "../../tensors/tiled.ts";
 import { denseExtent } from "../../tensors/tiling.ts";
@@ -25,7 +28,7 @@ import {
 } from "./matrices.ts";
 import { DRIFT_SHARE } from "./method.ts";
 import type { FactoredOnGpu } from "./sums_on_gpu.ts";
-import { BACKWARD, FORWARD, substitute } from "./triangular.ts";
+import { BACKWARD, FORWARD, substitute, type Substitution } from "./triangular.ts";
 
 /** One matrix of weights on its way. */
 interface Layer extends FactoredOnGpu {
@@ -86,18 +89,21 @@ async function scalingsOf(layer: Layer, matrix: Tiled): Promise<[DenseMatrix, De
   return [...both];
 }
 
+function roundingFor({ levels }: Traits): Substitution {
+  const { file, constants } = levelsInWgsl(levels);
+  const joined = (solver: string, more: Constants): Kernel =>
+    kernel([solver, `${file}#nearest`], { ...constants, STEP, ...more });
+  return levels instanceof Lattice
+    ? { backward: true, lanes: STEP, kernel: joined("feedback/octets", { LANES: STEP }) }
+    : { backward: true, kernel: joined("feedback/substitute#rounding", { BACKWARD: true }) };
+}
+
 /** Replaces each of the arranged weights by its code under the scales in `matrix`. */
 async function roundInPlace(layer: Layer, weights: DenseMatrix, matrix: Tiled): Promise<void> {
   const { job, rows, cols, factor } = layer;
   const [scales, offsets] = await scalingsOf(layer, matrix);
-  const { file, constants } = levelsInWgsl(matrix.tiling.traits.levels);
   const errors = await substitute(job, factor, await zeroMatrix(job, cols, rows), {
-    backward: true,
-    kernel: kernel(["feedback/substitute#rounding", `${file}#nearest`], {
-      ...constants,
-      STEP,
-      BACKWARD: true,
-    }),
+    ...roundingFor(matrix.tiling.traits),
     buffersAt: (row, col) => ({
       weights: locate(weights, row, col).bytes,
       scales: locate(scales, row, col).bytes,

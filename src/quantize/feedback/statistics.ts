@@ -3,6 +3,7 @@
 
 import type { ProgressOptions } from "../../base/progress.ts";
 import { tensorOf } from "../../formats/stored.ts";
+import { traitsOf } from "../../formats/table.ts";
 import type { Format } from "../../formats/types.ts";
 import type { Memory } from "../../gpu/memory.ts";
 import {
@@ -19,7 +20,7 @@ import { type Operation, type ResultKind, run } from "../../tensors/run.ts";
 import { float32Of, hostFloat32 } from "../../tensors/values.ts";
 import { recipeOf } from "../recipe.ts";
 import { type DenseMatrix, memoriesOfMatrices } from "./matrices.ts";
-import type { Sums } from "./method.ts";
+import { needsOctets, type Sums } from "./method.ts";
 import { type FactoredOnCpu, factorOnCpu, feedbackOnCpu, type Rows, sumOnCpu } from "./on_cpu.ts";
 import { feedbackOnGpu } from "./on_gpu.ts";
 import { type FactoredOnGpu, factorOnGpu, sumOnGpu } from "./sums_on_gpu.ts";
@@ -53,6 +54,12 @@ function widthsOf({ cols, originalInputs, residuals }: Tokens): string {
     (residuals ? `, residuals of ${residuals.rows}` : "");
 }
 
+/** Options of {@link InputStatistics}. */
+export interface StatisticsOptions extends DeviceOptions, Pick<ProgressOptions, "signal"> {
+  /** The formats that will be asked for. Lattices must be among them, since they order the columns. */
+  formats?: readonly Format[];
+}
+
 /**
  * Rounds with error feedback and corrects drift: add all the batches, and then quantize each matrix
  * that reads them. Await each call before the next. On a GPU none of them waits for the device.
@@ -64,8 +71,10 @@ export class InputStatistics implements Disposable {
   /** Each step updates the memory of the one before in place, and so takes it over. */
   #state?: Resident<StateOnCpu>;
   #factored = false;
+  readonly #inOctets: boolean;
 
-  constructor({ device, signal }: DeviceOptions & Pick<ProgressOptions, "signal"> = {}) {
+  constructor({ device, signal, formats = [] }: StatisticsOptions = {}) {
+    this.#inOctets = formats.some((format) => needsOctets(traitsOf(ACTION, format)));
     this.#options = { device, signal, resident: true };
   }
 
@@ -97,6 +106,9 @@ export class InputStatistics implements Disposable {
     const { shape } = operand;
     const recipe = await recipeOf(operand, format, { effort: "best" });
     requireFit(recipe.layout, this.#first!);
+    if (needsOctets(recipe.layout.traits) && !this.#inOctets) {
+      throw new Error(`Cannot ${ACTION}: the statistics were not told of a lattice format`);
+    }
     if (!this.#factored) await this.#factor(this.#state);
     const held = heldBy(ACTION, this.#state);
     return await run<Downloaded, GpuTensor>({
@@ -121,13 +133,13 @@ export class InputStatistics implements Disposable {
   }
 
   async #factor(sums: Resident<StateOnCpu>): Promise<void> {
-    const held = heldBy(ACTION, sums);
+    const held = heldBy(ACTION, sums), inOctets = this.#inOctets;
     await this.#advance({
       operands: [held],
-      definition: (task) => factorOnCpu(held.value as Sums<Rows>, task),
+      definition: (task) => factorOnCpu(held.value as Sums<Rows>, inOctets, task),
       async kernels(job) {
         const { state, memories } = held.value as StateOnGpu<Sums<DenseMatrix>>;
-        const factored = await factorOnGpu(job, state);
+        const factored = await factorOnGpu(job, state, inOctets);
         const { order, ranks, importance } = factored;
         return new StateOnGpu(factored, [...memories, order, ranks, importance]);
       },

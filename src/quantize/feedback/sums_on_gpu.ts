@@ -141,7 +141,11 @@ async function reorder(job: Job, matrix: DenseMatrix, how: Copying): Promise<voi
 }
 
 /** Sorts the columns, and damps and factors the Hessian, all in the memory of the sums. */
-export async function factorOnGpu(job: Job, sums: Sums<DenseMatrix>): Promise<FactoredOnGpu> {
+export async function factorOnGpu(
+  job: Job,
+  sums: Sums<DenseMatrix>,
+  inOctets: boolean,
+): Promise<FactoredOnGpu> {
   const { cols, tokens, hessian, inputDrift, residualDrift } = sums;
   const padded = hessian.rows;
   const eachColumn = (section: string, count: number, buffers: Launch["buffers"]): Promise<void> =>
@@ -158,6 +162,7 @@ export async function factorOnGpu(job: Job, sums: Sums<DenseMatrix>): Promise<Fa
   const typical = await job.allocate(4);
   const faults = await job.flag(([word]) => word === 0 ? undefined : badActivations(~word));
   await eachColumn("sort", padded, { energies, order, ranks, typical, faults });
+  if (inOctets) await eachColumn("octets", padded, { energies, order, ranks });
   await eachColumn("damp", padded, { energies, ranks, typical, ridges });
 
   const sorted = { rowMap: order, colMap: order };

@@ -17,10 +17,12 @@ import {
   zeroMatrix,
 } from "./matrices.ts";
 
-/** A direction of substitution, with a section of shaders/feedback/substitute.wgsl. */
+/** A direction of substitution, with its kernel. */
 export interface Substitution {
   readonly backward: boolean;
   readonly kernel: Kernel;
+  /** The right-hand sides that one workgroup owns, if not as many as in substitute.wgsl. */
+  readonly lanes?: number;
   /** The kernel's further buffers, for the panel that holds a value. */
   buffersAt?(row: number, col: number): Record<string, Bytes | undefined>;
 }
@@ -67,7 +69,7 @@ async function solveStep(
         ...substitution.buffersAt?.(row, cols[0]),
       },
       params: { triangleStart: block.start, triangleStride: block.stride, start, stride },
-      workgroups: lengthOfRange(cols) / LANES,
+      workgroups: lengthOfRange(cols) / (substitution.lanes ?? LANES),
     });
   }
   await checkpoint({ signal: job.signal }, row, triangle.rows);
