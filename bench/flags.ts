@@ -46,7 +46,7 @@ For weights:
 For fields:
   --field PATH        a .npy file or a folder of them, and may repeat (the example field)
   --fill VALUE        the value that marks missing data
-  --rel A,B           the bounds (compress, cpu: 1e-3; ratios: 1e-1,1e-2,1e-3,1e-4)
+  --rel A,B           the bounds (1e-3; for ratios, 1e-1,1e-2,1e-3,1e-4)
   --repeat N          copies of the largest field to time (1 GB; on a software adapter, one),
                       or of each field for cpu (one)
   --python PATH       a Python with hdf5plugin, for SZ3, SPERR and zfp (python3)`;

@@ -9,6 +9,7 @@ import type { Flags } from "./flags.ts";
 import { hostTimeTables } from "./host.ts";
 import { activationRows, batchRows, productRows } from "./products.ts";
 import { hostRows, residentRows } from "./quantizing.ts";
+import { gradientTables } from "./gradients.ts";
 import { ratioTables } from "./ratios.ts";
 import type { Row, Table } from "./table.ts";
 import { tokenTables } from "./token.ts";
@@ -105,4 +106,5 @@ export const PARTS: Readonly<Record<string, Part>> = {
 export const CPU_PARTS: Readonly<Record<string, (flags: Flags) => Table[]>> = {
   cpu: cpuTables,
   ratios: ratioTables,
+  gradients: gradientTables,
 };

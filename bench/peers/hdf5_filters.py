@@ -1,8 +1,9 @@
 """Compresses .npy files with SZ3, SPERR and zfp, through hdf5plugin.
 
-Takes a JSON list of {path, peers, abs, fillValue, repeat, passes} and prints one line of JSON for
-each: by peer, the bytes that it stored, its worst error over the valid values, and the least
-processor time that it took each way. Each field is repeated along its first axis, and is one chunk.
+Takes a JSON list of {path, peers, abs, fillValue, repeat, passes, saveAs} and prints one line of
+JSON for each: by peer, the bytes that it stored, its worst error over the valid values, and the
+least processor time that it took each way. Each field is repeated along its first axis, and is one
+chunk.
 """
 
 import io
@@ -25,7 +26,7 @@ PEERS = {
 
 
 def measure(
-    field: np.ndarray, valid: np.ndarray, compression: Mapping[str, Any]
+    field: np.ndarray, valid: np.ndarray, compression: Mapping[str, Any], save_as: str | None
 ) -> dict[str, float]:
     file = io.BytesIO()
     with h5py.File(file, "w") as store:
@@ -37,6 +38,8 @@ def measure(
         back = store["field"][...]
         decompress = time.process_time() - start
         size = store["field"].id.get_storage_size()
+    if save_as:
+        np.save(save_as, back)
     errors = np.abs(back.astype(np.float64) - field)[valid]
     worst = min(np.nan_to_num(errors, nan=np.inf).max(initial=0), sys.float_info.max)
     return {"bytes": size, "worst": worst, "compress": compress, "decompress": decompress}
@@ -61,6 +64,7 @@ for case in json.loads(sys.argv[1]):
             if field.ndim == 1 or not valid.all():
                 continue
             shape = (-1, *shape[1:][-2:])
-        arguments = field.reshape(shape), valid.reshape(shape), PEERS[name](case["abs"])
+        compression = PEERS[name](case["abs"])
+        arguments = field.reshape(shape), valid.reshape(shape), compression, case.get("saveAs")
         results[name] = least([measure(*arguments) for _ in range(case.get("passes", 1))])
     print(json.dumps(results))

@@ -16,6 +16,8 @@ export interface Case {
   repeat?: number;
   /** How many times to run each peer. Default 1. */
   passes?: number;
+  /** A .npy file for the values that the last peer decodes. */
+  saveAs?: string;
 }
 
 /** By peer, the bytes that it stored, its worst error, and its least processor seconds each way. */
