@@ -7,8 +7,11 @@ import { assertRewritable, decodeChunk, encodeChunk } from "../src/io/zarr/codec
 import {
   type ChunkSpec,
   type CodecConfiguration,
+  type Settings,
   settingsOf,
 } from "../src/io/zarr/codec/settings.ts";
+import { countOf } from "../src/tensors/shape.ts";
+import type { FloatArray } from "../src/tensors/types.ts";
 
 type Bytes = Uint8Array<ArrayBuffer>;
 
@@ -21,12 +24,23 @@ interface Request extends ChunkSpec {
 /** The parent runs as many of these as it has cores, so none of them takes a GPU. */
 const PLACEMENT = { device: "cpu" } as const;
 
+let memory = new ArrayBuffer(0);
+
 async function answer({ action, configuration, ...spec }: Request, bytes: Bytes): Promise<Bytes> {
   const settings = settingsOf(configuration, spec);
   if (action === "check") return new Uint8Array();
-  if (action === "decode") return await decodeChunk(bytes, settings, PLACEMENT);
+  if (action === "decode") {
+    return await decodeChunk(bytes, settings, { ...PLACEMENT, scratch: scratchFor(settings) });
+  }
   if (action === "rewrite") assertRewritable(settings);
   return await encodeChunk(bytes, settings, PLACEMENT);
+}
+
+/** Memory that every chunk is decoded in, since new pages cost about as much as sending them. */
+function scratchFor({ floats, shape }: Settings): FloatArray {
+  const size = countOf(shape) * floats.bytes;
+  if (memory.byteLength < size) memory = new ArrayBuffer(size);
+  return new floats.array(memory, 0, countOf(shape));
 }
 
 /** The next bytes of the input. Once the parent is gone there are none, and the program ends. */

@@ -5,6 +5,7 @@ import os
 import signal
 import struct
 import subprocess
+import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
@@ -28,6 +29,15 @@ class ChildDiedError(RuntimeError):
     """The process that codes chunks ended before it answered. The next call starts another."""
 
 
+def widen(pipe: FileIO) -> None:
+    """A wider pipe takes fewer turns between the processes. Linux has them, within a quota."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
+
+
 class Child:
     """It answers one request at a time, and ends when its input does, so with its parent."""
 
@@ -45,6 +55,7 @@ class Child:
         )
         self._input = cast(FileIO, self._process.stdin)
         self._output = cast(FileIO, self._process.stdout)
+        widen(self._output)
 
     def ask(self, request: Mapping[str, Any], payload: Bytes) -> tuple[dict[str, str], Bytes]:
         """Sends a message, and waits for the reply."""

@@ -7,6 +7,7 @@
 import { bytesOf } from "../../../base/arrays.ts";
 import { compress, type CompressOptions } from "../../../bounded/compress.ts";
 import { decompress } from "../../../bounded/decompress.ts";
+import { inspect } from "../../../bounded/inspect.ts";
 import { movesOnSecondTrip } from "../../../bounded/modes.ts";
 import type { DeviceOptions } from "../../../tensors/placement.ts";
 import { countOf, show } from "../../../tensors/shape.ts";
@@ -18,6 +19,11 @@ import { pad, trim } from "./padding.ts";
 import type { Settings } from "./settings.ts";
 
 type Bytes = Uint8Array<ArrayBuffer>;
+
+interface DecodeOptions extends DeviceOptions {
+  /** Floats as many as a chunk's, to use in place of new memory. The result may be a view of them. */
+  scratch?: FloatArray;
+}
 
 /** Whole numbers come back exactly under this bound, and code better than their bit patterns do. */
 const WHOLE_NUMBERS = { abs: 0.5 };
@@ -70,11 +76,11 @@ export async function encodeChunk(
 export async function decodeChunk(
   stored: Uint8Array,
   settings: Settings,
-  { device }: DeviceOptions = {},
+  options: DecodeOptions = {},
 ): Promise<Bytes> {
   const frame = readFrame(stored, settings.shape);
-  const { data, shape } = await decodeField(frame.streams[0], frame, settings, { device });
-  await applyPatches(data, frame, { device });
+  const { data, shape } = await decodeField(frame.streams[0], frame, settings, options);
+  await applyPatches(data, frame, options);
   return pad(settings, { shape, values: storedBytes(data, settings), padding: frame.padding });
 }
 
@@ -103,14 +109,15 @@ async function decodeField(
   stream: Uint8Array,
   masking: Masking,
   { type, floats, mode, shape: whole }: Settings,
-  { device }: DeviceOptions,
+  { device, scratch }: DecodeOptions,
 ): Promise<Tensor> {
   if (stream.length === 0) return { data: new floats.array(0), shape: whole.map(() => 0) };
-  const { data, shape } = await decompress(stream, { device });
+  const { shape, type: found } = inspect(stream);
   const fits = shape.length === whole.length && shape.every((length, i) => length <= whole[i]);
-  if (!fits || !(data instanceof floats.array)) {
+  if (!fits || found !== floats.name) {
     throw damagedChunk(`its values are not those of a chunk of ${type} of shape ${show(whole)}`);
   }
+  const { data } = await decompress(stream, { device, into: scratch?.subarray(0, countOf(shape)) });
   // On the grid, whole numbers have come back whole.
   if (type !== floats.name && movesOnSecondTrip(mode)) {
     for (let i = 0; i < data.length; i++) data[i] = Math.round(data[i]);
