@@ -16,7 +16,7 @@ import type { FloatArray } from "../src/tensors/types.ts";
 type Bytes = Uint8Array<ArrayBuffer>;
 
 interface Request extends ChunkSpec {
-  /** To `"rewrite"` is to encode a chunk that holds decoded values. */
+  /** To `"rewrite"` is to encode a chunk that may hold decoded values. */
   action: "check" | "decode" | "encode" | "rewrite";
   configuration: CodecConfiguration;
 }

@@ -39,16 +39,30 @@ def test_values_keep_their_type_and_the_bound(field, dtype):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_every_kind_of_selection_reads_the_same_values(field, layout):
+def test_every_kind_of_selection_writes_and_reads_the_right_values(field, layout):
     array = stored(field, FewbitsCodec(abs=0), **LAYOUTS[layout])
+    array[3, 5:37:2] = field[3, 5:37:2] = field[4, :16]
+    array[11, 39, 49] = field[11, 39, 49] = 5
+    array[0:2] = field[0:2] = field[9:10]
+    array[6:8] = field[6:8] = 2
+    array.vindex[field < -8] = field[field < -8] = -field[field < -8]
+    if layout != "sharded":  # Zarr 3.1 cannot write this to shards, whatever the codec.
+        array.oindex[[1, 4], 2, :] = field[[1, 4], 2, :] = field[0, :2]
+    assert np.array_equal(array[...], field)
     assert np.array_equal(array[3, 5:37:2], field[3, 5:37:2])
     assert array[11, 39, 49] == field[11, 39, 49]
     assert np.array_equal(array.oindex[[1, 7], 2, :], field[[1, 7], 2, :])
     assert np.array_equal(array.vindex[field > 8], field[field > 8])
 
 
+def test_a_chunk_of_nothing_but_the_fill_is_not_stored(field):
+    array = stored(field, FewbitsCodec(abs=0.1), compressors=None, fill_value=np.nan)
+    array[:5] = np.nan
+    assert array.nchunks_initialized == 8
+
+
 def test_a_scalar_is_stored():
-    assert stored(np.array(2.5), FewbitsCodec(abs=1), chunks=())[...] == 2.5
+    assert stored(np.array(2.5), FewbitsCodec(abs=1), chunks=(), compressors=None)[...] == 2.5
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -60,14 +74,20 @@ def test_partial_writes_keep_old_values_within_the_bound(field, mode, layout):
     assert worst(array[...], field) <= 0.03
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("mode", ["smooth", "best"])
-def test_a_mode_that_would_move_old_values_writes_only_whole_chunks(field, mode, layout):
-    array = stored(field, FewbitsCodec(abs=0.03, mode=mode), **LAYOUTS[layout])
+def test_a_mode_that_would_move_old_values_writes_only_whole_chunks(field, mode):
+    array = stored(field, FewbitsCodec(abs=0.03, mode=mode), compressors=None)
     with pytest.raises(ValueError, match=f'in the mode "{mode}".* with the mode "small"'):
         array[0] = 1
-    array[:5, :32, :32] = field[:5, :32, :32] = -field[:5, :32, :32]
+    array[5:] = field[5:] = -field[5:]
     assert worst(array[...], field) <= 0.03
+
+
+@pytest.mark.parametrize("layout", ["compressed again", "sharded", "transposed"])
+def test_such_a_mode_refuses_where_it_cannot_tell_old_values_from_new(field, layout):
+    with pytest.raises(ValueError, match='with the mode "small"'):
+        stored(field, FewbitsCodec(abs=0.03, mode="smooth"), **LAYOUTS[layout])
+    assert np.array_equal(stored(field, FewbitsCodec(abs=0, mode="smooth"))[...], field)
 
 
 @pytest.mark.parametrize("fill", [np.nan, -999.9, 1e20])

@@ -115,6 +115,12 @@ Deno.test("a fill that the configuration does not declare stays exact", async ()
   }
 });
 
+Deno.test("in a mode that refuses old values, none comes back as an unwritten 0", async () => {
+  const data = Int16Array.from(waves(30, 30), (x) => 3 * x);
+  const { back } = await trip(data, { abs: 4, mode: "smooth" }, { shape: [30, 30], fillValue: 0 });
+  assertKept(data, back, { abs: 4, fills: [0] });
+});
+
 Deno.test("a masked, padded chunk takes little more than its header beyond its own stream", async () => {
   const [rows, columns, fill] = [120, 150, -9999];
   const data = waves(rows, columns).map((x) => x > 8 ? fill : x);

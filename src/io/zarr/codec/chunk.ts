@@ -32,8 +32,9 @@ const WHOLE_NUMBERS = { abs: 0.5 };
 export function assertRewritable({ mode, isLossless }: Settings): void {
   if (isLossless || !movesOnSecondTrip(mode)) return;
   throw new TypeError(
-    `Cannot write part of a stored chunk in the mode "${mode}": its old values could leave the ` +
-      'bound. Write whole chunks, or make the array with the mode "small"',
+    `Cannot write a chunk that may hold old values in the mode "${mode}": they could leave the ` +
+      'bound. Make the array with the mode "small", or write whole chunks of an array that has ' +
+      "no shards and no other codec (in Python, compressors=None)",
   );
 }
 

@@ -1,6 +1,7 @@
 // The codec's configuration in an array's metadata, and what it means for that array's chunks.
 
 import { type CompressMode, MODE_NAMES } from "../../../bounded/header.ts";
+import { movesOnSecondTrip } from "../../../bounded/modes.ts";
 import { F16, F32, F64, type FloatType } from "../../../tensors/float_types.ts";
 import type { Loss } from "../../dataset/types.ts";
 import { castTo, type ElementType } from "../../elements.ts";
@@ -117,8 +118,11 @@ export function settingsOf(configuration: CodecConfiguration, spec: ChunkSpec): 
   const isInteger = type !== floats.name;
   if (isInteger && pointwiseRel) throw refusal(`${spec.dataType} takes abs, not pointwise_rel`);
   const most = isInteger ? Math.floor(abs ?? 0) : abs ?? 0;
-  // Zarr's default of 0 says nothing about missing data.
-  const unwritten = typeof spec.fillValue === "number" && spec.fillValue ? [spec.fillValue] : [];
+  // Zarr's default of 0 marks no missing data. But a mode that refuses old values must not make
+  // any look unwritten.
+  const { fillValue } = spec;
+  const isKept = typeof fillValue === "number" && (fillValue !== 0 || movesOnSecondTrip(mode));
+  const unwritten = isKept ? [fillValue] : [];
   return {
     type,
     floats,

@@ -59,7 +59,8 @@ function fromConfig(configuration: CodecConfiguration | undefined, spec: Zarrita
   return {
     kind: "array_to_bytes",
     async encode({ data }: Chunk): Promise<Uint8Array> {
-      if (decoded.has(data)) assertRewritable(settings);
+      // A codec before this one may have copied the array.
+      if (decoded.has(data) || codecs[0].name !== CODEC_NAME) assertRewritable(settings);
       const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
       return await encodeChunk(bytes, settings);
     },
