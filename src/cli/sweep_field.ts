@@ -1,10 +1,12 @@
 // fewbits sweep, on a field: a ladder of error bounds in place of formats.
 
 import { printable, textTable } from "../base/text.ts";
+import { messageOf } from "../io/errors.ts";
 import type { TensorFile } from "../io/types.ts";
 import { type BoundRow, sweepBounds } from "../metrics/sweep/bounds.ts";
 import type { Arguments, Command } from "./arguments.ts";
 import { toCsv, toJson } from "./records.ts";
+import { inFlags } from "./remedies.ts";
 import { deviceOf } from "./shared_flags.ts";
 import { decibelText, shapeText, showProgress } from "./terminal.ts";
 
@@ -36,7 +38,9 @@ export async function sweepField(
   const mode = args.choice("mode", ["small", "smooth", "best", "fast"]) ?? "small";
   const fillValue = args.number("fill-value");
   const name = args.text("variable");
-  const field = await file.read(name);
+  const field = await file.read(name).catch((error) => {
+    throw new Error(inFlags(messageOf(error), { flags: FIELD_FLAGS }), { cause: error });
+  });
   const rows = await sweepBounds(field, {
     bounds: bounds.length > 0 ? bounds : undefined,
     mode,

@@ -61,6 +61,8 @@ Deno.test("a choice among a file's tensors names the flag that makes it", async 
   assert.match(compressed.err, /several tensors\. With --variable, name one of "/);
   const swept = await fewbits("sweep", fixture("types.npz"), "--tensor", "none", ...CPU);
   assert.match(swept.err, /no tensor "none"\. With --tensor, name one of "/);
+  const field = await fewbits("sweep", fixture("types.npz"), "--field", ...CPU);
+  assert.match(field.err, /several tensors\. With --variable, name one of "/);
 });
 
 Deno.test("devices lists every adapter, and the CPU", async () => {
