@@ -116,9 +116,14 @@ export class Memory implements Span {
     return this.loan.buffers?.length === 1 ? this.loan.buffers[0] : undefined;
   }
 
+  /** Whether its buffers have been given back. */
+  get gone(): boolean {
+    return !this.loan.buffers;
+  }
+
   /** Whether its owner has freed it. Others may still hold it. */
   get freed(): boolean {
-    return this.#freed || !this.loan.buffers;
+    return this.#freed || this.gone;
   }
 
   /** The reserve for work that reads this memory again and again. It lasts as long as the memory. */
@@ -145,7 +150,7 @@ export class Memory implements Span {
 
   /** Notes that no job will free this memory. The garbage collector will, if nobody else does. */
   outliveJob(): void {
-    if (this.#registered || !this.loan.buffers) return;
+    if (this.#registered || this.gone) return;
     this.#registered = true;
     lasting.add(this.loan);
     abandoned.register(this, this.loan, this);

@@ -61,6 +61,7 @@ export class Tape implements Disposable {
 
   /** Whether memory that the commands name may be in other hands by now. */
   get spoilt(): boolean {
+    for (const memory of this.#held) if (memory.gone) return true; // As after `disposeAll`.
     return this.#finished?.needs.some((memory) => memory.freed) ?? false;
   }
 

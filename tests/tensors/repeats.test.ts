@@ -113,3 +113,24 @@ testOnGpu("a product is repeated rightly once its parameters are overwritten", a
   }
   assertSameTensor(await multiply(), expected);
 });
+
+testOnGpu(
+  "disposeAll at any moment of a product never has a submission refused",
+  async (device) => {
+    const q = await quantize(matrix(64, 64), "q4_0", { device: "cpu" });
+    await gemv(q, gaussian(64), { device }); // Compiles.
+    for (let delay = 0; delay < 40; delay++) {
+      const [weights, x] = [await upload(q, { device }), await upload(gaussian(64), { device })];
+      const victim = gemv(weights, x).then(() => "done", ({ message }) => message);
+      for (let tick = 0; tick < delay; tick++) await undefined;
+      disposeAll();
+      assert.match(await victim, /^done$|was disposed before the call had resolved/);
+      const verdicts = new Set();
+      Gpu.of(device).queue.encoder(verdicts);
+      Gpu.of(device).queue.flush();
+      const [verdict] = verdicts;
+      await verdict.submitted;
+      assert.ifError(verdict.error);
+    }
+  },
+);
