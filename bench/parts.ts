@@ -7,7 +7,7 @@ import { compressTables } from "./compressing.ts";
 import { cpuTables } from "./cpu.ts";
 import type { Flags } from "./flags.ts";
 import { hostTimeTables } from "./host.ts";
-import { activationRows, batchRows, productRows } from "./products.ts";
+import { activationRows, batchRows, gemmRows, productRows } from "./products.ts";
 import { hostRows, residentRows } from "./quantizing.ts";
 import { gradientTables } from "./gradients.ts";
 import { ratioTables } from "./ratios.ts";
@@ -70,8 +70,7 @@ export const PARTS: Readonly<Record<string, Part>> = {
     title: "gemm with as many rows of activations as of weights",
     shape: SQUARE,
     formats: ["q4_k", "int4"],
-    measure: (bench, formats, shape) =>
-      productRows(bench, formats, { ...shape, samples: shape.rows }),
+    measure: gemmRows,
   }),
   quantize: byFormat({
     title: "quantize, resident",

@@ -15,7 +15,7 @@ import type { Row } from "./table.ts";
 
 type Peer = typeof timeGgmlVulkan;
 
-const ERROR_BUDGET = 1e-4;
+const ERROR_BUDGET = { exact: 1e-4, int8: 1e-2 };
 const BATCHES = [2, 4, 8, 16, 32, 64, 512];
 
 /** ggml's Vulkan back end, unless it is unwanted or cannot be had. */
@@ -53,11 +53,12 @@ export async function* productRows(
   shape: Omit<Product, "format">,
 ): AsyncGenerator<Row> {
   const { rows, cols, samples = 1 } = shape;
+  const budget = ERROR_BUDGET[shape.allowInt8 ? "int8" : "exact"];
   const peer = await loadPeer(bench);
   for (const format of formats) {
     const product = { ...shape, format: describeFormat(format).format };
     const ours = await measureProduct(product, bench.schedule);
-    if (!(ours.error < ERROR_BUDGET)) throw new Error(`${format} is off by ${ours.error}`);
+    if (!(ours.error < budget)) throw new Error(`${format} is off by ${ours.error}`);
     const theirs = peer ? timePeer(peer, bench, product, ours) : {};
     yield {
       format,
@@ -71,6 +72,20 @@ export async function* productRows(
       "speed-up": theirs.speedUp,
       "ggml error": theirs.error,
     };
+  }
+}
+
+/** A row for each format with exact activations, and one with those of 8 bits. */
+export async function* gemmRows(
+  bench: Bench,
+  formats: readonly string[],
+  shape: Matrix,
+): AsyncGenerator<Row> {
+  for (const allowInt8 of [false, true]) {
+    const product = { ...shape, samples: shape.rows, allowInt8 };
+    for await (const { format, ...row } of productRows(bench, formats, product)) {
+      yield { format, allowInt8: allowInt8 ? "yes" : "no", ...row };
+    }
   }
 }
 

@@ -7,8 +7,6 @@ import type { Pipeline } from "./kernel.ts";
 import type { Window } from "./pool.ts";
 import { conclude, type Verdict } from "./verdict.ts";
 
-export type { Params } from "./commands.ts";
-
 /** Tuned: a submission costs as much as a dozen dispatches, but the GPU idles until it comes. */
 export const BATCH_DISPATCHES = 128;
 const TIMED_DISPATCHES = 8192;

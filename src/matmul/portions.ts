@@ -3,7 +3,7 @@
 import { ceilDiv, runs } from "../base/integers.ts";
 import type { Job } from "../gpu/job.ts";
 import type { Kernel } from "../gpu/kernel.ts";
-import type { Params } from "../gpu/queue.ts";
+import type { Params } from "../gpu/commands.ts";
 import { dispatchBytes } from "../tensors/split.ts";
 import { bindPanel, type Tiled } from "../tensors/tiled.ts";
 import { type Extent, type Panel, panels } from "../tensors/tiling.ts";

@@ -3,7 +3,7 @@
 import type { Job, Launch } from "../../gpu/job.ts";
 import type { Kernel } from "../../gpu/kernel.ts";
 import { type Bytes, type Memory, sizeOf, type Span } from "../../gpu/memory.ts";
-import type { Params } from "../../gpu/queue.ts";
+import type { Params } from "../../gpu/commands.ts";
 import { F32, type FloatType } from "../../tensors/float_types.ts";
 import { bitLength, type Grid, WIDTH_BITS } from "../grid.ts";
 import { flatWorkgroups, halves, kernelFor } from "./kernels.ts";

@@ -4,7 +4,7 @@ import { ceilDiv } from "../../base/integers.ts";
 import type { Job } from "../../gpu/job.ts";
 import { type Kernel, kernel } from "../../gpu/kernel.ts";
 import type { Bytes } from "../../gpu/memory.ts";
-import type { Params } from "../../gpu/queue.ts";
+import type { Params } from "../../gpu/commands.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
 import type { FloatType } from "../../tensors/float_types.ts";
 import { countOf } from "../../tensors/shape.ts";

@@ -5,7 +5,7 @@ import { ceilDiv, runs } from "../../base/integers.ts";
 import type { Job, Launch } from "../../gpu/job.ts";
 import { kernel } from "../../gpu/kernel.ts";
 import type { Bytes, Memory, Span } from "../../gpu/memory.ts";
-import type { Params } from "../../gpu/queue.ts";
+import type { Params } from "../../gpu/commands.ts";
 import type { Constants } from "../../gpu/wgsl.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { Batch } from "../batches.ts";

@@ -30,6 +30,8 @@ export interface Product extends Weights {
   samples?: number;
   /** Whether each result is the next call's activations. Needs square weights. */
   chain?: boolean;
+  /** As for `gemm`. */
+  allowInt8?: boolean;
   /** `[samples, cols]` values. Default: Gaussian ones. */
   activations?: Float32Array;
 }
@@ -116,7 +118,7 @@ export function measureReadCeiling(schedule: Schedule = {}): Promise<number> {
 
 /** Times `gemv` or `gemm` on resident tensors, and checks the result. */
 export function measureProduct(product: Product, schedule: Schedule = {}): Promise<ProductSpeed> {
-  const { format, rows, cols, samples = 1, chain = false } = product;
+  const { format, rows, cols, samples = 1, chain = false, allowInt8 } = product;
   return Stopwatch.run(schedule, async (watch) => {
     using held = new DisposableStack();
     const { gpu } = watch.job;
@@ -137,7 +139,7 @@ export function measureProduct(product: Product, schedule: Schedule = {}): Promi
       const next = chain && index % copies > 0 ? result! : x;
       for (const old of [input, result]) if (old !== x && old !== next) old?.dispose();
       input = next;
-      result = await (samples === 1 ? gemv : gemm)(matrices[index % copies], input);
+      result = await (samples === 1 ? gemv : gemm)(matrices[index % copies], input, { allowInt8 });
     };
 
     const seconds = await watch.gpuTime(repeat, chain ? copies : 1);

@@ -5,7 +5,7 @@ import { runs } from "../../base/integers.ts";
 import type { Job } from "../../gpu/job.ts";
 import type { Kernel } from "../../gpu/kernel.ts";
 import { type Bytes, sizeOf, type Span } from "../../gpu/memory.ts";
-import type { Params } from "../../gpu/queue.ts";
+import type { Params } from "../../gpu/commands.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
 import { operandOf } from "../../tensors/operand.ts";
 import { runFloats } from "../../tensors/output.ts";
