@@ -43,6 +43,19 @@ async function useFormats(device: GPUDevice): Promise<void> {
   }
 }
 
+/** `scaled` is only decoded. */
+async function useScaled(device: GPUDevice): Promise<void> {
+  const [scales, groups] = [new Float32Array(32 * 4), new Array<number>(512).fill(0)];
+  const planes = { shape: [32, 512], data: new Uint8Array(32 * 256), scales, shifts: scales };
+  for (const changes of [{}, { codes: "e2m1" }, { shift: "zero", groups }] as const) {
+    const format = { name: "scaled", codes: "int4", shift: "offset" as const, ...changes };
+    await dequantize({ format, ...planes }, { device });
+    for (const samples of [1, 40]) {
+      await gemm({ format, ...planes }, matrix(samples, 512), { device });
+    }
+  }
+}
+
 async function useTensors(device: GPUDevice): Promise<void> {
   using values = await upload(matrix(32, 33), { device });
   for (const output of ["f16", "bf16"] as const) {
@@ -76,7 +89,7 @@ export async function collectKernels(): Promise<Sources> {
     sources[label!] = code;
     return idle;
   };
-  for (const use of [useFormats, useTensors, useModels]) await use(device);
+  for (const use of [useFormats, useScaled, useTensors, useModels]) await use(device);
   return sources;
 }
 

@@ -157,7 +157,7 @@ def compressed_tensors_cases() -> Iterator[Case]:
         ("fp8_by_tensor", preset("FP8"), torch.bfloat16, (20, 50)),
         ("fp8_by_row", preset("FP8_DYNAMIC"), torch.bfloat16, (20, 50)),
         ("fp8_ragged", preset("FP8_BLOCK", block_structure=[16, 32]), torch.float32, (37, 70)),
-        ("nvfp4", preset("NVFP4A16"), torch.bfloat16, (20, COLS)),
+        ("nvfp4", preset("NVFP4A16"), torch.bfloat16, (20, 128)),
         ("mxfp4", preset("MXFP4A16"), torch.bfloat16, (20, COLS)),
         ("mxfp8", preset("MXFP8A16"), torch.bfloat16, (20, COLS)),
     ]:
@@ -218,7 +218,7 @@ def mlx_cases() -> Iterator[Case]:
         ("8", "affine", 8, 32, mx.bfloat16, (8, COLS)),
         ("mxfp4", "mxfp4", 4, 32, mx.bfloat16, (8, COLS)),
         ("mxfp8", "mxfp8", 8, 32, mx.bfloat16, (8, COLS)),
-        ("nvfp4", "nvfp4", 4, 16, mx.bfloat16, (8, COLS)),
+        ("nvfp4", "nvfp4", 4, 16, mx.bfloat16, (8, 128)),
     ]:
         config = {"group_size": size, "bits": bits, "mode": mode}
         packed = mx.quantize(mx.array(weights(*shape).numpy()).astype(dtype), **config)
@@ -235,7 +235,7 @@ def model_opt_cases() -> Iterator[Case]:
     def config(**settings: Any) -> dict[str, Any]:
         return convert_hf_quant_config_format({"quantization": settings})
 
-    packed, scales, whole = NVFP4QTensor.quantize(weights(), 16)
+    packed, scales, whole = NVFP4QTensor.quantize(weights(20, 128), 16)
     values = packed.dequantize(scale=scales, double_scale=whole, block_sizes={-1: 16})
     arrays = {"weight": packed._quantized_data, "weight_scale": scales, "weight_scale_2": whole}
     arrays["input_scale"] = torch.tensor(0.25)

@@ -63,12 +63,14 @@ const [float, imatrixPath, ours, theirs] = ["float", "imatrix", "ours", "theirs"
   .map((name) => join(folder, `${name}.gguf`));
 addEventListener("unload", () => Deno.removeSync(folder, { recursive: true }));
 
+const theirMixes = mixNames.filter((name) => !mixNamed(name).keeps);
+
 for (const [title, { imatrix = false, ...madeUp }] of Object.entries(MADE_UP)) {
   Deno.test(`every mix has llama-quantize's types and file type for ${title}`, async (test) => {
     await writeImatrix(imatrixPath, meanSquaresOf(await writeMadeUpGguf(float, madeUp)));
     const model = await openStoredModel(float);
     // llama-quantize makes q2_k_s only with an imatrix.
-    for (const name of mixNames.filter((name) => imatrix || name !== "q2_k_s")) {
+    for (const name of theirMixes.filter((name) => imatrix || name !== "q2_k_s")) {
       await test.step(name, async () => {
         const weighting = imatrix ? ["--imatrix", imatrixPath] : [];
         await run("llama-quantize", ...weighting, float, theirs, name, "1");

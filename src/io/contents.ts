@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import type { OptionNames } from "../base/options.ts";
 import { CheckpointFiles } from "./checkpoint_files.ts";
 import { isAboutFile, unsupported } from "./errors.ts";
+import { withGlobalScales } from "./gguf/global_scales.ts";
 import { type DownloadModelOptions, HUB_OPTIONS } from "./hub/options.ts";
 import { type InputFile, openInput } from "./input.ts";
 import { locate, openModelFolder } from "./model_folder.ts";
@@ -67,10 +68,8 @@ export async function listContents(source: string, options: OpenOptions): Promis
 export async function listDespiteObstacle(source: string, options: OpenOptions): Promise<Listing> {
   const input = await openInput(await locate(source, options));
   const stored = await listFile(input, options);
-  const openFiles = async () => new CheckpointFiles(source, await openModelFolder(source, options));
-  const gathered = stored.kind !== "safetensors" || options.rawArrays
-    ? stored
-    : await gatherLayers(source, stored, openFiles).catch((obstacle) => {
+  const gathered = options.rawArrays ? stored : await withLayers(source, stored, options)
+    .catch((obstacle) => {
       if (!isAboutFile(obstacle)) throw obstacle;
       return { ...stored, obstacle };
     });
@@ -85,6 +84,17 @@ export async function listDespiteObstacle(source: string, options: OpenOptions):
   }
   const entries = contents.entries.map((entry) => isChosen(entry) ? transposed(entry) : entry);
   return { ...contents, entries };
+}
+
+async function withLayers(
+  source: string,
+  stored: Contents,
+  options: OpenOptions,
+): Promise<Contents> {
+  if (stored.kind === "gguf") return withGlobalScales(source, stored);
+  if (stored.kind !== "safetensors") return stored;
+  const openFiles = async () => new CheckpointFiles(source, await openModelFolder(source, options));
+  return await gatherLayers(source, stored, openFiles);
 }
 
 async function listFile(input: InputFile, options: RawOptions): Promise<Contents> {

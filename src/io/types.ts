@@ -42,6 +42,8 @@ export interface Entry extends TensorInfo {
   readBytes?(): Promise<Uint8Array>;
   /** Whether it stands for the arrays of a layer that another library quantized. */
   isGathered?: boolean;
+  /** For such a layer in NVFP4, the one factor that all its scales have had applied. */
+  readGlobalScale?(): Promise<Float32Array>;
   /** Whether it reads as the transpose of what is stored. */
   isTransposed?: boolean;
   /** Whether it only locates other variables, as a latitude does. */

@@ -6,19 +6,20 @@ import { pathOf } from "../io/contents.ts";
 import { withPairs } from "../io/gguf/pairs.ts";
 import { HUB_OPTIONS, type HubOptions } from "../io/hub/options.ts";
 import { assertNotInput, assertWritable, type WriteOptions } from "../io/output.ts";
+import type { Entry } from "../io/types.ts";
 import { outputKind } from "../io/writers.ts";
 import type { QuantizeOptions } from "../quantize/recipe.ts";
 import { bytesWithin, planWithin } from "./calibration/budget.ts";
 import { calibratedTensors } from "./calibration/calibrated_tensors.ts";
 import { calibrationText } from "./calibration/calibration_text.ts";
 import { checkTextOptions } from "./forward/text.ts";
-import { imatrixKeys, importanceFor, readImatrix } from "./mixes/imatrix.ts";
+import { imatrixKeys, type Importance, importanceFor, readImatrix } from "./mixes/imatrix.ts";
 import { type Mix, mixNamed } from "./mixes/mixes.ts";
 import { fallbackNotes, planMix } from "./mixes/plan_mix.ts";
 import { openStoredModel, runnable } from "./open_model.ts";
 import { joinNotes, type ModelReport } from "./quantize_model.ts";
-import { quantizeTensors, type QuantizeTensorsOptions } from "./quantize_tensors.ts";
-import { type Repacked, secondTimeNote } from "./repack.ts";
+import { quantizeTensors } from "./quantize_tensors.ts";
+import { Repacker } from "./repack.ts";
 import { inStage, type StageOptions } from "./stages.ts";
 import type { Model, Plan, StoredModel } from "./types.ts";
 import {
@@ -123,17 +124,18 @@ export async function convertModel(
   const model = { ...opened, pairs };
   for (const warning of model.warnings) console.warn(warning);
 
-  const repacked = new Map<string, Pick<Repacked, "isExact">>();
-  const onRepack = (name: string, { isExact }: Repacked) => repacked.set(name, { isExact });
-  const { plan, quantized } = mix && !options.calibrate
-    ? plainly(model, mix, { ...options, importance, onRepack })
+  const repacker = new Repacker(true);
+  const { plan, quantized, globalScales = [] } = mix && !options.calibrate
+    ? plainly(model, mix, { ...options, importance, repacker })
     : await withCalibration(runnable(model), mix, path, options);
-  const bytes = await writeModel(path, model, plan, quantized, options);
+  const entries = [...model.tensors.values(), ...globalScales];
+  const written = { ...model, tensors: new Map(entries.map((entry) => [entry.name, entry])) };
+  const bytes = await writeModel(path, written, plan, quantized, options);
   const notes = mix &&
     fallbackNotes(model, mix, { hasImportance: !!(imatrix || options.calibrate) });
-  const tensors = plannedTensors(model, plan).map((tensor) => {
-    const { name, type } = tensor, entry = model.tensors.get(name)!;
-    const note = joinNotes(secondTimeNote(entry, type, repacked.get(name)), notes?.get(name));
+  const tensors = plannedTensors(written, plan).map((tensor) => {
+    const { name, type } = tensor, entry = written.tensors.get(name)!;
+    const note = joinNotes(repacker.noteOn(entry, type), notes?.get(name));
     return { ...tensor, sourceType: entry.type, ...note && { note } };
   });
   return { tensors, bytes };
@@ -152,6 +154,9 @@ function checkChoices(options: ConvertModelOptions): void {
   }
   const { calibrate = budget !== undefined } = options;
   if (!calibrate && budget !== undefined) refuse("a budget cannot be spent without calibrating");
+  if (calibrate && options.mix && mixNamed(options.mix).keeps) {
+    refuse(`the mix ${options.mix} keeps a checkpoint's codes, so it cannot be calibrated`);
+  }
   const [idle] = calibrate ? given("imatrix") : given("text", "tokens", "seed");
   if (idle) refuse(`${idle} has no use ${calibrate ? "with" : "without"} calibration`);
   checkTextOptions(ACTION, options);
@@ -161,15 +166,21 @@ function checkChoices(options: ConvertModelOptions): void {
 interface Quantization {
   plan: Plan;
   quantized: ArrivingTensors;
+  /** The tensors to add, for layers that are repacked into nvfp4. */
+  globalScales?: Entry[];
 }
 
 function plainly(
   model: StoredModel,
   mix: Mix,
-  options: ConvertModelOptions & Pick<QuantizeTensorsOptions, "importance" | "onRepack">,
+  options: ConvertModelOptions & { importance?: Importance; repacker: Repacker },
 ): Quantization {
   const plan = planMix(model, mix, { hasImportance: options.importance !== undefined });
-  return { plan, quantized: quantizeTensors(model, plan, inStage("Quantizing", options)) };
+  const globalScales = [...plan].flatMap(([name, format]) =>
+    options.repacker.globalScaleOf(model.tensors.get(name)!, format) ?? []
+  );
+  const quantized = quantizeTensors(model, plan, inStage("Quantizing", options));
+  return { plan, quantized, globalScales };
 }
 
 async function withCalibration(

@@ -14,9 +14,9 @@ import type { Decision, ModelPlan } from "./plan.ts";
 import { openModelFolder } from "../io/model_folder.ts";
 import { assertNotInput, assertWritable, type WriteOptions } from "../io/output.ts";
 import { quantizeInSlabs } from "./quantize_in_slabs.ts";
-import { repack, type Repacked, secondTimeNote } from "./repack.ts";
+import { Repacker } from "./repack.ts";
 import { obstaclesOf } from "./transformers_layers.ts";
-import type { Contents, Entry, PendingTensor, TensorInfo } from "../io/types.ts";
+import type { Contents, PendingTensor, TensorInfo } from "../io/types.ts";
 import { outputKind, writeTensors } from "../io/writers.ts";
 
 /** Options of {@link quantizeModel}. Progress counts values, after the bytes of any download. */
@@ -85,14 +85,17 @@ export async function quantizeModel(
   await assertNotInput(to, contents.sources);
   // Planning needs the GGUF package, which only loads when it is used.
   const { assertTensorNames, isForBitsandbytes, decideEach } = await import("./plan.ts");
-  const decisions = decideEach(from, contents, plan, toGguf);
+  const repacker = new Repacker(toGguf);
+  const decisions = decideEach(from, contents, plan, toGguf).flatMap((decision): Decision[] => {
+    const entry = decision.format && repacker.globalScaleOf(decision.entry, decision.format);
+    return entry ? [decision, { entry }] : [decision];
+  });
   assertTensorNames(from, "importance", Object.keys(options.importance ?? {}), contents.entries);
   const obstacles = contents.kind === "safetensors" && decisions.some(isForBitsandbytes)
     ? obstaclesOf(decisions, await modelTypeOf(from, options))
     : undefined;
 
   const total = decisions.reduce((sum, { entry }) => sum + countOf(entry.shape), 0);
-  const repacked = new Map<Entry, Pick<Repacked, "isExact">>();
   let done = 0;
   const tensors = decisions.map((decision): PendingTensor => ({
     name: decision.entry.name,
@@ -100,7 +103,7 @@ export async function quantizeModel(
     type: outputType(decision),
     async load() {
       const count = countOf(decision.entry.shape);
-      const tensor = await carryOut(decision, options, repacked, (share) => {
+      const tensor = await carryOut(decision, options, repacker, (share) => {
         if (share < 1) options.onProgress?.({ done: done + Math.floor(share * count), total });
       });
       options.onProgress?.({ done: done += count, total });
@@ -114,7 +117,7 @@ export async function quantizeModel(
     tensors: decisions.map((decision, index) => {
       const { entry, entry: { name, shape, type }, format } = decision;
       const note = joinNotes(
-        format && secondTimeNote(entry, format, repacked.get(entry)),
+        format && repacker.noteOn(entry, format),
         obstacles?.get(name) ?? decision.note,
       );
       return { name, shape, type: tensors[index].type, sourceType: type, ...note && { note } };
@@ -144,7 +147,7 @@ function outputType({ entry, format }: Decision): string {
 async function carryOut(
   decision: Decision,
   { device, effort, importance, signal }: QuantizeModelOptions,
-  repacked: Map<Entry, Pick<Repacked, "isExact">>,
+  repacker: Repacker,
   onShare: (share: number) => void,
 ): ReturnType<PendingTensor["load"]> {
   const { entry, format } = decision;
@@ -157,11 +160,8 @@ async function carryOut(
     if ("format" in tensor || elementTypeOf(tensor.data) === outputType(decision)) return tensor;
     throw new TypeError(`Cannot copy "${entry.name}": it is packed with a scale. Give it a format`);
   }
-  const moved = entry.isGathered ? repack(tensor, format) : undefined;
-  if (moved) {
-    repacked.set(entry, { isExact: moved.isExact });
-    return moved.tensor;
-  }
+  const repacked = await repacker.repack(entry, tensor, format);
+  if (repacked) return repacked;
   try {
     return await quantizeInSlabs(tensor, format, {
       device,

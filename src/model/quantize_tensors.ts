@@ -9,22 +9,22 @@ import { countOf } from "../tensors/shape.ts";
 import type { QuantizedTensor, Tensor } from "../tensors/types.ts";
 import type { Importance } from "./mixes/imatrix.ts";
 import { quantizeInSlabs } from "./quantize_in_slabs.ts";
-import { repack, type Repacked } from "./repack.ts";
+import type { Repacker } from "./repack.ts";
 import type { Plan, StoredModel } from "./types.ts";
 
 /** Progress counts values. */
 export interface QuantizeTensorsOptions
   extends ProgressOptions, Pick<QuantizeOptions, "device" | "effort"> {
   importance?: Importance;
-  /** Told of each layer of a quantized checkpoint that keeps its codes. */
-  onRepack?(name: string, repacked: Repacked): void;
+  /** Without one, the layers of a quantized checkpoint are rounded again. */
+  repacker?: Repacker;
 }
 
 /** Yields each tensor whose type the plan changes. */
 export async function* quantizeTensors(
   model: StoredModel,
   plan: Plan,
-  { importance, onProgress, onRepack, device, effort, signal }: QuantizeTensorsOptions,
+  { importance, onProgress, repacker, device, effort, signal }: QuantizeTensorsOptions,
 ): AsyncGenerator<[string, QuantizedTensor]> {
   const entries = changedBy(plan, model);
   const total = entries.reduce((sum, { shape }) => sum + countOf(shape), 0);
@@ -36,11 +36,9 @@ export async function* quantizeTensors(
     try {
       const options = { device, effort, signal };
       const [tensor, format] = [await entry.read(), plan.get(name)!];
-      const repacked = entry.isGathered ? repack(tensor, format) : undefined;
-      if (repacked) onRepack?.(name, repacked);
       yield [
         name,
-        repacked?.tensor ??
+        await repacker?.repack(entry, tensor, format) ??
           await quantizeExperts(tensor, format, importance?.get(name), options, onShare),
       ];
     } catch (error) {

@@ -3,12 +3,15 @@
 
 import { planarScalingOf } from "../formats/decode.ts";
 import { blockIn } from "../formats/ggml/block.ts";
+import { E4M3 } from "../formats/fp8.ts";
+import { nvfp4 } from "../formats/ggml/nvfp4.ts";
 import { blockAt, layoutOf } from "../formats/layout.ts";
 import { getCode } from "../formats/planar/packing.ts";
 import type { Stored } from "../formats/stored.ts";
 import { traitsOf } from "../formats/table.ts";
 import type { BlockTraits, PlanarStorage } from "../formats/traits.ts";
 import type { Format } from "../formats/types.ts";
+import { globalScaleName } from "../io/gguf/global_scales.ts";
 import type { Entry } from "../io/types.ts";
 import { describeFormat } from "../tensors/describe.ts";
 import { operandOf } from "../tensors/operand.ts";
@@ -16,51 +19,101 @@ import type { QuantizedTensor, Tensor } from "../tensors/types.ts";
 
 const ACTION = "repack a layer";
 
-/** The bits of a code, in the formats whose blocks start with an f16 scale and any f16 offset. */
-const CODE_BITS: Readonly<Record<string, number>> = { q4_0: 4, q4_1: 4, q5_0: 5, q5_1: 5, q8_0: 8 };
+/** How many codes there are, in the formats whose blocks start with an f16 scale and any f16 offset. */
+const CODE_COUNTS: Readonly<Record<string, number>> = {
+  q4_0: 16,
+  q4_1: 16,
+  q5_0: 32,
+  q5_1: 32,
+  q8_0: 256,
+};
 
-/** A layer with its own codes in another format. */
-export interface Repacked {
-  tensor: QuantizedTensor;
-  /** If not, a scale or an offset was rounded to f16. */
+/** ggml's blocks for a layer. */
+interface Moved {
+  data: Uint8Array;
+  /** If not, a scale or an offset was rounded. */
   isExact: boolean;
 }
 
-/** What to tell the user of a layer that was quantized already, and is now in `format`. */
-export function secondTimeNote(
-  { isGathered, type }: Entry,
-  format: Format,
-  repacked?: Pick<Repacked, "isExact">,
-): string | undefined {
-  if (!isGathered || describeFormat(format).family === "float") return undefined;
-  if (!repacked) return `quantized a second time, from ${type}, which adds to its error`;
-  return `repacked from ${type}${repacked.isExact ? " exactly" : ", with scales rounded to f16"}`;
+/** Repacks the layers of one model, and remembers what to say of each. */
+export class Repacker {
+  readonly #isExact = new Map<string, boolean>();
+
+  /** With `intoGguf`, the caller writes the tensors that {@link globalScaleOf} gives. */
+  constructor(private readonly intoGguf: boolean) {}
+
+  /** The `tensor` of an entry in `format` with every code kept, if it is a layer and that can be. */
+  async repack(
+    entry: Entry,
+    tensor: Tensor | QuantizedTensor,
+    format: Format,
+  ): Promise<QuantizedTensor | undefined> {
+    if (!entry.isGathered) return undefined;
+    const { body, shape } = operandOf(ACTION, tensor);
+    const target = traitsOf(ACTION, format);
+    if (JSON.stringify((tensor as QuantizedTensor).format) === JSON.stringify(target.format)) {
+      this.#isExact.set(entry.name, true);
+      return tensor as QuantizedTensor;
+    }
+    const moved = this.#movesNvfp4(entry, format)
+      ? moveNvfp4(body as Stored, (await entry.readGlobalScale?.())?.[0] ?? 1)
+      : moveIntegers(body as Stored, target as BlockTraits);
+    if (moved) this.#isExact.set(entry.name, moved.isExact);
+    return moved && { format: target.format, shape, data: moved.data };
+  }
+
+  /** The tensor that must go beside a layer that is repacked into `format`, if one must. */
+  globalScaleOf(entry: Entry, format: Format): Entry | undefined {
+    const { name, readGlobalScale } = entry;
+    if (!readGlobalScale || !this.#movesNvfp4(entry, format)) return undefined;
+    const read = async () => ({ data: await readGlobalScale(), shape: [1] });
+    return { name: globalScaleName(name), shape: [1], type: "f32", read };
+  }
+
+  /** What became of a layer that was quantized already, unless it is now plain floats. */
+  noteOn({ name, type, isGathered }: Entry, format: Format): string | undefined {
+    if (!isGathered || describeFormat(format).bitsPerWeight >= 16) return undefined;
+    const isExact = this.#isExact.get(name);
+    if (isExact === undefined) return `quantized a second time, from ${type}, which adds error`;
+    return `repacked from ${type}${isExact ? " exactly" : ", with its scales rounded"}`;
+  }
+
+  #movesNvfp4({ type, shape, readGlobalScale }: Entry, format: Format): boolean {
+    return type.endsWith(":nvfp4") && describeFormat(format).format.name === "nvfp4" &&
+      shape.at(-1)! % nvfp4.blockSize === 0 && (this.intoGguf || !readGlobalScale);
+  }
 }
 
-/** The tensor in `format` with every code kept, if that can be. */
-export function repack(tensor: Tensor | QuantizedTensor, format: Format): Repacked | undefined {
-  const { body, shape } = operandOf(ACTION, tensor);
-  if (body.kind !== "stored") return undefined;
-  const [source, target] = [body.layout.traits, traitsOf(ACTION, format)];
-  if (JSON.stringify(source.format) === JSON.stringify(target.format)) {
-    return { tensor: tensor as QuantizedTensor, isExact: true };
+/** Each of the layer's scales is an E4M3 times `globalScale`, which ggml keeps apart. */
+function moveNvfp4(stored: Stored, globalScale: number): Moved {
+  const { layout, layout: { rows, cols }, bytes } = stored;
+  const { blockSize, groupSize, codes } = nvfp4;
+  const data = new Uint8Array(layoutOf(nvfp4, layout).dataBytes);
+  let isExact = true;
+  for (let start = 0; start < rows * cols; start += groupSize) {
+    const { scale } = planarScalingOf(stored, start / groupSize);
+    const block = blockIn(data, nvfp4, start), first = start % blockSize;
+    const byte = E4M3.codeOf(Math.abs(scale / globalScale));
+    block.setUint8(first / groupSize, byte);
+    isExact &&= Math.fround(E4M3.magnitudeOf(byte) * Math.abs(globalScale)) === Math.abs(scale);
+    const sign = scale / globalScale < 0 ? 8 : 0; // ggml's scales have none.
+    for (let i = 0; i < groupSize; i++) {
+      codes.set(block, first + i, getCode({ bits: 4 }, bytes, start / 2, i) ^ sign);
+    }
   }
-  if (source.family !== "integer" || !CODE_BITS[target.format.name]) return undefined;
-  const moved = moveIntegers(body, target as BlockTraits);
-  return moved &&
-    { tensor: { format: target.format, shape, data: moved.data }, isExact: moved.isExact };
+  return { data, isExact };
 }
 
 function moveIntegers(
   stored: Stored,
   target: BlockTraits,
-): { data: Uint8Array; isExact: boolean } | undefined {
+): Moved | undefined {
   const { layout, layout: { rows, cols, rowBytes }, bytes } = stored;
   const source = layout.traits as PlanarStorage;
   const { blockSize, hasOffset, levels, codes } = target;
-  const range = 2 ** CODE_BITS[target.format.name];
+  const range = CODE_COUNTS[target.format.name];
   const lowest = hasOffset ? 0 : -range / 2;
-  if (!inWholeRuns(stored, blockSize)) return undefined;
+  if (source.family !== "integer" || !range || !inWholeRuns(stored, blockSize)) return undefined;
 
   const data = new Uint8Array(layoutOf(target, layout).dataBytes);
   let isExact = true;

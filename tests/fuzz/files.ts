@@ -8,6 +8,8 @@ import { elementTypes } from "../../src/io/elements.ts";
 import { openTensors, quantizeModel } from "../../src/io/mod.ts";
 import { scatterQuantized } from "../../src/io/safetensors/quant_arrays.ts";
 import { countOf } from "../../src/tensors/shape.ts";
+import { SCHEMES } from "../../src/io/schemes/table.ts";
+import { CASES } from "../io/schemes/support.ts";
 import { fixture } from "../io/support.ts";
 import { matrix, REPRESENTATIVES } from "../support/checks.ts";
 
@@ -119,6 +121,15 @@ function changedQuantState(mutator) {
   return pack(changed, (table) => Buffer.from(JSON.stringify(table)));
 }
 
+/** A quantized layer whose config, or whose file, is changed. */
+function changedCheckpoint(mutator) {
+  const [name, { config }] = mutator.pick(Object.entries(CASES));
+  const [weights] = load(`schemes/${name}.safetensors`);
+  if (mutator.below(3) === 0) return [JSON.stringify(config), mutator.bytes(weights)];
+  const words = SCHEMES.flatMap(({ methods }) => methods);
+  return [mutator.json(config, [...words, "block", "group", "float", "nvfp4", "re:("]), weights];
+}
+
 const INDEX = { metadata: { total_size: 96 }, weight_map: { f4: "shard", f2: "shard" } };
 const changedModel = changedBytes("model.gguf");
 const PARTS = ["split-00001-of-00002.gguf", "split-00002-of-00002.gguf"];
@@ -129,6 +140,14 @@ export const FILE_PARSERS = {
   "npz": fileParser(changedNpz),
   "safetensors": fileParser(changedSafetensors),
   "quant-state": fileParser(changedQuantState),
+  "scheme": {
+    refusals,
+    mutate: changedCheckpoint,
+    read([config, weights], dir) {
+      dir.write("config.json", config);
+      return readAll(dir.write("layer.safetensors", weights));
+    },
+  },
   "shard-index": {
     refusals,
     mutate: (mutator) => mutator.json(INDEX, ["shard", "index.json", "f4"]),

@@ -24,6 +24,7 @@ export const INPUTS = {
   "npz": 10_000,
   "safetensors": 70_000,
   "quant-state": 50_000,
+  "scheme": 10_000,
   "shard-index": 25_000,
   "gguf": 20_000,
   "gguf-split": 5_000,

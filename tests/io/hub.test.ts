@@ -5,6 +5,7 @@ import { Repository } from "../../src/io/hub/repository.ts";
 import { hubSettings } from "../../src/io/hub/settings.ts";
 import { downloadModel, openTensors } from "../../src/io/mod.ts";
 import { openModelFolder } from "../../src/io/model_folder.ts";
+import { CASES, WEIGHT } from "./schemes/support.ts";
 import { fixture, scratch } from "./support.ts";
 
 const COMMIT = "a".repeat(40);
@@ -257,4 +258,16 @@ Deno.test("the files beside the weights come without them, and absent ones are r
     assert.deepEqual(await readBoth(source), expected);
   }
   assert.deepEqual(hub.requests, []);
+});
+
+Deno.test("a quantized checkpoint comes with its config, and then needs no network", async () => {
+  await using hub = mockHub({
+    "model.safetensors": bytesOf("schemes/awq.safetensors"),
+    "config.json": new TextEncoder().encode(JSON.stringify(CASES.awq.config)),
+  });
+  const open = async () => (await openTensors("hf:owner/model", hub.options)).tensors;
+  assert.deepEqual(await open(), [{ name: WEIGHT, shape: [32, 96], type: "awq:int4" }]);
+  const { length } = hub.requests;
+  await open();
+  assert.equal(hub.requests.length, length);
 });

@@ -72,7 +72,7 @@ export function nvfp4Layer(
   const { shape } = stored;
   const array = arrays.take(scaleName, ["f8_e4m3", "u8"], shape.with(-1, shape.at(-1)! / 16));
   const globalArray = global && arrays.take(global.name, FLOATS, []);
-  return scaledLayer("nvfp4", "e2m1", stored, {
+  const layer = scaledLayer("nvfp4", "e2m1", stored, {
     blockSize: 16,
     async read() {
       const byCode = Float32Array.from(SMALL_FLOATS.e4m3);
@@ -81,6 +81,10 @@ export function nvfp4Layer(
       return new Float32Array(await array.readBytes()).map((code) => scales[code]);
     },
   });
+  if (!global) return layer;
+  const readGlobalScale = async () =>
+    (await readFloats(globalArray!)).map((factor) => global.apply(1, factor));
+  return { ...layer, readGlobalScale };
 }
 
 /** E2M1 codes, with a power of two for each 32. ggml's `mxfp4` holds them in another order. */

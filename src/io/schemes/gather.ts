@@ -51,10 +51,10 @@ export async function gatherLayers(
   for (const codes of arrays.values()) {
     if (!mayHoldCodes(codes) || !scheme.codes.test(splitName(codes.name)[1])) continue;
     const own = new LayerArrays(path, codes, arrays);
-    const { kind, shape, read } = await scheme.layerOf(own, config);
+    const { kind, ...layer } = await scheme.layerOf(own, config);
     const name = codes.name.replace(CODES, ".weight");
     if (name !== codes.name && arrays.has(name)) throw own.fault("has a plain weight too");
-    layers.set(codes, { name, shape, type: `${scheme.name}:${kind}`, isGathered: true, read });
+    layers.set(codes, { ...layer, name, type: `${scheme.name}:${kind}`, isGathered: true });
     for (const name of own.taken) taken.add(name);
   }
 

@@ -3,8 +3,8 @@
 import { ceilDiv } from "../../base/integers.ts";
 import { dequantize } from "../../quantize/dequantize.ts";
 import { countOf } from "../../tensors/shape.ts";
-import type { StoredArray } from "../safetensors/quant_state.ts";
 import type { Settings } from "../settings.ts";
+import type { Entry } from "../types.ts";
 import type { LayerArrays } from "./layer_arrays.ts";
 
 export const FLOATS: readonly string[] = ["f16", "bf16", "f32"];
@@ -27,11 +27,11 @@ export interface BlockValues {
 }
 
 /** An array's values. */
-export async function readFloats(array: StoredArray): Promise<Float32Array> {
+export async function readFloats(array: Entry): Promise<Float32Array> {
   if (!EXPONENTS.includes(array.type)) {
     return (await dequantize(await array.read(), { device: "cpu" })).data;
   }
-  return new Float32Array(await array.readBytes()).map((byte) => 2 ** (byte - 127));
+  return new Float32Array(await array.readBytes!()).map((byte) => 2 ** (byte - 127));
 }
 
 /** Takes an array with a number for each share of a layer of this `shape`, edges included. */

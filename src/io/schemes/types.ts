@@ -11,6 +11,8 @@ export interface Layer {
   /** `[outputs, inputs]`, after any axis of experts. */
   shape: readonly number[];
   read(): Promise<QuantizedTensor>;
+  /** As in an `Entry`. */
+  readGlobalScale?(): Promise<Float32Array>;
 }
 
 /** One row of the table of schemes. */

@@ -102,8 +102,10 @@ async function areEqual(a: Entry, b: Entry): Promise<boolean> {
   return Buffer.compare(bytesOf((await a.read()).data), bytesOf((await b.read()).data)) === 0;
 }
 
-function readableEntry(source: string, { name, shape, type, isGathered, read }: Entry): Entry {
-  if (isGathered || FLOAT_TYPES.includes(type)) return { name, shape, type, isGathered, read };
+function readableEntry(source: string, entry: Entry): Entry {
+  const { name, shape, type, read } = entry;
+  if (entry.isGathered) return entry;
+  if (FLOAT_TYPES.includes(type)) return { name, shape, type, read };
   throw unsupported(
     source,
     `tensor "${name}" is ${type}. Start from the model in f32, f16 or bf16`,

@@ -32,6 +32,8 @@ export interface Mix extends Rules {
   base: string;
   /** The format of stacked experts. */
   experts?: string;
+  /** The format of those layers of a quantized checkpoint that have it already. */
+  keeps?: string;
   /** The rules that differ in Falcon. */
   falcon?: Rules;
   /** The rules that differ in a model of eight experts. */
@@ -132,6 +134,7 @@ const MIXES = {
   f32: { fileType: 0, base: "f32" },
   tq2_0: { fileType: 37, base: "tq2_0", embedding: "q4_k" },
   mxfp4_moe: { fileType: 38, base: "q8_0", experts: "mxfp4" },
+  nvfp4: { fileType: 39, base: "q8_0", keeps: "nvfp4" }, // llama-quantize has none.
 } satisfies Record<string, Mix>;
 
 /**

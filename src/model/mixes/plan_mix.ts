@@ -77,6 +77,7 @@ function wantedFormats(model: StoredModel, mix: Mix, { hasImportance }: Weightin
   if (ggmlTypeNamed(mix.base)!.blockSize === 1) {
     return new Map(matrices.map(({ name }) => [name, mix.base]));
   }
+  if (mix.keeps) return keptFormats(model.source, matrices, mix);
   const facts = factsOf(model.metadata);
   const isTied = !model.tensors.has(OUTPUT);
   const plan = new Map<string, string>();
@@ -90,6 +91,18 @@ function wantedFormats(model: StoredModel, mix: Mix, { hasImportance }: Weightin
     });
   }
   return plan;
+}
+
+/** llama.cpp applies a global scale only in the matrices of a layer. */
+function keptFormats(source: string, matrices: TensorInfo[], { keeps, base }: Mix): Plan {
+  const isKept = ({ name, type }: TensorInfo): boolean =>
+    type.endsWith(`:${keeps}`) && layerOf(name) !== undefined;
+  if (!matrices.some(isKept)) {
+    throw new RangeError(
+      `Cannot convert "${source}": the mix ${keeps} is for a checkpoint that is in ${keeps} already`,
+    );
+  }
+  return new Map(matrices.map((matrix) => [matrix.name, isKept(matrix) ? keeps! : base]));
 }
 
 function formatOf({ shape }: TensorInfo, role: Role, place: Place, mix: Mix, facts: Facts): string {
