@@ -81,7 +81,15 @@ fn chooseByRule(scaling: vec2f) -> vec2f {
     error += weights[quad] * miss * miss;
   }
   let byRule = Fit(stored.x, stored.y, total(error));
+  // The rule's codes wait out the search in a quarter of the registers.
+  var waiting: array<u32, QUADS>;
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    waiting[quad] = packed(codes[quad], 8u) ^ panel.zero;
+  }
   let best = improve(byRule, 1u);
+  for (var quad = 0u; quad < QUADS; quad++) { // unrolled
+    codes[quad] = unpack4xU8(waiting[quad]);
+  }
   roundedByOwner = !(best.error < byRule.error);
   return putScaling(vec2(best.scale, best.offset));
 }

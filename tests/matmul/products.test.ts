@@ -51,8 +51,8 @@ testOnGpu("batches on either side of each change of kernel are right", async (de
 });
 
 testOnGpu("a few samples multiply at awkward sizes", async (device) => {
-  for (const [rows, cols, samples] of [[131, 301, 7], [3, 9001, 19]]) {
-    const [q, x] = [await quantized(rows, cols, "q6_k"), matrix(samples, cols, 2)];
+  for (const [rows, cols, samples] of [[8209, 70, 4], [131, 301, 7], [3, 9001, 19]]) {
+    const [q, x] = [await quantized(rows, cols, "q5_0"), matrix(samples, cols, 2)];
     const options = { alpha: 2, bias: gaussian(rows, 3) };
     await assertProduct(await gemm(q, x, { device, ...options }), q, x.data, options, `${cols}`);
   }

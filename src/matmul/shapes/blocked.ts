@@ -12,11 +12,12 @@ const THREAD_ROWS = 4;
 
 /** Workgroups that own so many rows and samples, with rows split if those are too few. */
 function owning(work: Work, rows: number, samples: number): Omit<LaunchShape, "kernel"> {
-  const workgroups = ceilDiv(work.panel.rows, rows) * ceilDiv(work.samples, samples);
-  const splits = Math.max(
-    Math.floor(2 * WORKGROUPS_WANTED / workgroups),
-    ceilDiv(work.panel.cols, LONGEST_SUM),
-  );
+  const { panel } = work;
+  const workgroups = ceilDiv(panel.rows, rows) * ceilDiv(work.samples, samples);
+  const waves = workgroups / (2 * WORKGROUPS_WANTED);
+  // The last of a few waves leaves much of the GPU idle, and half as much if they are half as long.
+  const halved = waves > 1 && waves < 3 && panel.cols >= LONGEST_SUM / 2;
+  const splits = Math.max(halved ? 2 : Math.floor(1 / waves), ceilDiv(panel.cols, LONGEST_SUM));
   return { rows, samples, ...splitting(work.records, splits) };
 }
 

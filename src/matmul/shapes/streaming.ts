@@ -13,6 +13,8 @@ const VALUES_IN_FLIGHT = 2 ** 24;
 const MOST_STAGED = 16;
 /** From so many rows on, even workgroups of 32 rows spread evenly over the GPU. */
 const ROWS_TO_FILL = 2 ** 15;
+/** From so many rows on, a thread takes two if their records are short. They share its reads. */
+const ROWS_TO_PAIR = 2 ** 13;
 /** How many threads may share a row. The list is short, so that trying many shapes compiles few kernels. */
 const SLICE_COUNTS = [1, 2, 3, 4, 6, 8, 12, 16, 32];
 
@@ -28,7 +30,8 @@ export function streamingShape(work: Work): LaunchShape {
   const { tiling, tiling: { traits, recordSize }, panel, records, samples, limits } = work;
   const batch = ceilPowerOfTwo(samples);
   const inLimbs = batch === 1 && traits.hasOffset && limits.packedDots;
-  const threadRows = 1;
+  const paired = batch === LARGEST_BATCH && panel.rows >= ROWS_TO_PAIR && tiling.pieces <= 10;
+  const threadRows = paired ? 2 : 1;
   const stagedBytes = (inLimbs ? 5.25 : 4) * recordSize;
   const fitting = SLICE_COUNTS.filter((slices) => {
     const lanes = lanesFor(panel, slices, batch);
@@ -38,7 +41,7 @@ export function streamingShape(work: Work): LaunchShape {
   // A slice is one thread's share of a row, and a turn is one record of it. Too few slices leave the
   // GPU short of work, and a count that does not divide the row leaves threads idle. Workgroups of
   // only two turns shorten the tail in which the last ones run alone.
-  const inFlight = ceilDiv(VALUES_IN_FLIGHT, panel.rows * recordSize);
+  const inFlight = Math.floor(VALUES_IN_FLIGHT / (panel.rows * recordSize));
   const twoTurns = batch === 1 && traits.levels ? Math.min(records / 2, 8) : 0;
   const wanted = Math.min(Math.max(inFlight, twoTurns, 3), records);
   const cost = (slices: number): number =>
