@@ -13,6 +13,7 @@ import {
 import * as ggml from "../bench/peers/ggml.ts";
 import { printTable, type Row } from "../bench/table.ts";
 import { loadWeights } from "../examples/weights.ts";
+import { equalImportance } from "../src/quantize/needs_importance.ts";
 import { gaussian, heavyTailed, importance } from "../tests/support/inputs.ts";
 import { squaredError } from "../tests/support/vectors.ts";
 
@@ -35,10 +36,11 @@ async function* rows(formats: readonly string[], weights?: Float32Array): AsyncG
         sqnr(
           (await dequantize(await quantize(tensor, format, { effort, importance: weights }))).data,
         );
+      const given = weights ?? equalImportance(format, shape); // ggml insists on some.
       const owner = describeFormat(format).ggml &&
-        ggml.dequantize(format, ggml.quantize(format, tensor.data, shape[1], weights), length);
+        ggml.dequantize(format, ggml.quantize(format, tensor.data, shape[1], given), length);
       row[`${name}: ggml`] = owner && sqnr(owner);
-      row[`${name}: default`] = await ours("default");
+      if (!weights) row[`${name}: default`] = await ours("default");
       row[`${name}: best`] = await ours("best");
     }
     yield row;

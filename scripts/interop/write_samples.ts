@@ -28,6 +28,9 @@ async function saveQuantized(
   await save(file, tensors);
 }
 
+/** Types that the gguf package cannot decode yet. */
+const NOT_IN_PYTHON = ["q1_0", "q2_0", "f8_e4m3"];
+
 const byName = (names: readonly string[]) => Object.fromEntries(names.map((name) => [name, name]));
 const fourBit = Object.fromEntries(["nf4", "fp4"].flatMap((name) => [
   [name, name],
@@ -38,7 +41,7 @@ const fourBit = Object.fromEntries(["nf4", "fp4"].flatMap((name) => [
 await saveQuantized(
   "ggml.gguf",
   [40, 512],
-  byName(formatNames.filter((name) => describeFormat(name).ggml)),
+  byName(formatNames.filter((name) => describeFormat(name).ggml && !NOT_IN_PYTHON.includes(name))),
 );
 await saveQuantized("all.safetensors", [3, 37], byName(formatNames));
 await saveQuantized("4bit.safetensors", [40, 512], fourBit);

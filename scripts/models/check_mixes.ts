@@ -29,6 +29,7 @@ const MADE_UP: Record<string, MadeUpModel & { imatrix?: boolean }> = {
   "a dense model": { layers: 19 },
   "grouped heads, tied, with an imatrix": { layers: 17, kvHeads: 2, tied: true, imatrix: true },
   "rows of 96": { layers: 16, width: 96, kvHeads: 2 },
+  "a dense model, with an imatrix": { layers: 9, imatrix: true },
   "70B": { layers: 80, kvHeads: 1, modules: ["attn_v"] },
   "65B": { layers: 80, modules: ["attn_v"] },
   "Qwen's 72B": { architecture: "qwen2", layers: 80, modules: ["attn_v"] },
@@ -47,15 +48,21 @@ const MADE_UP: Record<string, MadeUpModel & { imatrix?: boolean }> = {
   },
 };
 
-/** Throws unless the types are theirs, but for iq4_nl in place of q4_0 as a fallback. */
-function assertSameTypes(ours: readonly TensorInfo[], theirs: readonly TensorInfo[], mix: string) {
-  const types = (tensors: readonly TensorInfo[]) =>
-    Object.fromEntries(
-      tensors.map((
-        { name, type },
-      ) => [name, /q[23]_/.test(mix) && type === "iq4_nl" ? "q4_0" : type]),
-    );
-  assert.deepEqual(types(ours), types(theirs));
+/** This release of llama-quantize has no q2_0, and no fallback for q1_0. */
+function isBeyondPeer(mix: string, { width = 256 }: MadeUpModel): boolean {
+  return mix === "q2_0" || mix === "q1_0" && width % 128 !== 0;
+}
+
+/** The type of each tensor, by its name. */
+function typesOf(tensors: readonly TensorInfo[]): Record<string, string> {
+  return Object.fromEntries(tensors.map(({ name, type }) => [name, type]));
+}
+
+/** The same from a dry run, which spares llama-quantize the seconds that it takes to start a lattice. */
+async function typesChosenBy(...args: string[]): Promise<Record<string, string>> {
+  const { log } = await run("llama-quantize", "--dry-run", ...args);
+  const lines = log.matchAll(/^\[[\d/ ]+\] (\S+) .* type = +(\w+),.*?(?:\((\w+)\))?$/gm);
+  return Object.fromEntries(lines.map(([, name, old, type = old]) => [name, type.toLowerCase()]));
 }
 
 const folder = await Deno.makeTempDir();
@@ -66,29 +73,38 @@ addEventListener("unload", () => Deno.removeSync(folder, { recursive: true }));
 const theirMixes = mixNames.filter((name) => !mixNamed(name).keeps);
 
 for (const [title, { imatrix = false, ...madeUp }] of Object.entries(MADE_UP)) {
-  Deno.test(`every mix has llama-quantize's types and file type for ${title}`, async (test) => {
+  Deno.test(`every mix has llama-quantize's types for ${title}`, async (test) => {
     await writeImatrix(imatrixPath, meanSquaresOf(await writeMadeUpGguf(float, madeUp)));
     const model = await openStoredModel(float);
-    // llama-quantize makes q2_k_s only with an imatrix.
-    for (const name of theirMixes.filter((name) => imatrix || name !== "q2_k_s")) {
+    for (const name of theirMixes.filter((name) => !isBeyondPeer(name, madeUp))) {
       await test.step(name, async () => {
         const weighting = imatrix ? ["--imatrix", imatrixPath] : [];
-        await run("llama-quantize", ...weighting, float, theirs, name, "1");
-        const [expected, mix] = [await openTensors(theirs), mixNamed(name)];
-        const plan = planMix(model, mix, { hasImportance: imatrix });
-        assertSameTypes(plannedTensors(model, plan), expected.tensors, name);
-        assert.equal(mix.fileType, expected.metadata["general.file_type"]);
+        const expected = await typesChosenBy(...weighting, float, name);
+        // Where llama-quantize falls back to q4_0, fewbits takes iq4_nl.
+        for (const [tensor, type] of Object.entries(expected)) {
+          if (type === "q4_0" && name !== "q4_0") expected[tensor] = "iq4_nl";
+        }
+        const plan = planMix(model, mixNamed(name), { hasImportance: imatrix });
+        assert.deepEqual(typesOf(plannedTensors(model, plan)), expected);
       });
     }
   });
 }
+
+Deno.test("every mix has llama-quantize's file type", async () => {
+  const help = await new Deno.Command("llama-quantize", { args: ["--help"] }).output();
+  for (const name of theirMixes.filter((name) => !isBeyondPeer(name, {}))) {
+    const line = new RegExp(`^ *${mixNamed(name).fileType} +or +${name} `, "im");
+    assert.match(new TextDecoder().decode(help.stdout), line);
+  }
+});
 
 Deno.test("a real model has llama-quantize's types and size, and answers a question", async () => {
   const options = { device: "cpu", overwrite: true } as const;
   await convertModel(REAL_MODEL, float, { ...options, mix: "bf16" });
   await run("llama-quantize", float, theirs, "q4_k_m");
   const { tensors, bytes } = await convertModel(REAL_MODEL, ours, { ...options, mix: "q4_k_m" });
-  assertSameTypes(tensors, (await openTensors(theirs)).tensors, "q4_k_m");
+  assert.deepEqual(typesOf(tensors), typesOf((await openTensors(theirs)).tensors));
   assert.equal(bytes, (await Deno.stat(theirs)).size);
 
   const question = ["-p", "What is the capital of France?", "--single-turn", "--jinja"];

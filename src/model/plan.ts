@@ -159,13 +159,13 @@ function ggmlTypeOf(source: string, format: Format): GgmlType {
   );
 }
 
-/** The cheapest type that fits the rows and has no fewer bits: an iq for an iq, and else a q. */
+/** The cheapest type of 32 values that fits and has no fewer bits: an iq for an iq, and else a q. */
 function nearestLegal(entry: Entry, wanted: GgmlType): Decision {
   const bits = ({ blockBytes, blockSize }: GgmlType) => 8 * blockBytes / blockSize;
   const series = wanted.name.startsWith("iq") ? "iq" : "q";
   const [nearest] = ggmlTypes
     .filter((type) => type.name.startsWith(series) && bits(type) >= bits(wanted))
-    .filter((type) => fitsRows(type, entry.shape))
+    .filter((type) => type.blockSize === 32 && fitsRows(type, entry.shape))
     .sort((a, b) => bits(a) - bits(b));
   return {
     entry,

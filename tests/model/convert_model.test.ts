@@ -153,7 +153,7 @@ Deno.test("what would fail is refused before any work, and a stop leaves no file
   await convertModel(input, files.path("q8.gguf"), { ...CPU, mix: "q8_0" });
   const options = { ...CPU, mix: "q4_0", onProgress: () => assert.fail("it began") };
   const cases = [
-    [input, output, { mix: "iq2_xs" }, /no mix "iq2_xs". Choose from q2_k_s, /],
+    [input, output, { mix: "q7_k" }, /no mix "q7_k". Choose from iq1_s, /],
     [input, files.path("out.safetensors"), {}, /must end in .gguf/],
     [input, files.path("nowhere/out.gguf"), {}, /folder does not exist/],
     [input, files.path("q8.gguf"), { overwrite: false }, /already exists/],

@@ -5,8 +5,11 @@ export interface Place {
   /** Its number among the `count` matrices of its role. */
   index: number;
   count: number;
+  /** How many matrices of its role come before it. With experts, `index` may be its layer instead. */
+  ordinal: number;
   /** Query heads for each key and value head. */
   groupSize: number;
+  experts: number;
   /** Whether the columns are weighted, by an imatrix or by calibration. */
   hasImportance: boolean;
 }
@@ -20,7 +23,11 @@ export interface Rules {
   embedding?: Rule;
   /** `attn_v`, and the fused matrices that hold it. */
   values?: Rule;
+  queries?: Rule;
+  keys?: Rule;
   attentionOutput?: Rule;
+  gate?: Rule;
+  up?: Rule;
   down?: Rule;
 }
 
@@ -30,6 +37,10 @@ export interface Mix extends Rules {
   fileType: number;
   /** The format of every matrix that no rule speaks of. */
   base: string;
+  /** The format of the output layer. Default q6_k. */
+  output?: string;
+  /** Whether it goes without the finer attention that a 70B model or one of eight experts gets. */
+  isFrugal?: boolean;
   /** The format of stacked experts. */
   experts?: string;
   /** The format of those layers of a quantized checkpoint that have it already. */
@@ -57,11 +68,35 @@ const NON_LINEAR = {
   eightExperts,
 } satisfies Partial<Mix>;
 
+/** The mixes of under three bits. `finer` is for the matrices that they spare. */
+function belowThreeBits(fileType: number, base: string, finer: string): Mix {
+  return {
+    fileType,
+    base,
+    isFrugal: true,
+    output: "q5_k",
+    embedding: finer,
+    values: ({ groupSize, experts }) => groupSize >= 4 || experts >= 4 ? "q4_k" : finer,
+    down: (place) => inFirst(8, { ...place, index: place.ordinal }) && finer,
+    eightExperts: { ...eightExperts, keys: "q4_k" },
+  };
+}
+
+const groupedInQ4: Rule = ({ groupSize }) => groupSize >= 4 && "q4_k";
+const middleInXxs: Rule = (place) =>
+  !inFirst(8, place) && place.index < Math.floor(7 * place.count / 8) && "iq3_xxs";
+
 const MIXES = {
+  iq1_s: { ...belowThreeBits(24, "iq1_s", "q2_k"), attentionOutput: "iq2_xxs" },
+  iq1_m: { ...belowThreeBits(31, "iq1_m", "q2_k"), attentionOutput: "iq2_xxs" },
+  iq2_xxs: belowThreeBits(19, "iq2_xxs", "q2_k"),
+  iq2_xs: belowThreeBits(20, "iq2_xs", "q2_k"),
+  iq2_s: { ...belowThreeBits(28, "iq2_xs", "iq3_s"), attentionOutput: "iq3_s" },
+  iq2_m: { ...belowThreeBits(29, "iq2_s", "iq3_s"), attentionOutput: "iq3_s" },
   q2_k_s: {
     fileType: 21,
     base: "q2_k",
-    values: ({ groupSize }) => groupSize >= 4 && "q4_k",
+    values: groupedInQ4,
     down: (place) => inFirst(8, place) && "q4_k",
   },
   q2_k: {
@@ -72,6 +107,39 @@ const MIXES = {
     down: "q3_k",
     falcon: { attentionOutput: "q2_k" },
     eightExperts,
+  },
+  iq3_xxs: {
+    fileType: 23,
+    base: "iq3_xxs",
+    output: "q5_k",
+    embedding: "iq3_s",
+    queries: "iq2_s",
+    keys: "iq2_s",
+    values: ({ groupSize, hasImportance }) => groupSize >= 4 ? "q4_k" : !hasImportance && "iq3_s",
+    attentionOutput: "iq3_s",
+    down: (place) => !place.hasImportance && (inFirst(8, place) ? "q4_k" : "q3_k"),
+    falcon: { attentionOutput: "iq3_xxs" },
+    eightExperts,
+  },
+  iq3_xs: {
+    fileType: 22,
+    base: "iq3_s",
+    queries: "iq3_xxs",
+    keys: "iq3_xxs",
+    values: groupedInQ4,
+    gate: middleInXxs,
+    up: middleInXxs,
+    eightExperts,
+  },
+  iq3_s: { fileType: 26, base: "iq3_s", values: groupedInQ4, eightExperts },
+  iq3_m: {
+    fileType: 27,
+    base: "iq3_s",
+    values: "q4_k",
+    attentionOutput: "q4_k",
+    down: (place) => inFirst(8, place) && "q4_k",
+    falcon: { attentionOutput: "iq3_s" },
+    eightExperts: { ...eightExperts, down: (place) => isFavoured(place) && "q4_k" },
   },
   q3_k_s: { fileType: 11, base: "q3_k", eightExperts },
   q3_k_m: {
@@ -132,6 +200,9 @@ const MIXES = {
   f16: { fileType: 1, base: "f16" },
   bf16: { fileType: 32, base: "bf16" },
   f32: { fileType: 0, base: "f32" },
+  q1_0: { fileType: 40, base: "q1_0" },
+  q2_0: { fileType: 41, base: "q2_0", embedding: "q4_k" },
+  tq1_0: { fileType: 36, base: "tq1_0", embedding: "q4_k" },
   tq2_0: { fileType: 37, base: "tq2_0", embedding: "q4_k" },
   mxfp4_moe: { fileType: 38, base: "q8_0", experts: "mxfp4" },
   nvfp4: { fileType: 39, base: "q8_0", keeps: "nvfp4" }, // llama-quantize has none.

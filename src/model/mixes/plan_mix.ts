@@ -9,7 +9,7 @@ import type { Plan, StoredModel } from "../types.ts";
 import { weightMatrices } from "../weight_matrices.ts";
 import type { Mix, Place, Rules } from "./mixes.ts";
 
-type Role = keyof Rules | "output" | "keys" | "other";
+type Role = keyof Rules | "output" | "other";
 
 type Weighting = Pick<Place, "hasImportance">;
 
@@ -25,24 +25,21 @@ interface Facts {
 const ROLES: readonly [RegExp, Role][] = [
   [/^(per_layer_)?token_embd\.weight$/, "embedding"],
   [/attn_(v|qkv|kv_b)\.weight/, "values"],
+  [/attn_q\.weight/, "queries"],
   [/attn_k\.weight/, "keys"],
   [/attn_output\.weight/, "attentionOutput"],
+  [/ffn_up/, "up"],
+  [/ffn_gate/, "gate"],
   [/ffn_down/, "down"],
 ];
 
+const FEED_FORWARD: readonly Role[] = ["up", "gate", "down"];
+
 /**
- * For rows that are no multiple of 256. Each has the size of llama-quantize's choice, which is
- * q4_0 wherever this has iq4_nl in place of a K-quant.
+ * For rows that a format's blocks do not divide. Every other format falls back to iq4_nl, which has
+ * the size of llama-quantize's choice: q4_0 for those that are no iq.
  */
-const FALLBACKS: Readonly<Record<string, string>> = {
-  tq2_0: "iq4_nl",
-  q2_k: "iq4_nl",
-  q3_k: "iq4_nl",
-  iq4_xs: "iq4_nl",
-  q4_k: "q5_0",
-  q5_k: "q5_1",
-  q6_k: "q8_0",
-};
+const FALLBACKS: Readonly<Record<string, string>> = { q4_k: "q5_0", q5_k: "q5_1", q6_k: "q8_0" };
 
 /** The layers by which llama.cpp knows a 70B model, in the architectures that have one. */
 const LAYERS_OF_70B: Readonly<Record<string, number>> = {
@@ -82,11 +79,13 @@ function wantedFormats(model: StoredModel, mix: Mix, { hasImportance }: Weightin
   const isTied = !model.tensors.has(OUTPUT);
   const plan = new Map<string, string>();
   for (const [role, peers] of Map.groupBy(matrices, ({ name }) => roleOf(name, isTied))) {
-    peers.forEach((matrix, number) => {
-      // With experts, a layer may have several `ffn_down`.
-      const index = role === "down" && facts.experts > 1 ? layerOf(matrix.name) ?? number : number;
-      const count = role === "down" ? facts.layers : peers.length;
-      const place = { index, count, groupSize: facts.groupSize, hasImportance };
+    const byLayer = FEED_FORWARD.includes(role);
+    const { layers, groupSize, experts } = facts;
+    peers.forEach((matrix, ordinal) => {
+      // With experts, a layer may have several matrices of one role.
+      const index = byLayer && experts > 1 ? layerOf(matrix.name) ?? ordinal : ordinal;
+      const count = byLayer ? layers : peers.length;
+      const place = { index, count, ordinal, groupSize, experts, hasImportance };
       plan.set(matrix.name, formatOf(matrix, role, place, mix, facts));
     });
   }
@@ -106,19 +105,23 @@ function keptFormats(source: string, matrices: TensorInfo[], { keeps, base }: Mi
 }
 
 function formatOf({ shape }: TensorInfo, role: Role, place: Place, mix: Mix, facts: Facts): string {
-  if (role === "output") return mix.base === "q8_0" || facts.isFalcon ? "q8_0" : "q6_k";
+  if (role === "output") {
+    const isOdd = facts.isFalcon || !fitsRows(ggmlTypeNamed(mix.base)!, shape);
+    return mix.base === "q8_0" || isOdd ? "q8_0" : mix.output ?? "q6_k";
+  }
   if (mix.experts) return countOf(shape.slice(0, -2)) > 1 ? mix.experts : mix.base;
-  if (facts.experts === 8 && (role === "keys" || role === "values")) return "q8_0";
-  if (role === "keys" || role === "other") return mix.base;
+  if (!mix.isFrugal && facts.experts === 8 && (role === "keys" || role === "values")) return "q8_0";
+  if (role === "other") return mix.base;
 
   const exceptions = facts.isFalcon ? mix.falcon : facts.experts === 8 ? mix.eightExperts : {};
   const rule = exceptions?.[role] ?? mix[role];
   const format = (typeof rule === "function" ? rule(place) : rule) || mix.base;
-  return role === "values" && facts.is70B && ["q3_k", "q4_k"].includes(format) ? "q5_k" : format;
+  const isRaised = role === "values" && facts.is70B && !mix.isFrugal;
+  return isRaised && ["q3_k", "q4_k"].includes(format) ? "q5_k" : format;
 }
 
 function fitted(format: string, { shape }: TensorInfo): string {
-  const choices = [format, FALLBACKS[format] ?? format];
+  const choices = [format, FALLBACKS[format] ?? "iq4_nl"];
   return choices.find((each) => fitsRows(ggmlTypeNamed(each)!, shape)) ?? "f16";
 }
 
