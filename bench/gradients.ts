@@ -5,6 +5,7 @@ import { compress, decompress, inspect, type Tensor } from "../mod.ts";
 import { rangeOf } from "../src/bounded/bound.ts";
 import { readNpy } from "../src/io/numpy/npy.ts";
 import { gradientError } from "../src/metrics/sweep/gradient.ts";
+import { typeOf } from "../src/tensors/float_types.ts";
 import type { Flags } from "./flags.ts";
 import { hasPeers, runPeers } from "./peers/hdf5_filters.ts";
 import type { Row, Table } from "./table.ts";
@@ -17,8 +18,9 @@ async function* gradientRows(
   const folder = await Deno.makeTempDir();
   try {
     for (const path of fields) {
-      const field = { ...await readNpy(path), fillValue };
-      const { min, max } = rangeOf(field.data, fillValue);
+      const field = await readNpy(path);
+      field.fillValue = fillValue && typeOf(field.data).round(fillValue);
+      const { min, max } = rangeOf(field.data, field.fillValue);
       const results = new Map<string, Tensor | undefined>();
       let abs = 0;
       for (const mode of ["small", "smooth", "best"] as const) {

@@ -46,7 +46,7 @@ const FEW_COMPONENTS = 16;
  * Tuned: the best step, in bounds, is `LEAST_STEP` where `DENSE` or more of the coefficients
  * survive it, and grows with the power `GROWTH` of their rarity.
  */
-const [LEAST_STEP, LARGEST_STEP, DENSE, GROWTH] = [1.9, 8, 0.2, 0.23];
+const [LEAST_STEP, LARGEST_STEP, DENSE, GROWTH] = [1.9, 8, 0.25, 0.23];
 
 /**
  * Tuned: a chunk has so many values, or more where that leaves fewer than so many coefficients
