@@ -38,7 +38,7 @@ async function useFormats(device: GPUDevice): Promise<void> {
   for (const format of ["nf4", "int4"]) {
     await quantize(weights, format, { device, rounding: "stochastic" });
   }
-  for (const format of ["iq4_nl", "int4"]) {
+  for (const format of ["iq4_nl", "iq1_s", "int4"]) {
     await quantize(weights, format, { device, activations: matrix(320, 512) });
   }
 }

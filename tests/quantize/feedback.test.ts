@@ -53,6 +53,13 @@ for (const format of FORMATS) {
   });
 }
 
+testOnGpu("feedback by octets gains what its definition does", async (device) => {
+  for (const format of ["iq1_s", "iq3_s"]) {
+    const [found, expected] = [await gainOf(format, device), await gainOf(format, "cpu")];
+    assert(Math.abs(found - expected) < 0.3, `${format}: ${found} dB, not ${expected}`);
+  }
+});
+
 testOnGpu("feedback gives the definition's result, however the work is split", async (device) => {
   const expected = await valuesOf(await quantize(weights, "q4_1", { activations, device: "cpu" }));
   for (const each of [device, cramped]) {
