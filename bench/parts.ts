@@ -10,6 +10,7 @@ import { hostTimeTables } from "./host.ts";
 import { activationRows, batchRows, gemmRows, productRows } from "./products.ts";
 import { hostRows, residentRows } from "./quantizing.ts";
 import { gradientTables } from "./gradients.ts";
+import { losslessTables } from "./lossless.ts";
 import { ratioTables } from "./ratios.ts";
 import type { Row, Table } from "./table.ts";
 import { tokenTables } from "./token.ts";
@@ -103,6 +104,7 @@ export const PARTS: Readonly<Record<string, Part>> = {
 
 /** The parts that need no GPU. */
 export const CPU_PARTS: Readonly<Record<string, (flags: Flags) => Table[]>> = {
+  lossless: losslessTables,
   cpu: cpuTables,
   ratios: ratioTables,
   gradients: gradientTables,

@@ -1,6 +1,6 @@
 // SZ3, SPERR and zfp, through a Python that has hdf5plugin.
 
-import { fileURLToPath } from "node:url";
+import { runScript } from "./python.ts";
 
 /** The compressors that can be run. */
 export const PEERS = ["SZ3", "SPERR", "zfp"] as const;
@@ -23,16 +23,9 @@ export interface Case {
 /** By peer, the bytes that it stored, its worst error, and its least processor seconds each way. */
 export type Results = Record<string, Record<"bytes" | "worst" | "compress" | "decompress", number>>;
 
-const SCRIPT = fileURLToPath(new URL("hdf5_filters.py", import.meta.url));
-
 /** The results for each case. */
-export async function runPeers(python: string, cases: Case[]): Promise<Results[]> {
-  const { success, stdout, stderr } = await new Deno.Command(python, {
-    args: [SCRIPT, JSON.stringify(cases)],
-  }).output();
-  const lines = (bytes: Uint8Array): string[] => new TextDecoder().decode(bytes).trim().split("\n");
-  if (!success) throw new Error(lines(stderr).at(-1) || "a peer crashed");
-  return lines(stdout).filter((line) => line.startsWith("{")).map((line) => JSON.parse(line));
+export function runPeers(python: string, cases: Case[]): Promise<Results[]> {
+  return runScript(python, "hdf5_filters.py", cases);
 }
 
 /** Whether `python` can run the peers. If not, it says why. */
