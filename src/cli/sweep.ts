@@ -3,8 +3,7 @@
 import { assertUnmasked } from "../io/cf/conventions.ts";
 import type { Progress } from "../base/progress.ts";
 import { messageOf } from "../io/errors.ts";
-import { listContents } from "../io/contents.ts";
-import { toTensorFile } from "../io/tensor_file.ts";
+import { openWeights } from "../io/open_tensors.ts";
 import { openWithImatrix, sweepWeighted, type WeightedModel } from "../model/sweep_with_imatrix.ts";
 import { weightMatrices } from "../model/weight_matrices.ts";
 import { combineSweeps, type SweepRow } from "../metrics/sweep/sweep.ts";
@@ -116,7 +115,7 @@ async function open(
   path: string,
 ): Promise<Pick<WeightedModel, "file"> & Partial<WeightedModel>> {
   const [imatrix, opening] = [args.text("imatrix"), openOptions(args)];
-  if (imatrix === undefined) return { file: toTensorFile(path, await listContents(path, opening)) };
+  if (imatrix === undefined) return { file: await openWeights(path, opening) };
   // An imatrix is for a language model, whose architecture says how its tensors lie.
   args.oneOf(["imatrix", "transpose", "shape"]);
   return await openWithImatrix(path, imatrix, opening);

@@ -2,7 +2,13 @@
 
 import { checkOptions, type OptionNames } from "../base/options.ts";
 import type { QuantizedTensor } from "../tensors/types.ts";
-import { listDespiteObstacle, OPEN_OPTIONS, type OpenOptions, pathOf } from "./contents.ts";
+import {
+  listContents,
+  listDespiteObstacle,
+  OPEN_OPTIONS,
+  type OpenOptions,
+  pathOf,
+} from "./contents.ts";
 import { toTensorFile } from "./tensor_file.ts";
 import type { Field, TensorFile } from "./types.ts";
 
@@ -41,6 +47,12 @@ export async function openTensors(
   const contents = await listDespiteObstacle(path, options);
   if (contents.obstacle) console.warn(`${contents.obstacle.message}. Its raw arrays are listed`);
   return toTensorFile(path, contents);
+}
+
+/** For work on all of a file's weights. It has no raw arrays, and throws where there are only those. */
+export async function openWeights(source: string | URL, options: OpenOptions): Promise<TensorFile> {
+  const path = pathOf(source);
+  return toTensorFile(path, { ...await listContents(path, options), rawArrays: [] });
 }
 
 /**

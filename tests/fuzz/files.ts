@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "npm:@zip.js/zip.js@2.25.1";
 import { dequantize, quantize } from "../../mod.ts";
+import { listContents } from "../../src/io/contents.ts";
 import { elementTypes } from "../../src/io/elements.ts";
 import { openTensors, quantizeModel } from "../../src/io/mod.ts";
 import { scatterQuantized } from "../../src/io/safetensors/quant_arrays.ts";
@@ -143,9 +144,11 @@ export const FILE_PARSERS = {
   "scheme": {
     refusals,
     mutate: changedCheckpoint,
-    read([config, weights], dir) {
+    async read([config, weights], dir) {
       dir.write("config.json", config);
-      return readAll(dir.write("layer.safetensors", weights));
+      const path = dir.write("layer.safetensors", weights);
+      await listContents(path, {}); // It throws where openTensors only warns.
+      await readAll(path);
     },
   },
   "shard-index": {

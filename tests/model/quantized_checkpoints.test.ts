@@ -110,9 +110,6 @@ Deno.test("a quantized checkpoint runs, and converts, as its plain weights do", 
   const plain = await writeTinyModel(files.path("plain"), "llama", { layers: 1 });
   const restored = files.path("plain/model.safetensors");
   await quantizeModel(packed, restored, "f32", { ...CPU, overwrite: true });
-  await editArrays(plain, (arrays) => {
-    for (const name of arrays.keys()) if (name.endsWith(".bias")) arrays.delete(name);
-  });
   const evaluation = await evaluateModel(packed, plain, { ...CPU, tokens: 32 });
   assert.equal(evaluation.klDivergence, 0);
 

@@ -69,11 +69,16 @@ export async function gatherLayers(
   };
 }
 
+/** Wider integers under another name may be a table, such as one from tokens to experts. */
+function holdsCodes(array: TensorInfo): boolean {
+  return mayHoldCodes(array) && (CODES.test(array.name) || /^(f8|f4|[iu]8)/.test(array.type));
+}
+
 /** Codes that have a companion. */
 function strayCodes(entries: readonly Entry[]): Entry | undefined {
   const scaled = new Set(entries.filter(({ name }) => COMPANIONS.test(name)).map(moduleOf));
   return entries.find((entry) =>
-    mayHoldCodes(entry) && CODES.test(entry.name) && scaled.has(moduleOf(entry))
+    holdsCodes(entry) && /weight|_blocks$|_proj$/.test(entry.name) && scaled.has(moduleOf(entry))
   );
 }
 
@@ -81,7 +86,7 @@ function strayCodes(entries: readonly Entry[]): Entry | undefined {
 function strayAmong(rest: readonly Entry[], layers: readonly Entry[]): Entry | undefined {
   const modules = new Set(layers.map(moduleOf));
   return rest.find((entry) =>
-    mayHoldCodes(entry) && CODES.test(entry.name) ||
+    holdsCodes(entry) ||
     /\.(qzeros|weight_scale\w*)$/.test(entry.name) ||
     modules.has(moduleOf(entry)) && !entry.name.endsWith("bias")
   );

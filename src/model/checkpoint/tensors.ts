@@ -52,7 +52,7 @@ export async function convertTensors(
   );
   const wanted = new Map(expected);
   for (const entry of found.values()) {
-    if (!wanted.has(entry.name) && await isIdleBias(entry, found)) found.delete(entry.name);
+    if (!wanted.has(entry.name) && await isIdleBias(entry)) found.delete(entry.name);
   }
   checkTensors(origin, wanted, [...found.values()].filter(isParameter));
 
@@ -88,14 +88,8 @@ function isParameter({ name }: Entry): boolean {
 }
 
 /** AutoGPTQ gave every layer a bias, and zeros to those that had none. */
-async function isIdleBias(
-  { name, read }: Entry,
-  found: ReadonlyMap<string, Entry>,
-): Promise<boolean> {
-  if (!name.endsWith(".bias") || !found.get(name.replace(/bias$/, "weight"))?.isGathered) {
-    return false;
-  }
-  return bytesOf((await read()).data).every((byte) => byte === 0);
+async function isIdleBias({ name, read }: Entry): Promise<boolean> {
+  return name.endsWith("_proj.bias") && bytesOf((await read()).data).every((byte) => byte === 0);
 }
 
 async function areEqual(a: Entry, b: Entry): Promise<boolean> {

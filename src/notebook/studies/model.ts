@@ -3,7 +3,7 @@
 import type { Progress } from "../../base/progress.ts";
 import type { OpenOptions } from "../../io/contents.ts";
 import { assertUnmasked } from "../../io/cf/conventions.ts";
-import { openTensors } from "../../io/open_tensors.ts";
+import { openWeights } from "../../io/open_tensors.ts";
 import type { Field, TensorFile, TensorInfo } from "../../io/types.ts";
 import { weightMatrices } from "../../model/weight_matrices.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
@@ -43,7 +43,7 @@ export async function openChosen(
       `Cannot ${action}: the model is open already. Give transpose to openTensors`,
     );
   }
-  const file = isPath ? await openTensors(model, { transpose, signal }) : model;
+  const file = isPath ? await openWeights(model, { transpose, signal }) : model;
   const chosen = wanted === undefined || wanted instanceof RegExp
     ? weightMatrices(file.kind, file.tensors).filter(({ name }) => name.search(wanted ?? "") >= 0)
     : tensorsNamed(action, file, wanted);

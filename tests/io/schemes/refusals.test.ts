@@ -42,6 +42,7 @@ Deno.test("a scheme that is unknown, or a config that disagrees, is refused by n
 
 Deno.test("a missing, stray or damaged array is refused", async () => {
   const vector = { type: "f32", shape: [96], data: new Float32Array(96) };
+  const fp8Matrix = { type: "f8_e4m3", shape: [2, 4], data: new Uint8Array(8) };
   const groups = (last) => ({ type: "i32", shape: [96], data: new Int32Array(96).fill(last, 95) });
   for (
     const [name, array, content, cause] of [
@@ -50,6 +51,7 @@ Deno.test("a missing, stray or damaged array is refused", async () => {
       ["ct_int4_zeros", "weight_zero_point", undefined, /lacks "weight_zero_point"/],
       ["autogptq_3_ordered", "g_idx", undefined, /lacks "g_idx"/],
       ["modelopt_nvfp4", "pre_quant_scale", vector, /no place for ".*pre_quant_scale"/],
+      ["ct_fp8_by_row", "experts.up_proj", fp8Matrix, /no place for ".*experts.up_proj"/],
       ["autogptq_2", "g_idx", groups(3), /out of range: "g_idx" puts input 95 in group 3/],
       ["autogptq_2", "g_idx", groups(-1), /out of range/],
     ]
@@ -80,4 +82,12 @@ Deno.test("a refused checkpoint still lists its raw arrays, with a warning", asy
   const { code, err } = await fewbits("sweep", files.folder);
   assert.equal(code, 1);
   assert.match(err, /quantized by hqq/);
+});
+
+Deno.test("sweep takes a layer, and never its scales", async () => {
+  using files = checkpoint("awq");
+  const sweep = (...flags) =>
+    fewbits("sweep", files.folder, "--formats=f32", "--device=cpu", ...flags);
+  assert.match((await sweep()).out, /up_proj.weight, 3,072 values/);
+  assert.match((await sweep(`--tensor=${LAYER}.scales`)).err, /has no tensor/);
 });
