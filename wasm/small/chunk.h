@@ -48,6 +48,10 @@ typedef struct {
 /** Vectors and taps reach at most this far past the last value. */
 enum { END_MARGIN = 16 };
 
+INLINE i32 volumeOf(const Box *box) {
+  return box->extents[Z] * box->extents[Y] * box->extents[X];
+}
+
 INLINE bool inOwnRow(const Rules *rules, i32 tap) {
   return rules->stencil[tap][Z] == 0 && rules->stencil[tap][Y] == 0;
 }

@@ -11,10 +11,6 @@ static bool zerosAreFree(const Interval *intervals) {
   return true;
 }
 
-INLINE i32 volumeOf(const Box *box) {
-  return box->extents[Z] * box->extents[Y] * box->extents[X];
-}
-
 /** How often each token follows each context. */
 EXPORT u32 countSmall(const Rules *rules, const Box *box, i32 *indexes, u32 *counts) {
   Chunk chunk = chunkOf(rules, box);

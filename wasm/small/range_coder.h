@@ -12,6 +12,8 @@ enum { TOKENS = 64, RESIDUAL_CONTEXTS = 94, CONTEXTS = 142, FREQUENCY_BITS = 15 
 enum { LEAST_RANGE = 1 << 24 };
 /** A decoder starts its search for a token from one of this many guesses. Tuned. */
 enum { GUESS_BITS = 7 };
+/** Tuned: a frequency above which a token is worth betting on. */
+enum { NEARLY_CERTAIN = 7 << (FREQUENCY_BITS - 3) };
 
 /** A decoder returns the symbol that it reads, and ignores the one given. The others return that. */
 typedef enum { COUNTING, ENCODING, DECODING } Role;
@@ -65,6 +67,11 @@ INLINE u32 passToken(Role role, RangeCoder *coder, Odds odds, i32 context, u32 t
   }
   const Interval *intervals = odds.intervals + context * TOKENS;
   u32 share = coder->range >> FREQUENCY_BITS;
+  // Where the first token is nearly certain, a branch lets the processor run ahead of the division.
+  if (role == DECODING && intervals[0].size > NEARLY_CERTAIN && coder->code < intervals[0].size * share) {
+    narrow(role, coder, 0, intervals[0].size, share);
+    return 0;
+  }
   if (role == DECODING) {
     u32 slot = MIN(coder->code / share, (1u << FREQUENCY_BITS) - 1);
     token = odds.guesses[(context << GUESS_BITS) + (slot >> (FREQUENCY_BITS - GUESS_BITS))];

@@ -11,6 +11,8 @@ enum { FIRST_ROUGHNESS = 256, LARGEST_MISS = (1 << 20) - 1 };
 /** Below this scale, misses are so small that the prediction's fraction matters. */
 enum { FINE_SCALES = 10, FIRST_PLATEAU = 82 };
 
+enum { ALL_NEAR = (1 << NEAR_TAPS) - 1 };
+
 typedef struct {
   RangeCoder coder;
   i32 lastIndex, lastRoughness;
@@ -21,6 +23,8 @@ typedef struct {
   Chunk chunk;
   Odds odds;
   RowSums sums;
+  /** Whether each value starts with a token that says if it is a hole. */
+  bool holes;
   /** The extremes of the indexes so far. While they are less than 2³¹ apart, no difference wraps. */
   i32 least, greatest;
   /** Whether there has been a hole, and then what `findEarlierHoles` gives for this row. */
@@ -68,9 +72,8 @@ INLINE u32 passNumber(Role role, RangeCoder *coder, Odds odds, i32 context, u32 
 /** The mean roughness of the near taps. Tap 0 always has the lane's last. */
 INLINE i32 expectedRoughness(const Chunk *chunk, const i32 *roughness, u32 usable, i32 last) {
   i32 sum = 2 * last;
-  bool all = (~usable & ((1 << NEAR_TAPS) - 1)) == 0;
   for (i32 tap = 1; tap < NEAR_TAPS; tap++) {
-    sum += (all || usable >> tap & 1 ? roughness[chunk->offsets[tap]] : last) << (tap < 2);
+    sum += (usable >> tap & 1 ? roughness[chunk->offsets[tap]] : last) << (tap < 2);
   }
   return sum >> 3;
 }
@@ -110,11 +113,10 @@ INLINE void passValue(Role role, Walk *walk, Lane *lane, i32 at, u32 usable, Pre
 }
 
 /** Passes the row that starts at `first`, whose taps `rowInside` stay in the chunk in z and y. */
-INLINE void passRow(Role role, Walk *restrict walk, Lane *kept, i32 first, u32 rowInside) {
+INLINE void passRow(Role role, bool holes, Walk *restrict walk, Lane *kept, i32 first, u32 rowInside) {
   const Chunk *chunk = &walk->chunk;
   i32 *row = chunk->indexes + first;
   i32 width = chunk->box.extents[X], hole = chunk->rules->hole;
-  bool holes = chunk->rules->holes;
   sumEarlierRows(chunk, row, rowInside, &walk->sums);
   if (walk->metHole) findEarlierHoles(chunk, row, walk->earlierHoles);
 
@@ -140,18 +142,40 @@ INLINE void passRow(Role role, Walk *restrict walk, Lane *kept, i32 first, u32 r
     bool shortCut = (walk->sums.taps & ~usable) == 0 && walk->greatest - walk->least >= 0;
     Prediction sum = shortCut ? predictInRow(chunk, &walk->sums, row, x)
                               : predictAlone(chunk, row + x, usable, lane.lastIndex);
-    passValue(role, walk, &lane, first + x, usable, sum);
+    // The usual case is compiled apart, with its taps as a constant.
+    if ((usable & ALL_NEAR) == ALL_NEAR) passValue(role, walk, &lane, first + x, ALL_NEAR, sum);
+    else passValue(role, walk, &lane, first + x, usable, sum);
     walk->least = MIN(walk->least, lane.lastIndex);
     walk->greatest = MAX(walk->greatest, lane.lastIndex);
   }
   *kept = lane;
 }
 
-/** `passRow`, compiled once for each role. */
+INLINE void passRowWith(bool holes, Role role, Walk *walk, Lane *lane, i32 first, u32 inside) {
+  if (role == COUNTING) passRow(COUNTING, holes, walk, lane, first, inside);
+  if (role == ENCODING) passRow(ENCODING, holes, walk, lane, first, inside);
+  if (role == DECODING) passRow(DECODING, holes, walk, lane, first, inside);
+}
+
+/** `passRow`, compiled once for each role, with the tokens of holes and without. */
 HOT void passRowAs(Role role, Walk *walk, Lane *lane, i32 first, u32 inside) {
-  if (role == COUNTING) passRow(COUNTING, walk, lane, first, inside);
-  if (role == ENCODING) passRow(ENCODING, walk, lane, first, inside);
-  if (role == DECODING) passRow(DECODING, walk, lane, first, inside);
+  if (walk->holes) passRowWith(true, role, walk, lane, first, inside);
+  else passRowWith(false, role, walk, lane, first, inside);
+}
+
+/** Counts the tokens that would say of each value in a row that it is no hole. */
+HOT void countNoHoles(const Walk *walk, u32 rowInside) {
+  const Chunk *chunk = &walk->chunk;
+  i32 width = chunk->box.extents[X], inside = 0;
+  for (i32 x = 0; x < width; x++) inside += (rowInside & chunk->inside[X][x]) >> 4 & 1;
+  walk->odds.counts[holeContext(16, 16) * TOKENS] += inside;
+  walk->odds.counts[holeContext(0, 0) * TOKENS] += width - inside;
+}
+
+static bool hasHole(const Chunk *chunk) {
+  i32 any = 0, hole = chunk->rules->hole, count = volumeOf(&chunk->box);
+  for (i32 i = 0; i < count; i++) any |= isHole(chunk->indexes[i], hole);
+  return any;
 }
 
 /** Passes every value of a chunk through its lane, whose range coder must have been started. */
@@ -161,6 +185,7 @@ static void walkChunk(Role role, const Chunk *chunk, Odds odds, Lane *lanes) {
   Walk walk = {
     .chunk = *chunk,
     .odds = odds,
+    .holes = role == COUNTING ? hasHole(chunk) : chunk->rules->holes,
     .sums = {.exact = RESERVE(i32, room), .coarse = RESERVE(i32, room)},
     .earlierHoles = ZEROS(u32, room),
   };
@@ -171,5 +196,6 @@ static void walkChunk(Role role, const Chunk *chunk, Odds odds, Lane *lanes) {
   for (i32 row = 0; row < extents[Z] * extents[Y]; row++) {
     u32 inside = chunk->inside[Z][row / extents[Y]] & chunk->inside[Y][row % extents[Y]];
     passRowAs(role, &walk, lanes + row % laneCount, row * extents[X], inside);
+    if (role == COUNTING && !walk.holes) countNoHoles(&walk, inside);
   }
 }
