@@ -19,7 +19,7 @@ export { defaultDevice, type Device } from "./src/gpu/backend.ts";
 export type { Progress, ProgressOptions } from "./src/base/progress.ts";
 export { gemm } from "./src/matmul/gemm.ts";
 export { gemv } from "./src/matmul/gemv.ts";
-export type { MultiplyOptions } from "./src/matmul/multiply.ts";
+export type { MultiplyOptions } from "./src/matmul/options.ts";
 export { compare, type CompareOptions } from "./src/metrics/compare/compare.ts";
 export type { Comparison } from "./src/metrics/compare/comparison.ts";
 export { type BoundRow, sweepBounds, type SweepBoundsOptions } from "./src/metrics/sweep/bounds.ts";

@@ -2,13 +2,12 @@
 // that is too small to keep a GPU busy, and includes its share of the submissions.
 
 import { gemv, type GpuTensor, quantize, replayable, upload } from "../mod.ts";
-import { BATCH_DISPATCHES } from "../src/gpu/queue.ts";
 import { normalValues } from "../src/metrics/timing/speed.ts";
 import { median } from "../src/metrics/timing/stopwatch.ts";
 import type { Bench } from "./bench.ts";
 import type { Row, Table } from "./table.ts";
 
-const LINKS = BATCH_DISPATCHES;
+const LINKS = 128;
 const WIDTH = 32;
 
 const BARE_KERNEL = `

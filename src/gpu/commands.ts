@@ -12,6 +12,8 @@ export interface Dispatch extends Bindings {
   readonly workgroups: number;
   /** The bind group that it last had. */
   bound: Bound | undefined;
+  /** How many dispatches the queue had seen when it was last queued, or −1. */
+  queuedAt: number;
 }
 
 /** A dispatch, or something that lies outside compute passes, such as a copy. */

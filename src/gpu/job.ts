@@ -74,7 +74,7 @@ export class Job extends Task {
   /** Queues the commands of `tape`, and takes on copies of the flags that they may set. */
   async play(tape: Tape): Promise<void> {
     if (tape.spoilt) throw new GpuFailure("a tensor was disposed before the call had resolved");
-    for (const command of tape.commands) this.gpu.queue.add(command, this.#verdicts);
+    for (const command of tape.commands) this.#verdicts.add(this.gpu.queue.add(command));
     for (const { memory, explain } of tape.flags) await this.copy(memory, await this.flag(explain));
   }
 
@@ -232,7 +232,10 @@ export class Job extends Task {
     // Too many workgroups for one dispatch become several, each told its first.
     for (const [first, count] of runs(workgroups, this.gpu.limits.workgroups)) {
       const structs = structsOf(pipeline, params, first);
-      this.#add({ pipeline, windows, structs, workgroups: count, bound: undefined }, memories);
+      this.#add(
+        { pipeline, windows, structs, workgroups: count, bound: undefined, queuedAt: -1 },
+        memories,
+      );
     }
     for (const flag of this.#flags) flag.cleared = false; // This launch may set a flag already read.
     for (const { memory, result } of standIns) {
@@ -253,7 +256,7 @@ export class Job extends Task {
 
   #add(command: Command, memories: readonly Memory[]): void {
     if (this.tape) this.tape.add(command, memories);
-    else this.gpu.queue.add(command, this.#verdicts);
+    else this.#verdicts.add(this.gpu.queue.add(command));
   }
 
   /** Completes every read, and concludes the verdicts that have a flag. */

@@ -40,16 +40,20 @@ interface Loan {
 const YOUNG_BYTES = 64 << 10;
 const MOST_YOUNG = 256;
 
-const abandoned = new FinalizationRegistry<Loan>(repay);
+const abandoned = new FinalizationRegistry<Loan>(repayLasting);
 /** The loans of all memory that has outlived its job, but for the young. */
 const lasting = new Set<Loan>();
 /** Small memory that has just outlived its job. */
 const young: Memory[] = [];
 
 function repay(loan: Loan): void {
-  if (loan.buffers) { for (const pooled of loan.buffers) loan.lender.give(pooled); }
+  loan.buffers?.forEach((pooled) => loan.lender.give(pooled));
   loan.buffers = undefined;
   loan.reserve?.close();
+}
+
+function repayLasting(loan: Loan): void {
+  repay(loan);
   lasting.delete(loan);
 }
 
@@ -60,7 +64,7 @@ function registerYoung(): void {
 /** Frees all memory that has outlived its job, and returns all idle buffers to the driver. */
 export function freeLastingMemory(): void {
   registerYoung();
-  lasting.forEach(repay);
+  lasting.forEach(repayLasting);
   trimPools();
 }
 
@@ -71,7 +75,7 @@ export class Memory implements Span {
   #freed = false;
   #holders = 1;
   #registered = false;
-  readonly #shares: Memory[] = [];
+  #shares?: Memory[];
 
   private constructor(
     private readonly loan: Loan,
@@ -166,7 +170,7 @@ export class Memory implements Span {
   shareWith(owner: Memory): void {
     this.outliveJob();
     this.hold();
-    owner.#shares.push(this);
+    (owner.#shares ??= []).push(this);
   }
 
   /** Gives the buffers back, unless they are shared. Work already queued on them is unaffected. */
@@ -183,7 +187,10 @@ export class Memory implements Span {
   release(): void {
     if (--this.#holders > 0) return;
     repay(this.loan);
-    if (this.#registered) abandoned.unregister(this);
-    while (this.#shares.length > 0) this.#shares.pop()!.release();
+    if (this.#registered) {
+      lasting.delete(this.loan);
+      abandoned.unregister(this);
+    }
+    while (this.#shares?.length) this.#shares.pop()!.release();
   }
 }

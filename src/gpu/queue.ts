@@ -7,9 +7,16 @@ import type { Pipeline } from "./kernel.ts";
 import type { Window } from "./pool.ts";
 import { conclude, type Verdict } from "./verdict.ts";
 
-/** Tuned: a submission costs as much as a dozen dispatches, but the GPU idles until it comes. */
-export const BATCH_DISPATCHES = 128;
-const TIMED_DISPATCHES = 8192;
+// Tuned. A submission costs both sides time, but the GPU idles until it comes, so batches start
+// short and grow while work keeps coming.
+const SHORTEST_BATCH = 64;
+const LONGEST_BATCH = 1024;
+const TIMED_BATCH = 8192;
+/**
+ * A dispatch that comes round again within a pass finds its buffers used, and waits for all the
+ * others. If at least so many make the round, a new pass is cheaper.
+ */
+const LEAST_ROUND = 4;
 
 interface Batch {
   readonly encoder: GPUCommandEncoder;
@@ -17,7 +24,8 @@ interface Batch {
   readonly settle: () => void;
   pass?: GPUComputePassEncoder;
   pipeline?: Pipeline;
-  dispatches: number;
+  /** The count of dispatches at which it is submitted. */
+  readonly end: number;
 }
 
 /** The one ordered stream of work that fewbits sends to a device. */
@@ -26,34 +34,45 @@ export class Queue {
   timestamps?: () => GPUComputePassTimestampWrites;
   readonly bindGroups: BindGroups;
   #batch?: Batch;
+  /** How many dispatches there have been: in all, before the open pass, and at the last `flush`. */
+  #count = 0;
+  #passStart = 0;
+  #flushedAt = 0;
 
   constructor(readonly device: GPUDevice) {
     this.bindGroups = new BindGroups(device, () => this.flush());
   }
 
-  /** Queues `command`, and adds the verdict of its submission to `verdicts`. */
-  add(command: Command, verdicts: Set<Verdict>): void {
-    if (typeof command === "function") return command(this.encoder(verdicts));
-    const { pipeline, workgroups } = command;
+  /** Queues `command`, and returns the verdict of its submission. */
+  add(command: Command): Verdict {
+    if (typeof command === "function") {
+      const batch = this.#outsidePasses();
+      command(batch.encoder);
+      return batch.verdict;
+    }
+    const { pipeline, workgroups, queuedAt } = command;
     if (command.bound?.generation !== this.bindGroups.generation) {
       command.bound = this.bindGroups.of(command);
     }
-    const batch = this.#open();
-    verdicts.add(batch.verdict);
-    batch.pass ??= batch.encoder.beginComputePass({ timestampWrites: this.timestamps?.() });
+    const comesRound = queuedAt >= this.#passStart && this.#count - queuedAt >= LEAST_ROUND;
+    const batch = comesRound ? this.#outsidePasses() : this.#open();
+    if (!batch.pass) {
+      batch.pass = batch.encoder.beginComputePass({ timestampWrites: this.timestamps?.() });
+      this.#passStart = this.#count;
+    }
     if (batch.pipeline !== pipeline) batch.pass.setPipeline(pipeline.pipeline);
     batch.pipeline = pipeline;
     batch.pass.setBindGroup(0, command.bound.group);
     batch.pass.dispatchWorkgroups(workgroups);
-    if (++batch.dispatches >= (this.timestamps ? TIMED_DISPATCHES : BATCH_DISPATCHES)) this.flush();
+    command.queuedAt = this.#count++;
+    if (this.#count >= batch.end) this.#submit();
+    return batch.verdict;
   }
 
-  /** The encoder for a command that lies outside compute passes, such as a copy. */
+  /** The encoder for commands that lie outside compute passes. `verdicts` gets their verdict. */
   encoder(verdicts: Set<Verdict>): GPUCommandEncoder {
-    const batch = this.#open();
+    const batch = this.#outsidePasses();
     verdicts.add(batch.verdict);
-    batch.pass?.end();
-    batch.pass = batch.pipeline = undefined;
     return batch.encoder;
   }
 
@@ -76,6 +95,11 @@ export class Queue {
 
   /** Submits what has been queued. */
   flush(): void {
+    this.#flushedAt = this.#count;
+    this.#submit();
+  }
+
+  #submit(): void {
     const batch = this.#batch;
     if (!batch) return;
     this.#batch = undefined;
@@ -94,8 +118,16 @@ export class Queue {
     await this.device.queue.onSubmittedWorkDone();
   }
 
+  #outsidePasses(): Batch {
+    const batch = this.#open();
+    batch.pass?.end();
+    batch.pass = batch.pipeline = undefined;
+    return batch;
+  }
+
   #open(): Batch {
     if (this.#batch) return this.#batch;
+    const grown = Math.min(SHORTEST_BATCH + (this.#count - this.#flushedAt) / 2, LONGEST_BATCH);
     const { promise, resolve } = Promise.withResolvers<void>();
     return this.#batch = {
       encoder: this.device.createCommandEncoder({ label: "fewbits batch" }),
@@ -103,7 +135,7 @@ export class Queue {
       settle: resolve,
       pass: undefined,
       pipeline: undefined,
-      dispatches: 0,
+      end: this.#count + (this.timestamps ? TIMED_BATCH : Math.floor(grown)),
     };
   }
 }

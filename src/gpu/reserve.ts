@@ -16,6 +16,7 @@ export class Reserve implements Lender {
   /** How many buffers are on loan. */
   lent = 0;
   readonly #idle: PooledBuffer[] = [];
+  #closed = false;
 
   constructor(private readonly pool: Pool) {
     pool.reserves.add(this);
@@ -53,7 +54,7 @@ export class Reserve implements Lender {
     const { pool } = this;
     this.lent--;
     const fits = this.#idle.length < MOST_IDLE && pool.reservedBytes + pooled.size <= MOST_BYTES;
-    if (!fits || !pool.reserves.has(this)) return pool.give(pooled);
+    if (!fits || this.#closed) return pool.give(pooled);
     this.#idle.push(pooled);
     pool.reservedBytes += pooled.size;
     pool.lentBytes -= pooled.size;
@@ -69,6 +70,7 @@ export class Reserve implements Lender {
 
   /** Returns them, and from now on keeps none. */
   close(): void {
+    this.#closed = true;
     this.pool.reserves.delete(this);
     this.empty();
   }

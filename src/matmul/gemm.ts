@@ -5,7 +5,9 @@ import { operandOf } from "../tensors/operand.ts";
 import type { Output } from "../tensors/output.ts";
 import type { Placed } from "../tensors/placement.ts";
 import { matrixOf } from "../tensors/shape.ts";
-import { mismatch, multiply, type MultiplyOptions } from "./multiply.ts";
+import { mismatch, multiply } from "./multiply.ts";
+import { checkedOptions, type MultiplyOptions } from "./options.ts";
+import { repeated, residentCall } from "./repeats.ts";
 
 /**
  * A linear layer: `gemv` for each row of `x`. Weights `[rows, cols]` and activations `[n, cols]`
@@ -29,13 +31,18 @@ export function gemm<Input extends AnyTensor, const Options extends MultiplyOpti
 export async function gemm(
   weights: AnyTensor,
   x: AnyTensor,
-  options: MultiplyOptions = {},
+  given?: MultiplyOptions,
 ): Promise<Downloaded | GpuTensor> {
+  const options = checkedOptions(given);
+  const call = residentCall("gemm", weights, x, options);
+  const result = call && repeated(call);
+  if (result) return result;
+
   const matrix = operandOf("multiply", weights);
   const activations = operandOf("multiply", x);
   const { cols } = matrixOf(matrix.shape);
   if (matrixOf(activations.shape).cols !== cols) {
     throw mismatch(matrix, activations, `activations of shape [n, ${cols}]`);
   }
-  return await multiply(matrix, activations, activations.shape.slice(0, -1), options);
+  return await multiply(matrix, activations, activations.shape.slice(0, -1), options, call);
 }

@@ -5,7 +5,9 @@ import { operandOf } from "../tensors/operand.ts";
 import type { Output } from "../tensors/output.ts";
 import type { Placed } from "../tensors/placement.ts";
 import { countOf, matrixOf } from "../tensors/shape.ts";
-import { mismatch, multiply, type MultiplyOptions } from "./multiply.ts";
+import { mismatch, multiply } from "./multiply.ts";
+import { checkedOptions, type MultiplyOptions } from "./options.ts";
+import { repeated, residentCall } from "./repeats.ts";
 
 /**
  * `alpha·weights·x + bias`, without unpacking the weights. The result has the weights' shape less
@@ -29,15 +31,20 @@ export function gemv<Input extends AnyTensor, const Options extends MultiplyOpti
 export async function gemv(
   weights: AnyTensor,
   x: AnyTensor,
-  options: MultiplyOptions = {},
+  given?: MultiplyOptions,
 ): Promise<Downloaded | GpuTensor> {
+  const options = checkedOptions(given);
+  const call = residentCall("gemv", weights, x, options);
+  const result = call && repeated(call);
+  if (result) return result;
+
   const matrix = operandOf("multiply", weights);
   const vector = operandOf("multiply", x);
   const { cols } = matrixOf(matrix.shape);
   if (countOf(vector.shape) !== cols || !isVector(vector.shape)) {
     throw mismatch(matrix, vector, `a vector of ${cols} values (gemm takes several)`);
   }
-  return await multiply(matrix, vector, [], options);
+  return await multiply(matrix, vector, [], options, call);
 }
 
 function isVector(shape: readonly number[]): boolean {

@@ -1,37 +1,15 @@
 // The operation behind `gemv` and `gemm`.
 
-import { checkOptions, type OptionNames } from "../base/options.ts";
-import type { ProgressOptions } from "../base/progress.ts";
 import type { AnyTensor, Downloaded, GpuTensor } from "../tensors/gpu_tensor.ts";
 import { type Operand, operandOf } from "../tensors/operand.ts";
-import { FLOAT_OPTIONS, type OutputOptions, runFloats } from "../tensors/output.ts";
-import type { PlacementOptions } from "../tensors/placement.ts";
-import { repeatOf } from "../tensors/repeats.ts";
+import { runFloats } from "../tensors/output.ts";
 import { checkedShape, countOf, matrixOf, show } from "../tensors/shape.ts";
 import { float32Of } from "../tensors/values.ts";
 import { multiplyOnCpu } from "./on_cpu.ts";
 import { multiplyOnGpu } from "./on_gpu.ts";
+import type { MultiplyOptions } from "./options.ts";
+import { remembering, type ResidentCall } from "./repeats.ts";
 import { tiledWeights } from "./weights.ts";
-
-/** Options of `gemv` and `gemm`. */
-export interface MultiplyOptions extends PlacementOptions, OutputOptions, ProgressOptions {
-  /** Multiplies the product, before the bias is added. Default 1. */
-  alpha?: number;
-  /** One value for each row of the weights. Default: none. */
-  bias?: AnyTensor;
-  /**
-   * Lets a GPU round the activations to 8 bits where that is faster, as ggml does: for more than 64
-   * samples and a format whose levels are bytes. Results are then off by about 0.5%. Default false.
-   */
-  allowInt8?: boolean;
-}
-
-const OPTIONS: OptionNames<MultiplyOptions> = {
-  ...FLOAT_OPTIONS,
-  alpha: true,
-  bias: true,
-  allowInt8: true,
-};
 
 /** The error for activations that do not go with the weights. */
 export function mismatch(weights: Operand, activations: Operand, wanted: string): RangeError {
@@ -57,26 +35,22 @@ export function multiply(
   activations: Operand,
   batch: readonly number[],
   options: MultiplyOptions,
-): GpuTensor | Promise<Downloaded | GpuTensor> {
+  call: ResidentCall | undefined,
+): Promise<Downloaded | GpuTensor> {
   const action = "multiply";
-  checkOptions(action, options, OPTIONS);
   const { alpha = 1 } = options;
   if (typeof alpha !== "number" || !Number.isFinite(Math.fround(alpha))) {
     throw new RangeError(`Cannot multiply: alpha must be a finite f32, not ${alpha}`);
   }
   const bias = options.bias === undefined ? undefined : biasOf(weights, options.bias);
   const samples = countOf(batch);
-  const operands = [weights, bias, activations] as const;
-  const shape = batch.slice();
-  for (let axis = 0; axis < weights.shape.length - 1; axis++) shape.push(weights.shape[axis]);
-  const settings = [samples, alpha, options.output, options.allowInt8];
-  const repeat = repeatOf({ operands, options, shape, settings });
-  return repeat?.again() ?? runFloats({
+  const shape = checkedShape(action, [...batch, ...weights.shape.slice(0, -1)]);
+  return runFloats({
     action,
-    operands,
+    operands: [weights, bias, activations],
     options,
-    shape: checkedShape(action, shape),
-    repeat,
+    shape,
+    around: call && ((kernels) => remembering(call, shape, kernels)),
     definition: (task) =>
       multiplyOnCpu({ action, weights, activations, samples, alpha, bias }, task),
     kernels: async (job, results) =>

@@ -8,7 +8,6 @@ import type { Bytes, Span } from "../gpu/memory.ts";
 import { convert, denseTensor, narrowOnCpu, type OutputType, TYPE_BYTES } from "./dense.ts";
 import type { Downloaded, GpuTensor } from "./gpu_tensor.ts";
 import { PLACEMENT_OPTIONS, type PlacementOptions } from "./placement.ts";
-import type { Repeat } from "./repeats.ts";
 import { denseResult, TENSOR } from "./results.ts";
 import { type Kernels, type Operation, run } from "./run.ts";
 import { countOf } from "./shape.ts";
@@ -38,8 +37,8 @@ export type FloatOperation =
   & {
     readonly options: FloatOptions;
     readonly shape: readonly number[];
-    /** Remembers what the kernels do. */
-    readonly repeat?: Repeat;
+    /** Wraps all the work on a GPU, the rounding to the output's type included. */
+    around?(kernels: Kernels<Downloaded>): Kernels<Downloaded>;
     /** Returns a new array, which the result takes over. */
     definition(task: Task): Float32Array<ArrayBuffer> | Promise<Float32Array<ArrayBuffer>>;
   }
@@ -51,7 +50,7 @@ export type FloatOperation =
 
 /** Runs it, and rounds the values to the type of the `output` option. */
 export function runFloats(operation: FloatOperation): Promise<Downloaded | GpuTensor> {
-  const { action, operands, options, shape, repeat } = operation;
+  const { action, operands, options, shape } = operation;
   const type = outputTypeOf(action, options);
   const count = countOf(shape);
   const kernels: Kernels<Downloaded> = async (job, output) => {
@@ -74,7 +73,7 @@ export function runFloats(operation: FloatOperation): Promise<Downloaded | GpuTe
     async definition(task) {
       return denseTensor(type, shape, narrowOnCpu(await operation.definition(task), type));
     },
-    kernels: repeat?.remembering(kernels) ?? kernels,
+    kernels: operation.around?.(kernels) ?? kernels,
   }, TENSOR);
 }
 

@@ -78,7 +78,12 @@ export interface Held<Host> extends Source {
   readonly value: Host | OnGpu<Host>;
 }
 
-/** What `resident` holds. Throws if it has been disposed. */
+/** What `resident` holds, unless it has been disposed. */
+export function holdingOf<Host>(resident: Resident<Host>): Holding<Host> | undefined {
+  return peek(resident);
+}
+
+/** The same as an operand. Throws if it has been disposed. */
 export function heldBy<Host>(action: string, resident: Resident<Host>): Held<Host> {
   const holding = peek(resident);
   if (!holding) throw new ReferenceError(`Cannot ${action}: the tensor has been disposed`);
