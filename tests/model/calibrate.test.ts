@@ -48,6 +48,21 @@ testOnGpu("calibration lowers the divergence of a tied model", async (device) =>
   assert(calibrated < 0.9 * plain, `${calibrated} against ${plain}`);
 });
 
+Deno.test("a mix is calibrated where lattices and other formats share an input", async () => {
+  using files = scratch();
+  const source = await writeTinyModel(files.path("model"), "llama", { ...SMALL, width: 256 });
+  const options = { mix: "iq2_xs", calibrate: true, tokens: 64, ...cpu };
+  assert.deepEqual(
+    await warningsOf(() => convertModel(source, files.path("out.gguf"), options)),
+    [],
+  );
+  const { tensors } = await openModel(files.path("out.gguf"));
+  assert.deepEqual(["q", "v"].map((x) => tensors.get(`blk.0.attn_${x}.weight`).type), [
+    "iq2_xs",
+    "q2_k",
+  ]);
+});
+
 Deno.test("a seed decides the file, and even the fewest tokens give a sound one", async () => {
   using files = scratch();
   const source = await writeTinyModel(files.path("model"), "gpt2", { width: 32, layers: 1 });

@@ -54,7 +54,7 @@ for (const format of FORMATS) {
 }
 
 testOnGpu("feedback by octets gains what its definition does", async (device) => {
-  for (const format of ["iq1_s", "iq3_s"]) {
+  for (const format of ["iq1_s", "iq3_xxs"]) {
     const [found, expected] = [await gainOf(format, device), await gainOf(format, "cpu")];
     assert(Math.abs(found - expected) < 0.3, `${format}: ${found} dB, not ${expected}`);
   }

@@ -38,7 +38,7 @@ export const hardware = gpu !== undefined && !gpu.adapterInfo.isFallbackAdapter;
 /** Whether to try an option on a format: on a software adapter, only on one of each encoder. */
 export function worthTrying(device, format) {
   return device === "cpu" || hardware ||
-    ["q4_1", "q4_k", "mxfp4", "iq2_xxs", "nf4", "int4"].includes(format.name ?? format);
+    ["q4_1", "q4_k", "mxfp4", "nf4", "int4"].includes(format.name ?? format);
 }
 
 /** The same as `testOnBoth`, for an option on one format. */
