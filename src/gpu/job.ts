@@ -71,10 +71,19 @@ export class Job extends Task {
     }
   }
 
-  /** Queues the commands of `tape`, and takes on copies of the flags that they may set. */
-  async play(tape: Tape): Promise<void> {
-    if (tape.spoilt) throw new GpuFailure("a tensor was disposed before the call had resolved");
-    for (const command of tape.commands) this.#verdicts.add(this.gpu.queue.add(command));
+  /**
+   * Queues the commands of `tape`, and takes on copies of the flags that they may set. They may be
+   * given with other memory `plugged` in.
+   */
+  async play(
+    tape: Tape,
+    commands: readonly Command[] = tape.commands,
+    plugged: readonly Memory[] = [],
+  ): Promise<void> {
+    if (tape.spoilt || plugged.some(({ gone }) => gone)) {
+      throw new GpuFailure("a tensor was disposed before the call had resolved");
+    }
+    for (const command of commands) this.#verdicts.add(this.gpu.queue.add(command));
     for (const { memory, explain } of tape.flags) await this.copy(memory, await this.flag(explain));
   }
 

@@ -1,9 +1,11 @@
 // One run of a replayable function on a GPU, kept so that it can be played on other inputs.
 
+import type { Command } from "../gpu/commands.ts";
 import type { Gpu } from "../gpu/gpu.ts";
 import type { Job } from "../gpu/job.ts";
 import type { Memory } from "../gpu/memory.ts";
 import { runJob } from "../gpu/run_job.ts";
+import { Socket } from "../gpu/socket.ts";
 import { Tape } from "../gpu/tape.ts";
 import { type Dense, TYPE_BYTES } from "./dense.ts";
 import { type GpuTensor, TensorOnGpu } from "./gpu_tensor.ts";
@@ -28,13 +30,22 @@ function signatureOf(inputs: readonly Input[]): string {
 
 /** A tape, with the memory that it reads its inputs from and leaves its results in. */
 export class Recording implements Disposable {
+  /** For each slot and result that is nothing else as well, so that it need not be copied. */
+  readonly #sockets = new Map<unknown, Socket | undefined>();
+
   private constructor(
     private readonly gpu: Gpu,
     private readonly signature: string,
     private readonly tape: Tape,
     private readonly slots: readonly Memory[],
     private readonly results: readonly Operand[],
-  ) {}
+  ) {
+    const all = [...slots, ...results.map(({ body }) => body.kind === "dense" && body.bytes)];
+    for (const memory of all) {
+      if (!memory || all.indexOf(memory) !== all.lastIndexOf(memory)) continue;
+      this.#sockets.set(memory, Socket.of(tape, memory as Memory));
+    }
+  }
 
   /** Runs `work` on tensors like `inputs`. Nothing that depends on them is queued yet. */
   static async of(gpu: Gpu, inputs: readonly Input[], work: Traceable): Promise<Recording> {
@@ -68,15 +79,19 @@ export class Recording implements Disposable {
     return gpu === this.gpu && signatureOf(inputs) === this.signature && !this.tape.spoilt;
   }
 
-  /** Queues the work for `inputs`, and gives copies of its results. One call at a time. */
+  /** Queues the work for `inputs`, and gives its results. One call at a time. */
   play(inputs: readonly Input[]): Promise<GpuTensor[]> {
     return runJob(this.gpu, ACTION, {}, async (job) => {
       for (const { verdicts } of [...inputs, ...this.results]) job.inherit(verdicts);
-      await this.#fillSlots(job, inputs);
-      await job.play(this.tape);
-      const copies = [];
-      for (const result of this.results) copies.push(await copyToGpu(job, result));
-      return copies.map((copy) => TENSOR.hold(copy.keep(job)));
+      const commands = this.tape.commands.slice();
+      const written: (TensorOnGpu | undefined)[] = [];
+      for (const result of this.results) {
+        written.push(await this.#plugResult(job, commands, result));
+      }
+      const plugged = await this.#supply(job, commands, inputs);
+      await job.play(this.tape, commands, plugged);
+      for (const [i, result] of this.results.entries()) written[i] ??= await copyToGpu(job, result);
+      return written.map((value) => TENSOR.hold(value!.keep(job)));
     });
   }
 
@@ -84,10 +99,29 @@ export class Recording implements Disposable {
     this.tape[Symbol.dispose]();
   }
 
-  async #fillSlots(job: Job, inputs: readonly Input[]): Promise<void> {
+  /** New memory that the commands write `result` into, if they can. */
+  async #plugResult(
+    job: Job,
+    commands: Command[],
+    { body, shape }: Operand,
+  ): Promise<TensorOnGpu | undefined> {
+    if (body.kind !== "dense") return undefined;
+    const socket = this.#sockets.get(body.bytes);
+    const bytes = socket && await job.allocate((body.bytes as Memory).size);
+    return bytes && socket.plug(commands, bytes)
+      ? new TensorOnGpu(shape, { ...body, bytes })
+      : undefined;
+  }
+
+  /** Has the commands read each input where it is, or else copies it to its slot. */
+  async #supply(job: Job, commands: Command[], inputs: readonly Input[]): Promise<Memory[]> {
+    const plugged = [];
     for (const [i, { body: { bytes } }] of inputs.entries()) {
-      if (bytes instanceof Uint8Array) await job.write(this.slots[i], bytes);
-      else await job.copy(bytes, this.slots[i]);
+      const slot = this.slots[i];
+      if (bytes instanceof Uint8Array) await job.write(slot, bytes);
+      else if (this.#sockets.get(slot)?.plug(commands, bytes.memory)) plugged.push(bytes.memory);
+      else await job.copy(bytes, slot);
     }
+    return plugged;
   }
 }

@@ -134,3 +134,32 @@ testOnGpu(
     }
   },
 );
+
+testOnGpu("a remembered call excuses no wrong one on the same buffers", async (device) => {
+  using weights = await weightsOn(device, 1);
+  using bias = await upload(gaussian(64), { device });
+  for (const [shape, wrong] of [[[64]], [[63], true], [[2, 32], true], [[64, 1]]]) {
+    using x = await upload({ data: gaussian(shape[0] * (shape[1] ?? 1)), shape }, { device });
+    const call = gemv(weights, x, { bias }).then((y) => y.dispose());
+    await (wrong ? assert.rejects(call, /need a vector of 64 values/) : call);
+    if (shape[1] === 1) await assert.rejects(gemm(weights, x, { bias }), /need activations of/);
+  }
+});
+
+testOnGpu("products that come round again start a pass, but one alone does not", async (device) => {
+  using held = new DisposableStack();
+  const all = [];
+  while (all.length < 4) all.push(held.use(await weightsOn(device, all.length)));
+  const x = held.use(await upload(gaussian(64), { device }));
+  const { queue } = Gpu.of(device);
+  async function passesFor(matrices) {
+    let passes = 0;
+    queue.flush();
+    queue.timestamps = () => void passes++;
+    for (const weights of matrices) (await gemv(weights, x)).dispose();
+    queue.timestamps = undefined;
+    return passes;
+  }
+  assert.equal(await passesFor([...all, ...all, ...all]), 3);
+  assert.equal(await passesFor(Array(12).fill(all[0])), 1);
+});

@@ -138,3 +138,29 @@ testOnGpu(
     assert.equal(storage.lentBytes, before);
   },
 );
+
+testOnBoth(
+  "a replay may be fed its own result, and return an input or one tensor twice",
+  async (device) => {
+    using weights = await weightsOn(device);
+    using replayed = replayable(async (a, b) => {
+      const y = await gemv(weights, a, { bias: b });
+      return [await gemv(weights, y), y, y, b];
+    });
+    let x = await upload(gaussian(64), { device });
+    for (let round = 0; round < 3; round++) {
+      const { data } = await download(x);
+      const y = await gemv(weights, data, { bias: data });
+      const expected = [await gemv(weights, y), y, y, { data, shape: [64] }];
+      const results = await replayed(x, x);
+      x.dispose();
+      for (const [i, result] of results.entries()) {
+        assertSameTensor(
+          await download(result),
+          expected[i],
+        );
+      }
+      x = results[0];
+    }
+  },
+);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { dequantize, download, gemv, GpuTensor, quantize, upload } from "../../mod.ts";
 import { Gpu } from "../../src/gpu/gpu.ts";
 import { cramped, plainDevice, testOnBoth, testOnGpu } from "../support/backends.ts";
@@ -155,3 +156,14 @@ testOnGpu("tensors on a destroyed device say why they are gone", async () => {
   device.destroy();
   await assert.rejects(download(resident), /Cannot download: the GPU device was destroyed/);
 });
+
+testOnGpu(
+  "a download of several rounds gives every value, and frees its buffers",
+  async (device) => {
+    const data = new Float32Array(34e6);
+    for (let i = 0; i < data.length; i += 997) data[i] = i + 1;
+    using resident = await upload(data, { device });
+    assert(Buffer.from((await download(resident)).data.buffer).equals(Buffer.from(data.buffer)));
+    assert.equal(Gpu.of(device).staging.lentBytes, 0);
+  },
+);
