@@ -29,7 +29,7 @@ def check_folder(inputs: Path, kind: str, size: float, *flags: str) -> dict[str,
         stores, results = results, results.with_suffix(".back")
         fewbits("decompress", stores, results)
     lossy = {
-        path.stem: judge(path, results / f"{path.stem}.nc", kind, size)
+        path.stem: judge(path, results / f"{path.stem}.nc", kind, size, "--pack" in flags)
         for path in sorted(inputs.iterdir())
     }
     print(f"{len(lossy)} {inputs.name} datasets keep --{kind} {size}", *flags)
@@ -42,6 +42,7 @@ def check_awkward(inputs: Path) -> None:
         assert lossy["netcdf3_classic"] == lossy["netcdf3_64bit_data"] == ROUNDED, lossy
         assert lossy["xarray"] == {"rain"} and lossy["plain"] == {"square", "cube"}, lossy
     check_folder(inputs, "abs", 0.003)
+    check_folder(inputs, "abs", 0.02, "--pack")
     check_folder(inputs, "pointwise-rel", 1e-3)
     assert not any(check_folder(inputs, "abs", 0).values())
 
@@ -76,14 +77,14 @@ def check_full_disk(original: Path, folder: Path) -> None:
         assert not any(folder.iterdir())
 
 
-def check_sizes(inputs: Path, folder: Path) -> None:
+def check_sizes(inputs: Path, folder: Path, *flags: str) -> None:
     """No file is over a tenth larger than xarray's packing makes it."""
-    fewbits("compress", inputs, folder, "--rel", "1e-3")
+    fewbits("compress", inputs, folder, "--force", *flags)
     for path in sorted(inputs.iterdir()):
         ours, theirs = folder / f"{path.stem}.nc", folder / "packed"
         write_packed(path, theirs, recorded_bounds(ours))
         ratio = ours.stat().st_size / theirs.stat().st_size
-        print(f"{path.name}: {ratio:.2f} of the size that xarray's packing has")
+        print(f"{path.name} has {ratio:.2f} of xarray's size under", *flags)
         assert ratio <= 1.1
 
 
@@ -111,7 +112,8 @@ def main() -> None:
             shutil.copy(path, real)
         check_folder(real, "rel", 1e-3)
         check_folder(real, "rel", 1e-3, "--to", "zarr")
-        check_sizes(real, folder / "sizes")
+        check_sizes(real, folder / "sizes", "--rel=1e-3")
+        check_sizes(real, folder / "sizes", "--rel=1e-2", "--pack")
 
 
 if __name__ == "__main__":

@@ -14,10 +14,12 @@ import xarray as xr
 RECORDS = {"abs": "fewbits_abs", "rel": "fewbits_abs", "pointwise-rel": "fewbits_pointwise_rel"}
 
 
-def judge(original: Path, result: Path, kind: str, size: float) -> set[str]:
+def judge(
+    original: Path, result: Path, kind: str, size: float, is_packed: bool = False
+) -> set[str]:
     """Asserts that nothing is lost but precision. Returns the variables that are not exact."""
     changed = list(difflib.unified_diff(header(original), header(result), n=1))
-    assert not changed, f"ncdump shows another header for {result}: {changed}"
+    assert is_packed or not changed, f"ncdump shows another header for {result}: {changed}"
     subprocess.run(["ncdump", result], stdout=subprocess.DEVNULL, check=True)
     lossy = set()
     with netCDF4.Dataset(original) as before, netCDF4.Dataset(result) as after:
@@ -37,6 +39,8 @@ def judge(original: Path, result: Path, kind: str, size: float) -> set[str]:
                 asked = size * np.ptp(valid.compressed()) if kind == "rel" else size
                 assert np.isclose(reach, asked, rtol=1e-4, atol=0), f"{where} records {reach}"
                 for x, y in [(variable[...], twin[name][...]), [d[name].values for d in decoded]]:
+                    if is_packed:  # Every kind of missing value has become the one fill.
+                        x, y = np.ma.filled(x, np.nan), np.ma.filled(y, np.nan)
                     assert_within(x, y, reach, kind == "pointwise-rel", where)
     return lossy
 

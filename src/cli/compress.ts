@@ -36,6 +36,7 @@ export const compressCommand: Command = {
       repeats: true,
     },
     "fill-value": { value: "X", help: "What marks missing values. Default: what IN declares" },
+    "pack": { help: "Store a dataset's floats as scaled integers: a smaller .nc at loose bounds" },
     ...DATASET_FLAGS,
     ...INPUT_FLAGS,
     ...DEVICE_FLAG,
@@ -65,7 +66,7 @@ export const compressCommand: Command = {
     return await convertDatasets(
       args,
       { one: compressDataset, folder: compressFolder, describe: compressionTable },
-      { ...options, bounds: boundsOf(args), device: await deviceOf(args) },
+      { ...options, bounds: boundsOf(args), pack: args.has("pack"), device: await deviceOf(args) },
     );
   },
 };
@@ -82,7 +83,10 @@ function boundsOf(args: Arguments): Record<string, VariableBound> {
 }
 
 async function compressField(args: Arguments, options: CompressOptions): Promise<string> {
-  args.refuse(["bound", ...Object.keys(DATASET_FLAGS)], "a dataset that goes to .nc or .zarr");
+  args.refuse(
+    ["bound", "pack", ...Object.keys(DATASET_FLAGS)],
+    "a dataset that goes to .nc or .zarr",
+  );
   args.warnOfRepeats("variable");
   const [input, output] = args.operands;
   const opening = openOptions(args);

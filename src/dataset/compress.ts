@@ -2,16 +2,13 @@
 
 import { basename } from "node:path";
 import { checkOptions, type OptionNames } from "../base/options.ts";
-import { type Advance, Task } from "../base/progress.ts";
-import { type Asked, BOUND_OPTIONS, type Range, rangeOf } from "../bounded/bound.ts";
+import { Task } from "../base/progress.ts";
+import { type Asked, BOUND_OPTIONS } from "../bounded/bound.ts";
 import type { CompressMode } from "../bounded/header.ts";
 import { MODES } from "../bounded/modes.ts";
 import { pathOf } from "../io/contents.ts";
-import type { DatasetReader, Variable } from "../io/dataset/types.ts";
 import type { DeviceOptions } from "../tensors/placement.ts";
-import { countOf } from "../tensors/shape.ts";
 import { boundsByName, checkedBounds, type DatasetBounds } from "./bounds.ts";
-import { slabsOf } from "./chunks.ts";
 import {
   type Change,
   Copy,
@@ -22,11 +19,18 @@ import {
 } from "./copy.ts";
 import { lossOf, needsSurvey } from "./loss.ts";
 import { Meaning } from "./meaning.ts";
+import { packerOf } from "./pack.ts";
+import { survey } from "./survey.ts";
 
 /** Options of {@link compressDataset}. */
 export interface CompressDatasetOptions extends DatasetBounds, CopyOptions, DeviceOptions {
   /** The mode of `compress`, for .zarr. For .nc, how hard deflate tries. Default: `"small"`. */
   mode?: CompressMode;
+  /**
+   * Whether to store floats as 8-bit or 16-bit integers with a `scale_factor` and an `add_offset`.
+   * It changes their stored type, and makes a .nc smaller under a loose bound. Default: false.
+   */
+  pack?: boolean;
 }
 
 /** Their names. */
@@ -35,6 +39,7 @@ export const COMPRESS_DATASET_OPTIONS: OptionNames<CompressDatasetOptions> = {
   ...COPY_OPTIONS,
   bounds: true,
   mode: true,
+  pack: true,
   device: true,
 };
 
@@ -71,7 +76,7 @@ export async function compressDataset(
     const asked = bounds.get(variable.name)!;
     if (typeof asked === "string") return [];
     const meaning = new Meaning(variable, isNetcdf, options.fillValue);
-    return [{ variable, asked, meaning, isSurveyed: needsSurvey(asked, meaning) }];
+    return [{ variable, asked, meaning, isSurveyed: options.pack || needsSurvey(asked, meaning) }];
   });
   const surveyed = bounded.filter(({ isSurveyed }) => isSurveyed).map(({ variable }) => variable);
   const task = new Task(options);
@@ -81,7 +86,11 @@ export async function compressDataset(
   for (const { variable, asked, meaning, isSurveyed } of bounded) {
     const range = isSurveyed ? await survey(copy.part, variable, meaning, advance) : undefined;
     const found = lossOf(asked, meaning, range);
-    if (found) changes.set(variable.name, { ...found, packing: meaning.packing });
+    if (!found) continue;
+    const packer = options.pack && "abs" in found.bound
+      ? packerOf(variable, meaning, found.bound.abs, range!)
+      : undefined;
+    changes.set(variable.name, { ...found, packing: meaning.packing, packer });
   }
   const report = await copy.run(deed, advance, changes, mode);
   task.finish();
@@ -100,26 +109,6 @@ export function checkedMode(
   if (Object.hasOwn(MODES, mode)) return mode;
   const modes = Object.keys(MODES).join(", ");
   throw new RangeError(`Cannot ${action}: there is no mode "${mode}". Choose from ${modes}`);
-}
-
-/** The range of a variable's valid stored values. */
-async function survey(
-  reader: DatasetReader,
-  variable: Variable,
-  meaning: Meaning,
-  advance: Advance,
-): Promise<Range> {
-  let whole: Range = { min: Infinity, max: -Infinity, floor: Infinity };
-  for (const slab of slabsOf(variable)) {
-    const { min, max, floor } = rangeOf(meaning.masked(await reader.read(variable, slab)));
-    whole = {
-      min: Math.min(whole.min, min),
-      max: Math.max(whole.max, max),
-      floor: Math.min(whole.floor, floor),
-    };
-    await advance(countOf(slab.shape));
-  }
-  return whole;
 }
 
 /** As in `rel=0.001 sst:abs=0.05`. */

@@ -5,7 +5,14 @@ import { type Advance, PROGRESS_OPTIONS, type ProgressOptions } from "../base/pr
 import type { CompressMode } from "../bounded/header.ts";
 import type { Packing } from "../io/cf/conventions.ts";
 import { cut, valuesIn, widthOf } from "../io/dataset/boxes.ts";
-import type { DatasetReader, DatasetWriter, Loss, Values, Variable } from "../io/dataset/types.ts";
+import type {
+  Box,
+  DatasetReader,
+  DatasetWriter,
+  Loss,
+  Values,
+  Variable,
+} from "../io/dataset/types.ts";
 import { viewAs } from "../io/elements.ts";
 import { unsupported } from "../io/errors.ts";
 import type { WriteOptions } from "../io/output.ts";
@@ -14,6 +21,7 @@ import type { FloatArray } from "../tensors/types.ts";
 import { chunkShapes, slabsOf } from "./chunks.ts";
 import type { ExactKind } from "./exact.ts";
 import type { UsedBound } from "./loss.ts";
+import type { Packer } from "./pack.ts";
 import { openReader } from "./reader.ts";
 import { withBound, withHistory } from "./record.ts";
 import { select, type Selection, SELECTION_OPTIONS } from "./select.ts";
@@ -65,6 +73,8 @@ export interface Change {
   bound: UsedBound;
   loss: Loss;
   packing?: Packing;
+  /** Set if it is to be packed, in place of the writer's rounding. */
+  packer?: Packer;
 }
 
 /** A copy whose arguments have been checked, and that has read no values yet. */
@@ -111,18 +121,22 @@ export class Copy {
     const { output, part: { dataset } } = this;
     const variables = dataset.variables.map((variable) => {
       const change = changes.get(variable.name);
-      return change ? withBound(variable, change.bound) : variable;
+      return change ? withBound(change.packer?.variable ?? variable, change.bound) : variable;
     });
     const outline = {
       dataset: withHistory({ ...dataset, variables }, deed),
-      storage: new Map(Array.from(this.chunks, ([name, chunkShape]) => [
-        name,
-        { chunkShape, mode, loss: changes.get(name)?.loss },
-      ])),
+      storage: new Map(variables.map(({ name }) => {
+        const { loss, packer } = changes.get(name) ?? {};
+        return [name, {
+          chunkShape: this.chunks.get(name)!,
+          mode,
+          loss: packer ? undefined : loss,
+        }];
+      })),
     };
     const reports: VariableReport[] = [];
     await targetOf(output).write(output, outline, async (writer) => {
-      for (const variable of variables) {
+      for (const variable of dataset.variables) {
         reports.push(await this.#copy(variable, writer, advance, changes.get(variable.name)));
       }
     }, this.options);
@@ -143,9 +157,9 @@ export class Copy {
       for (const chunk of cut(box, chunkShape)) {
         const isAll = countOf(chunk.shape) === countOf(box.shape);
         const values = isAll ? slab.values : valuesIn(type, slab, chunk);
-        const written = await writer.write(variable, chunk, values);
+        const written = await writeChunk(writer, variable, chunk, values, change);
         storedBytes += written.storedBytes;
-        if (change) worstError = Math.max(worstError, errorOf(values, written.values, change));
+        worstError = Math.max(worstError, written.worstError);
         await advance(countOf(chunk.shape));
       }
     }
@@ -157,6 +171,22 @@ export class Copy {
 /** How many values the variables hold. */
 export function countValues(variables: readonly Variable[]): number {
   return variables.reduce((sum, { shape }) => sum + countOf(shape), 0);
+}
+
+async function writeChunk(
+  writer: DatasetWriter,
+  variable: Variable,
+  chunk: Box,
+  values: Values,
+  change?: Change,
+): Promise<{ storedBytes: number; worstError: number }> {
+  if (change?.packer) {
+    const { values: packed, worstError } = change.packer.pack(values);
+    const { storedBytes } = await writer.write(change.packer.variable, chunk, packed);
+    return { storedBytes, worstError };
+  }
+  const { storedBytes, values: written } = await writer.write(variable, chunk, values);
+  return { storedBytes, worstError: change ? errorOf(values, written, change) : 0 };
 }
 
 /** The largest error among stored values. Missing ones are exact, and so add nothing. */

@@ -1,26 +1,28 @@
 // From a bound in physical units to how far a variable's stored values may move.
 
-import { type Asked, needsRange, type Range } from "../bounded/bound.ts";
+import { type Asked, needsRange } from "../bounded/bound.ts";
 import { warnOfUndeclaredFill } from "../bounded/undeclared_fill.ts";
 import { NETCDF_FILLS } from "../io/cf/missing.ts";
 import type { Loss } from "../io/dataset/types.ts";
 import { castTo, type ElementType } from "../io/elements.ts";
 import { F32, F64 } from "../tensors/float_types.ts";
 import type { Meaning } from "./meaning.ts";
+import type { Extent } from "./survey.ts";
 
 /** A bound as it is in force, in physical units. A `rel` or `psnr` has become an `abs`. */
 export type UsedBound = { abs: number } | { pointwiseRel: number };
 
 /** Whether a variable's loss depends on its values, which then take a pass of their own. */
 export function needsSurvey(asked: Asked, { packing }: Meaning): boolean {
-  return needsRange(asked) || packing !== undefined && asked.kind === "abs" && asked.value > 0;
+  const isOfRange = asked.kind !== "pointwiseRel" && needsRange(asked);
+  return isOfRange || packing !== undefined && asked.value > 0;
 }
 
 /** Undefined if the variable must stay exact. `range` is that of its valid stored values. */
 export function lossOf(
   asked: Asked,
   meaning: Meaning,
-  range?: Range,
+  range?: Extent,
 ): { bound: UsedBound; loss: Loss } | undefined {
   const bound = asked.kind === "pointwiseRel"
     ? { pointwiseRel: asked.value }
@@ -37,7 +39,7 @@ export function lossOf(
   return { bound, loss: { type, bound: stored, fills, validRange } };
 }
 
-function absOf({ kind, value }: Asked, meaning: Meaning, range?: Range): number {
+function absOf({ kind, value }: Asked, meaning: Meaning, range?: Extent): number {
   if (kind === "abs") return value;
   if (!range || range.min >= range.max) return 0;
   const { min, max } = range;
@@ -49,7 +51,7 @@ function absOf({ kind, value }: Asked, meaning: Meaning, range?: Range): number 
 }
 
 /** A reader rounds as it unpacks, both the old value and the new. That comes out of the bound. */
-function beforeUnpacking(bound: UsedBound, meaning: Meaning, { min, max }: Range): UsedBound {
+function beforeUnpacking(bound: UsedBound, meaning: Meaning, { min, max }: Extent): UsedBound {
   const { scale, offset } = meaning.packing!;
   const ends = [min, max].map((stored) => stored * scale + offset);
   const nearestToZero = ends[0] * ends[1] > 0 ? Math.min(...ends.map(Math.abs)) : 0;

@@ -148,6 +148,27 @@ for (const kind of ["nc", "zarr"]) {
   });
 }
 
+Deno.test("pack stores floats as the narrowest integers, unless that would lose a value", async () => {
+  using dir = scratch();
+  const input = await makeDataset(dir.path("in.nc"), { x: 900 }, {
+    narrow: ["f32", "x", wave(900, (x, i) => i % 9 ? 280 + x : NaN)],
+    wide: ["f64", "x", wave(900, (x) => 100 * x)],
+    vast: ["f32", "x", wave(900, (x) => 1000 * x)],
+    infinite: ["f32", "x", wave(900).with(3, Infinity)],
+    limited: ["f32", "x", wave(900), { valid_min: ["f32", 0] }],
+  });
+  await compressDataset(input, dir.path("out.nc"), { abs: 0.01, pack: true });
+  const { variables } = await inspectDataset(dir.path("out.nc"));
+  assert.deepEqual(variables.map(({ type }) => type), ["i8", "i16", "f32", "f32", "f32"]);
+  for (const { name } of variables) {
+    const [before, after] = [
+      await readVariable(input, name),
+      await readVariable(dir.path("out.nc"), name),
+    ];
+    assertUsesBound([...before.data], after.data, 0.01);
+  }
+});
+
 Deno.test("a second compression records the sum of both bounds", async () => {
   using dir = scratch();
   await compressDataset(await ocean(dir), dir.path("a.nc"), { abs: 0.25 });
