@@ -40,7 +40,7 @@ def judge(
                 assert np.isclose(reach, asked, rtol=1e-4, atol=0), f"{where} records {reach}"
                 for x, y in [(variable[...], twin[name][...]), [d[name].values for d in decoded]]:
                     if is_packed:  # Every kind of missing value has become the one fill.
-                        x, y = np.ma.filled(x, np.nan), np.ma.filled(y, np.nan)
+                        x, y = with_nan(x), with_nan(y)
                     assert_within(x, y, reach, kind == "pointwise-rel", where)
     return lossy
 
@@ -62,6 +62,12 @@ def groups_in(group: Any) -> Iterator[Any]:
 
 def decode(path: Path, group: str) -> Any:
     return xr.load_dataset(path, group=group, engine="netcdf4", decode_times=False)
+
+
+def with_nan(values: Any) -> Any:
+    """NaN for all that is masked, and for NetCDF's default fill, which xarray leaves."""
+    filled = np.ma.filled(values, np.nan)
+    return np.where(filled == netCDF4.default_fillvals["f4"], np.nan, filled)
 
 
 def assert_exact(before: Any, after: Any, where: str) -> None:
