@@ -6053,14 +6053,14 @@ fn blockSum(value: f32) -> f32 {
 
 // The GPU flushes subnormals, so under a tiny scale the product is made in integers.
 fn exactValuesAt(i: u32) -> vec4f {
-  let scale = scalingAt(i).x;
-  let tiny = magnitudeOf(scale) - 1u < bitcast<u32>(0x1p-60f);
-  if (!SCALED || HAS_OFFSET || !tiny) {
-    return valuesAt(i);
-  }
   var quad = levelsAt(i);
+  let scaling = scalingAt(i);
+  let tiny = magnitudeOf(scaling.x) - 1u < bitcast<u32>(0x1p-60f);
+  if (!SCALED || HAS_OFFSET || !tiny) {
+    return scaled(quad, scaling);
+  }
   for (var lane = 0u; lane < 4u; lane++) {
-    quad[lane] = multiply(scale, quad[lane]);
+    quad[lane] = multiply(scaling.x, quad[lane]);
   }
   return quad;
 }
