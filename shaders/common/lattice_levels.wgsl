@@ -1,5 +1,5 @@
 // Levels that are points of a lattice, which each workgroup copies. src/formats/lattice/lattice.ts is
-// its twin, and lays out the table.
+// its twin, and pack_points.ts lays out the table.
 
 // section points
 // include common/integer_levels#in-place

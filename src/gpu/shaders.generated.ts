@@ -2629,7 +2629,7 @@ fn randomCodes(values: vec4f, noise: vec4f) -> vec4u {
 `,
 
 "common/lattice_levels": `// Levels that are points of a lattice, which each workgroup copies. src/formats/lattice/lattice.ts is
-// its twin, and lays out the table.
+// its twin, and pack_points.ts lays out the table.
 
 // section points
 // include common/integer_levels#in-place

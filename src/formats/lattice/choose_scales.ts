@@ -1,7 +1,7 @@
 // The search for the scales of a lattice format's block. shaders/quantize/lattice_block.wgsl is its twin.
 //
 // The block's scale is guessed from the size of its values. Under it each group takes the best of
-// all its own scales, each judged with the nearest points. More guesses would gain under 0.2 dB.
+// all its own scales, each judged with the nearest points. More guesses would gain about 0.1 dB.
 
 import type { Goal } from "../traits.ts";
 import { emptyOctet, type Lattice, OCTET, type Octet, SHIFT } from "./lattice.ts";

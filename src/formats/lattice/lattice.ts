@@ -4,6 +4,7 @@
 // A value's code is the index of its point, with its flip in the bit above.
 
 import type { Constants } from "../../gpu/wgsl.ts";
+import { packPoints } from "./pack_points.ts";
 import { type PointSet, ranksOf } from "./points.ts";
 import { PointTree } from "./tree.ts";
 
@@ -67,15 +68,9 @@ export class Lattice {
     };
   }
 
-  /** The points as lattice_levels.wgsl reads them: the first word of each, and then any second. */
+  /** The points, for the GPU. */
   get table(): Uint32Array {
-    const { size } = this.points;
-    const coordinates = this.#allCoordinates(), count = coordinates.length / size;
-    const [perWord, pack] = this.isShifted ? [8, packTernary] : [4, packMagnitudes];
-    return this.#table ??= new Uint32Array(coordinates.length / perWord).map((_, word) => {
-      const start = word % count * size + Math.floor(word / count) * perWord;
-      return pack(coordinates.subarray(start, start + perWord));
-    });
+    return this.#table ??= packPoints(this.#allCoordinates(), this.points.size, this.isShifted);
   }
 
   /** The level that a code stands for in column `col`. */
@@ -93,18 +88,12 @@ export class Lattice {
   round(octet: Octet, scale: number, shift: number = 0, limit: number = Infinity): number {
     const inverse = scale === 0 ? 0 : 1 / scale;
     const within = limit === Infinity ? limit : limit * inverse * inverse;
-    let error;
-    if (!this.isShifted) error = this.#roundSigned(octet, inverse, within);
-    else {
-      error = this.#roundShifted(octet, inverse, shift || SHIFT, within);
-      if (this.flips === "octet shift") {
-        error = Math.min(
-          this.#roundShifted(octet, inverse, -SHIFT, Math.min(error, within)),
-          error,
-        );
-      }
-    }
-    return error * scale * scale;
+    const error = this.isShifted
+      ? this.#roundShifted(octet, inverse, shift || SHIFT, within)
+      : this.#roundSigned(octet, inverse, within);
+    if (this.flips !== "octet shift") return error * scale * scale;
+    const flipped = this.#roundShifted(octet, inverse, -SHIFT, Math.min(error, within));
+    return Math.min(error, flipped) * scale * scale;
   }
 
   #roundShifted(octet: Octet, inverse: number, shift: number, limit: number): number {
@@ -150,17 +139,4 @@ export class Lattice {
       (rank) => this.points.levels[rank],
     );
   }
-}
-
-/** Eight of −1, 0 and 1, each plus one, at bits 3, 6, 9 and 12 of each half of a word. */
-function packTernary(levels: Int8Array): number {
-  return levels.reduce((word, level, i) => word | level + 1 << 16 * (i >> 2) + 3 * (i % 4 + 1), 0);
-}
-
-/** Four magnitudes from 2 to 64. As f16 they differ only in bits 5 to 12, which are interleaved. */
-function packMagnitudes(levels: Int8Array): number {
-  const [a, b, c, d] = new Uint16Array(Float16Array.from(levels).buffer)
-    .map((half) => half & 0x1fe0);
-  const second = c | d << 16;
-  return a | b << 16 | second << 8 | second >>> 24;
 }
