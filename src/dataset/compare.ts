@@ -43,12 +43,14 @@ type Finding = Pick<TensorComparison, "comparison" | "note">;
  * in physical units. Text has a `note` that says whether it is equal, and so has a changed mask.
  *
  * @example
- * ```ts ignore
- * import { compareDatasets } from "@fewbits/fewbits/dataset";
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { compareDatasets, compressDataset } from "@fewbits/fewbits/dataset";
  *
- * for (const { name, comparison } of await compareDatasets("ocean.nc", "ocean.zarr")) {
- *   console.log(name, comparison?.maxAbs);
- * }
+ * const [input, output] = ["examples/data/coads.nc", `${await Deno.makeTempDir()}/small.nc`];
+ * await compressDataset(input, output, { abs: 0.1 });
+ * const [{ comparison }] = await compareDatasets(input, output, { variables: ["SST"] });
+ * assert(comparison!.maxAbs <= 0.1);
  * ```
  */
 export async function compareDatasets(

@@ -49,14 +49,16 @@ export const COMPRESS_DATASET_OPTIONS: OptionNames<CompressDatasetOptions> = {
  * fewbits codec. It appears whole or not at all.
  *
  * @example
- * ```ts ignore
+ * ```ts
+ * import assert from "node:assert/strict";
  * import { compressDataset } from "@fewbits/fewbits/dataset";
  *
- * const { variables } = await compressDataset("ocean.nc", "ocean.zarr", {
+ * const output = `${await Deno.makeTempDir()}/coads.zarr`;
+ * const { variables } = await compressDataset("examples/data/coads.nc", output, {
  *   rel: 1e-3,
- *   bounds: { sst: { abs: 0.05 }, mask: { abs: 0 } },
+ *   bounds: { SST: { abs: 0.05 } },
  * });
- * console.table(variables);
+ * assert(variables.find(({ name }) => name === "SST")!.worstError <= 0.05);
  * ```
  */
 export async function compressDataset(

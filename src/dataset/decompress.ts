@@ -11,13 +11,16 @@ import { Copy, COPY_OPTIONS, type CopyOptions, countValues, type DatasetReport }
  * some `variables` or a `region`, it reads only the chunks that it needs.
  *
  * @example
- * ```ts ignore
+ * ```ts
+ * import assert from "node:assert/strict";
  * import { decompressDataset } from "@fewbits/fewbits/dataset";
  *
- * await decompressDataset("ocean.zarr", "january.nc", {
- *   variables: ["sst"],
- *   region: { time: [0, 31] },
+ * const output = `${await Deno.makeTempDir()}/january.nc`;
+ * const { variables } = await decompressDataset("examples/data/coads.nc", output, {
+ *   variables: ["SST"],
+ *   region: { TIME: [0, 1] },
  * });
+ * assert.deepEqual(variables.map(({ name }) => name), ["COADSX", "COADSY", "TIME", "SST"]);
  * ```
  */
 export async function decompressDataset(

@@ -46,11 +46,12 @@ const DATASET_EXTENSION = /\.(nc4?|cdf|netcdf|h5|he5|hdf5|zarr)$/i;
  * that fails has an `error` in its result, and does not stop the rest.
  *
  * @example
- * ```ts ignore
+ * ```ts
+ * import assert from "node:assert/strict";
  * import { compressFolder } from "@fewbits/fewbits/dataset";
  *
- * const results = await compressFolder("run", "archive", { rel: 1e-3, to: "zarr" });
- * console.log(results.filter(({ error }) => error));
+ * const results = await compressFolder("examples/data", await Deno.makeTempDir(), { rel: 1e-3 });
+ * assert.equal(results.filter(({ report }) => report).length, 1);
  * ```
  */
 export async function compressFolder(
@@ -65,7 +66,18 @@ export async function compressFolder(
   return await eachDataset(pathOf(input), pathOf(output), options, compressDataset);
 }
 
-/** The same as {@link compressFolder}, for `decompressDataset`. */
+/**
+ * The same as {@link compressFolder}, for `decompressDataset`.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { decompressFolder } from "@fewbits/fewbits/dataset";
+ *
+ * const results = await decompressFolder("examples/data", await Deno.makeTempDir(), { to: "zarr" });
+ * assert(results.some(({ output, report }) => report && output!.endsWith("coads.zarr")));
+ * ```
+ */
 export async function decompressFolder(
   input: string | URL,
   output: string | URL,

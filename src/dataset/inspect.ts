@@ -35,11 +35,13 @@ export interface DatasetInfo extends Dataset {
  * Describes a NetCDF or HDF5 file or a Zarr store, without reading any values.
  *
  * @example
- * ```ts ignore
+ * ```ts
+ * import assert from "node:assert/strict";
  * import { inspectDataset } from "@fewbits/fewbits/dataset";
  *
- * const { variables } = await inspectDataset("ocean.zarr");
- * console.table(variables, ["name", "type", "dimensions", "bound", "storedBytes"]);
+ * const { variables } = await inspectDataset("examples/data/coads.nc");
+ * const sst = variables.find(({ name }) => name === "SST")!;
+ * assert.deepEqual(sst.dimensions, ["TIME", "COADSY", "COADSX"]);
  * ```
  */
 export async function inspectDataset(source: string | URL): Promise<DatasetInfo> {
@@ -56,10 +58,12 @@ export async function inspectDataset(source: string | URL): Promise<DatasetInfo>
  * Reads the numbers of a variable, or of a `region` of it, masked and unpacked as by `readTensor`.
  *
  * @example
- * ```ts ignore
+ * ```ts
+ * import assert from "node:assert/strict";
  * import { readVariable } from "@fewbits/fewbits/dataset";
  *
- * const { data, shape } = await readVariable("ocean.zarr", "sst", { region: { time: [0, 1] } });
+ * const january = await readVariable("examples/data/coads.nc", "SST", { region: { TIME: [0, 1] } });
+ * assert.deepEqual(january.shape, [1, 30, 70]);
  * ```
  */
 export async function readVariable(
