@@ -14,7 +14,8 @@ typedef uint64_t u64;
 typedef int32_t i32;
 typedef int64_t i64;
 
-/** Eight numbers from any place in an array. Operators work on each, with SIMD. */
+/** Some numbers from any place in an array. Operators work on each, with SIMD. */
+typedef i32 i32x4 __attribute__((vector_size(16), aligned(4)));
 typedef i32 i32x8 __attribute__((vector_size(32), aligned(4)));
 typedef u32 u32x8 __attribute__((vector_size(32), aligned(4)));
 

@@ -16,7 +16,6 @@ typedef struct {
 
 typedef double f64x4 __attribute__((vector_size(32), aligned(4)));
 typedef float f32x4 __attribute__((vector_size(16), aligned(4)));
-typedef i32 i32x4 __attribute__((vector_size(16), aligned(4)));
 
 /** The class `Grid`, as `tableOf` in src/bounded/limbs.ts lays it out. */
 typedef struct {

@@ -61,39 +61,70 @@ INLINE void amplify(Bundle bundle, i32 evenGain, i32 oddGain) {
   for (i32 i = 0; i < bundle.length / 2 * bundle.lines; i++) bundle.odd[i] = weigh(bundle.odd[i], oddGain);
 }
 
-/** Copies a `count` of samples between a bundle and a chunk. Returns the union of their bits. */
-INLINE i32 copyRun(bool toBundle, i32 *restrict own, i32 ownStep, i32 *restrict chunk, i32 step, i32 count) {
-  i32 any = 0;
+/** The row for the samples at position `i` of the lines. `inBands`, the even samples come first. */
+INLINE i32 *rowFor(Bundle bundle, i32 i, bool inBands) {
+  if (!inBands) return (i & 1 ? bundle.odd : bundle.even) + (i >> 1) * bundle.lines;
+  return i < evenRows(bundle) ? bundle.even + i * bundle.lines : bundle.odd + (i - evenRows(bundle)) * bundle.lines;
+}
+
+/** Copies a square of 4 by 4, with its rows as columns. */
+INLINE void transpose(i32x4 *to[4], i32x4 *from[4]) {
+  i32x4 a = __builtin_shufflevector(*from[0], *from[1], 0, 4, 1, 5);
+  i32x4 b = __builtin_shufflevector(*from[2], *from[3], 0, 4, 1, 5);
+  i32x4 c = __builtin_shufflevector(*from[0], *from[1], 2, 6, 3, 7);
+  i32x4 d = __builtin_shufflevector(*from[2], *from[3], 2, 6, 3, 7);
+  *to[0] = __builtin_shufflevector(a, b, 0, 1, 4, 5);
+  *to[1] = __builtin_shufflevector(a, b, 2, 3, 6, 7);
+  *to[2] = __builtin_shufflevector(c, d, 0, 1, 4, 5);
+  *to[3] = __builtin_shufflevector(c, d, 2, 3, 6, 7);
+}
+
+/** Copies a `count` of samples to a bundle from a chunk, or else back. */
+INLINE void copyRun(bool toBundle, i32 *restrict own, i32 ownStep, i32 *restrict chunk, i32 step, i32 count) {
   for (i32 i = 0; i < count; i++) {
-    if (toBundle) any |= own[i * ownStep] = chunk[i * step];
+    if (toBundle) own[i * ownStep] = chunk[i * step];
     else chunk[i * step] = own[i * ownStep];
   }
-  return any;
 }
 
-/** The same for `rows` rows of a half, which lie a `step` apart in the chunk. */
-INLINE i32 copyHalf(bool toBundle, Bundle bundle, i32 *half, i32 rows, i32 *chunk, i32 step) {
-  i32 any = 0, lines = bundle.lines;
-  if (bundle.apart == 1) {
-    for (i32 i = 0; i < rows; i++) any |= copyRun(toBundle, half + i * lines, 1, chunk + i * step, 1, lines);
+/** Visits every `at` that starts four of `count` things. The last four may overlap those before. */
+#define EACH_FOUR(at, count) for (i32 next = 0, at = 0; next < (count); next += 4, at = MIN(next, (count) - 4))
+
+/** Copies the lines at `chunk` to a bundle, or else back. */
+INLINE void copyLines(bool toBundle, Bundle bundle, i32 *chunk, bool inBands) {
+  if (bundle.lines >= 4 && bundle.stride == 1 && bundle.length >= 4) {
+    EACH_FOUR(i, bundle.length) {
+      i32 *rows[4];
+      for (i32 n = 0; n < 4; n++) rows[n] = rowFor(bundle, i + n, inBands);
+      EACH_FOUR(j, bundle.lines) {
+        i32x4 *own[4], *theirs[4];
+        for (i32 n = 0; n < 4; n++) {
+          own[n] = (i32x4 *)(rows[n] + j);
+          theirs[n] = (i32x4 *)(chunk + (j + n) * bundle.apart + i);
+        }
+        transpose(toBundle ? own : theirs, toBundle ? theirs : own);
+      }
+    }
+  } else if (bundle.lines >= 4 && bundle.apart == 1) {
+    for (i32 i = 0; i < bundle.length; i++, chunk += bundle.stride) {
+      i32 *row = rowFor(bundle, i, inBands), *to = toBundle ? row : chunk, *from = toBundle ? chunk : row;
+      EACH_FOUR(j, bundle.lines) *(i32x4 *)(to + j) = *(i32x4 *)(from + j);
+    }
   } else {
-    for (i32 j = 0; j < lines; j++) any |= copyRun(toBundle, half + j, lines, chunk + j * bundle.apart, step, rows);
+    i32 step = inBands ? bundle.stride : 2 * bundle.stride, toOdd = (inBands ? evenRows(bundle) : 1) * bundle.stride;
+    for (i32 j = 0; j < bundle.lines; j++, chunk += bundle.apart) {
+      copyRun(toBundle, bundle.even + j, bundle.lines, chunk, step, evenRows(bundle));
+      copyRun(toBundle, bundle.odd + j, bundle.lines, chunk + toOdd, step, bundle.length / 2);
+    }
   }
-  return any;
-}
-
-/** The same for all the samples. In the chunk they are in order, or else `inBands`: the even ones first. */
-INLINE i32 copyLines(bool toBundle, Bundle bundle, i32 *chunk, bool inBands) {
-  i32 step = inBands ? bundle.stride : 2 * bundle.stride;
-  i32 *firstOdd = chunk + (inBands ? evenRows(bundle) : 1) * bundle.stride;
-  return copyHalf(toBundle, bundle, bundle.even, evenRows(bundle), chunk, step) |
-    copyHalf(toBundle, bundle, bundle.odd, bundle.length / 2, firstOdd, step);
 }
 
 /** Splits the lines at `chunk` into a low band and a high one, or `undoes` that. */
 HOT void liftBundle(const Bundle *given, i32 *chunk, bool undoes) {
   Bundle bundle = *given;
-  if (copyLines(true, bundle, chunk, undoes) == 0) return;
+  copyLines(true, bundle, chunk, undoes);
+  i32 evens = evenRows(bundle) * bundle.lines, odds = bundle.length / 2 * bundle.lines;
+  if (!hasAny(bundle.even, evens) && !hasAny(bundle.odd, odds)) return;
   if (undoes) {
     amplify(bundle, LOWER, RAISE);
     liftEven(bundle, -1, DELTA);
