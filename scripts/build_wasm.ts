@@ -1,4 +1,5 @@
-// Compiles the C in wasm/ into one TypeScript module. It needs Debian's clang-19 and lld-19.
+// Formats the C in wasm/, and compiles it into one TypeScript module. It needs Debian's clang-19,
+// lld-19 and clang-format-19.
 
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -27,6 +28,7 @@ export function sourceDigest(): string {
 }
 
 if (import.meta.main) {
+  execFileSync("clang-format-19", ["-i", ...sources()], { cwd: FOLDER });
   const files = sources().filter((path) => path.endsWith(".c"));
   const wasm = execFileSync("clang-19", [...FLAGS, ...files, "-o", "-"], { cwd: FOLDER });
   Deno.writeTextFileSync(

@@ -7,7 +7,9 @@
 
 #include "common.h"
 
-/** What a context has learnt: its odds of a zero in units of 2⁻¹⁶, and how many bits it has seen. */
+/**
+ * What a context has learnt: its odds of a zero in units of 2⁻¹⁶, and how many bits it has seen.
+ */
 typedef struct {
   u16 odds, seen;
 } Context;

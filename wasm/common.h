@@ -1,7 +1,9 @@
-// What all the WebAssembly shares. It is plain C without a library, in which signed arithmetic wraps.
+// What all the WebAssembly shares. It is plain C without a library, in which signed arithmetic
+// wraps.
 //
 // An exported function takes numbers and arrays, and last the room for its result. It returns how
-// many bytes of that it filled, and keeps nothing for the next call. src/bounded/cpu/wasm.ts calls it.
+// many bytes of that it filled, and keeps nothing for the next call. src/bounded/cpu/wasm.ts calls
+// it.
 
 #pragma once
 
@@ -21,7 +23,9 @@ typedef u32 u32x8 __attribute__((vector_size(32), aligned(4)));
 
 #define EXPORT __attribute__((visibility("default")))
 #define INLINE static inline __attribute__((always_inline))
-/** An engine optimises a function between its calls, so a hot loop must lie in a short-lived one. */
+/**
+ * An engine optimises a function between its calls, so a hot loop must lie in a short-lived one.
+ */
 #define HOT static __attribute__((noinline))
 
 #define MIN(a, b) __builtin_elementwise_min(a, b)
@@ -31,7 +35,8 @@ typedef u32 u32x8 __attribute__((vector_size(32), aligned(4)));
 /** Memory that lasts until the call ends. It holds whatever an earlier call left there. */
 EXPORT void *reserve(u32 bytes);
 #define RESERVE(type, count) ((type *)reserve(sizeof(type) * (count)))
-#define ZEROS(type, count) ((type *)__builtin_memset(RESERVE(type, count), 0, sizeof(type) * (count)))
+#define ZEROS(type, count) \
+  ((type *)__builtin_memset(RESERVE(type, count), 0, sizeof(type) * (count)))
 
 /** How many kinds of hole there are. */
 enum { HOLE_KINDS = 5 };

@@ -49,7 +49,9 @@ EXPORT u32 packFast(const i32 *indexes, i32 count, i32 hole, u32 *packet) {
     }
     bool oneKind = holes == 0xffff && any == all;
     i32 width = bitLength(any);
-    anyDescription |= *descriptions++ = oneKind ? ALL_HOLES | any : holes ? SOME_HOLES | width : width;
+    anyDescription |= *descriptions++ = oneKind ? ALL_HOLES | any
+      : holes                                   ? SOME_HOLES | width
+                                                : width;
     if (oneKind) continue;
     if (holes) *halves++ = holes;
     halves = writeCodes(halves, codes, width);

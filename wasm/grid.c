@@ -112,16 +112,21 @@ INLINE bool fourIndexes(Type type, ShortCut cut, const u8 *values, i32 *indexes)
 INLINE bool fourValues(Type type, ShortCut cut, const i32 *low, const i32 *high, u8 *values) {
   if (type.bytes == 2 || (type.bytes == 8 && __builtin_reduce_or(*(i32x4 *)high))) return false;
   f64x4 cells = __builtin_convertvector(*(i32x4 *)low, f64x4), x = cells * cut.step * cut.unit;
-  if (!__builtin_reduce_and((cells >= cut.firstCell) & (cells <= cut.lastCell) & (x != cut.fill))) return false;
+  if (!__builtin_reduce_and((cells >= cut.firstCell) & (cells <= cut.lastCell) & (x != cut.fill))) {
+    return false;
+  }
   if (type.bytes == 4) *(f32x4 *)values = __builtin_convertvector(x, f32x4);
   else *(f64x4 *)values = x;
   return true;
 }
 
-INLINE u32 toLimbsOf(Type type, const Grid *restrict grid, const u8 *values, i32 count, i32 *limbs) {
+INLINE u32
+toLimbsOf(Type type, const Grid *restrict grid, const u8 *values, i32 count, i32 *limbs) {
   if (type.bytes == 8) __builtin_memset(limbs + count, 0, 4 * count);
   for (i32 start = 0; start < count; start += 4) {
-    if (start + 4 <= count && fourIndexes(type, grid->shortCut, values + start * type.bytes, limbs + start)) continue;
+    if (start + 4 <= count &&
+        fourIndexes(type, grid->shortCut, values + start * type.bytes, limbs + start))
+      continue;
     for (i32 i = start; i < MIN(start + 4, count); i++) {
       u64 index = indexOf(grid, type, patternAt(type, values, i));
       limbs[i] = index;
@@ -136,9 +141,13 @@ INLINE u32 fromLimbsOf(
 ) {
   for (i32 start = 0; start < count; start += 4) {
     u8 *own = values + start * type.bytes;
-    if (start + 4 <= count && fourValues(type, grid->shortCut, low + start, high + start, own)) continue;
+    if (start + 4 <= count && fourValues(type, grid->shortCut, low + start, high + start, own)) {
+      continue;
+    }
     for (i32 i = start; i < MIN(start + 4, count); i++) {
-      setPattern(type, values, i, valueOf(grid, type, low[i] + (type.bytes == 8 ? (i64)high[i] << 32 : 0)));
+      setPattern(
+        type, values, i, valueOf(grid, type, low[i] + (type.bytes == 8 ? (i64)high[i] << 32 : 0))
+      );
     }
   }
   return count * type.bytes;
@@ -152,9 +161,8 @@ EXPORT u32 toLimbs(const Grid *grid, i32 bytes, const u8 *values, i32 count, i32
 }
 
 /** The values that `count` indexes stand for. Only values of 8 `bytes` have a `high` limb. */
-EXPORT u32 fromLimbs(
-  const Grid *grid, i32 bytes, const i32 *low, const i32 *high, i32 count, u8 *values
-) {
+EXPORT u32
+fromLimbs(const Grid *grid, i32 bytes, const i32 *low, const i32 *high, i32 count, u8 *values) {
   if (bytes == 2) return fromLimbsOf(F16, grid, low, high, count, values);
   if (bytes == 4) return fromLimbsOf(F32, grid, low, high, count, values);
   return fromLimbsOf(F64, grid, low, high, count, values);

@@ -2,7 +2,8 @@
 
 #include "float_types.h"
 
-INLINE u32 extremesOf(Type type, const u8 *values, i32 count, u64 fill, u64 fillMask, u8 *extremes) {
+INLINE u32
+extremesOf(Type type, const u8 *values, i32 count, u64 fill, u64 fillMask, u8 *extremes) {
   i64 least = rankOf(type, type.infinity), greatest = ~least;
   u64 belowFloor = type.infinity - 1;
   for (i32 i = 0; i < count; i++) {
@@ -23,7 +24,10 @@ INLINE u32 extremesWithout(Type type, const u8 *fill, const u8 *values, i32 coun
   return extremesOf(type, values, count, bits, bits & ~type.sign ? -1 : ~type.sign, extremes);
 }
 
-/** The least and the greatest of the finite values other than `fill`, and their least magnitude above zero. */
+/**
+ * The least and the greatest of the finite values other than `fill`, and their least magnitude
+ * above zero.
+ */
 EXPORT u32 findExtremes(i32 bytes, const u8 *fill, const u8 *values, i32 count, u8 *extremes) {
   if (bytes == 2) return extremesWithout(F16, fill, values, count, extremes);
   if (bytes == 4) return extremesWithout(F32, fill, values, count, extremes);

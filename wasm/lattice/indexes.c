@@ -41,7 +41,9 @@ INLINE u32 indexOf(Type type, const Lattice *lattice, const Demands *demands, u6
   if (!(__builtin_fabs(k) < 1 << 30)) return OTHER_STRAY;
   if (!__builtin_isinf(demands->reach)) {
     double point = pointOf(type, lattice, k);
-    if (__builtin_fabs(point - value) > demands->reach || point == demands->fills[0]) return OTHER_STRAY;
+    if (__builtin_fabs(point - value) > demands->reach || point == demands->fills[0]) {
+      return OTHER_STRAY;
+    }
   }
   return patternOfRank(F32, (i32)k);
 }
@@ -52,8 +54,9 @@ EXPORT u32 latticeIndexes(
   u32 *indexes
 ) {
   for (i32 i = 0; i < count; i++) {
-    indexes[i] = lattice->valueBytes == 4 ? indexOf(F32, lattice, demands, patternAt(F32, values, i))
-                                          : indexOf(F64, lattice, demands, patternAt(F64, values, i));
+    indexes[i] = lattice->valueBytes == 4
+      ? indexOf(F32, lattice, demands, patternAt(F32, values, i))
+      : indexOf(F64, lattice, demands, patternAt(F64, values, i));
   }
   return 4 * count;
 }

@@ -28,7 +28,9 @@ INLINE double pointOf(Type type, const Lattice *lattice, i32 k) {
     ? (float)k * (float)lattice->scale + (float)lattice->offset
     : (k * lattice->scale + lattice->offset) / lattice->divisor;
   if (type.bytes == 4 || lattice->arithmetic == THEN_F32) point = (float)point;
-  return point < lattice->lowest ? lattice->lowest : point <= lattice->highest ? point : lattice->highest;
+  return point < lattice->lowest ? lattice->lowest
+    : point <= lattice->highest  ? point
+                                 : lattice->highest;
 }
 
 /** How many low bits of a significand in `binade` a floating lattice leaves out. */

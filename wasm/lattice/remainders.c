@@ -1,4 +1,5 @@
-// Codes what the indexes of a chunk leave open about its values. Encoding and decoding take one path.
+// Codes what the indexes of a chunk leave open about its values. Encoding and decoding take one
+// path.
 //
 // A packet is a word with the length of an arithmetic code, that code, and a string of plain bits.
 
@@ -57,7 +58,8 @@ INLINE u64 passWide(bool decodes, Pass *pass, i32 count, u64 given) {
 /** Any number: its length in ones, and then its bits after the first. */
 INLINE u64 passNumber(bool decodes, Pass *pass, u64 given) {
   i32 length = 0;
-  while (length < 64 && passBit(decodes, &pass->coder, pass->contexts + LENGTHS + length, given >> length != 0)) {
+  while (length < 64 &&
+         passBit(decodes, &pass->coder, pass->contexts + LENGTHS + length, given >> length != 0)) {
     length++;
   }
   return length ? 1ull << (length - 1) | passWide(decodes, pass, length - 1, given) : 0;
@@ -95,7 +97,8 @@ INLINE i32 openBits(Type type, const Lattice *lattice, const Pass *pass, u32 cel
 }
 
 /** A value as the bits that its `index` on a floating lattice leaves out. */
-INLINE u64 passInCell(bool decodes, Type type, const Lattice *lattice, Pass *pass, u32 index, u64 bits) {
+INLINE u64
+passInCell(bool decodes, Type type, const Lattice *lattice, Pass *pass, u32 index, u64 bits) {
   u32 cell = index & ~F32.sign;
   u64 sign = index & F32.sign ? type.sign : 0, magnitude = bits & ~type.sign, start;
   if (cell > 0) {
@@ -112,7 +115,8 @@ INLINE u64 passInCell(bool decodes, Type type, const Lattice *lattice, Pass *pas
   return sign | start | open << pass->zeroBits;
 }
 
-INLINE u64 passValue(bool decodes, Type type, const Lattice *lattice, Pass *pass, u32 index, u64 bits) {
+INLINE u64
+passValue(bool decodes, Type type, const Lattice *lattice, Pass *pass, u32 index, u64 bits) {
   bool stray = isStray(index);
   i32 k = rankOf(F32, index);
   if (pass->onPoints && !stray) return patternOf(type, pointOf(type, lattice, k));
@@ -122,7 +126,9 @@ INLINE u64 passValue(bool decodes, Type type, const Lattice *lattice, Pass *pass
     return passInCell(decodes, type, lattice, pass, index, bits);
   }
 
-  if (lattice->drifts && !stray) return passShifted(decodes, type, pass, pointOf(type, lattice, k), bits);
+  if (lattice->drifts && !stray) {
+    return passShifted(decodes, type, pass, pointOf(type, lattice, k), bits);
+  }
 
   Slot *slot = pass->slots + (stray ? SLOTS + (index >> 31) + (index >> 21 & 2) : k & (SLOTS - 1));
   i32 context = REPEATS + 2 * (stray ? 2 : index == pass->lastIndex) + pass->lastRepeated;
@@ -139,7 +145,8 @@ INLINE u64 passValue(bool decodes, Type type, const Lattice *lattice, Pass *pass
 }
 
 INLINE void passRun(
-  bool decodes, Type type, const Lattice *restrict lattice, Pass *kept, const u32 *indexes, i32 count, u8 *values
+  bool decodes, Type type, const Lattice *restrict lattice, Pass *kept, const u32 *indexes,
+  i32 count, u8 *values
 ) {
   Pass pass = *kept;
   for (i32 i = 0; i < count; i++) {
@@ -150,7 +157,9 @@ INLINE void passRun(
 }
 
 /** `passRun`, compiled once for each direction and type. */
-HOT void passRunAs(bool decodes, const Lattice *lattice, Pass *pass, const u32 *indexes, i32 count, u8 *values) {
+HOT void passRunAs(
+  bool decodes, const Lattice *lattice, Pass *pass, const u32 *indexes, i32 count, u8 *values
+) {
   bool narrow = lattice->valueBytes == 4;
   if (decodes && narrow) passRun(true, F32, lattice, pass, indexes, count, values);
   else if (decodes) passRun(true, F64, lattice, pass, indexes, count, values);
@@ -158,33 +167,46 @@ HOT void passRunAs(bool decodes, const Lattice *lattice, Pass *pass, const u32 *
   else passRun(false, F64, lattice, pass, indexes, count, values);
 }
 
-/** The plain bits start with `onPoints`, inverted so that an empty packet has it set, and `zeroBits`. */
-static void passChunk(bool decodes, const Lattice *lattice, Pass *pass, const u32 *indexes, i32 count, u8 *values) {
+/**
+ * The plain bits start with `onPoints`, inverted so that an empty packet has it set, and
+ * `zeroBits`.
+ */
+static void passChunk(
+  bool decodes, const Lattice *lattice, Pass *pass, const u32 *indexes, i32 count, u8 *values
+) {
   pass->onPoints = !passPlain(decodes, pass, 1, !pass->onPoints) && lattice->kind != FLOATING;
   if (!pass->onPoints) pass->zeroBits = passPlain(decodes, pass, 6, pass->zeroBits);
   forget(pass->contexts = RESERVE(Context, CONTEXTS), CONTEXTS);
   pass->slots = ZEROS(Slot, SLOTS + STRAY_SLOTS);
   for (i32 at = 0; at < count; at += RUN) {
-    passRunAs(decodes, lattice, pass, indexes + at, MIN(count - at, (i32)RUN), values + at * lattice->valueBytes);
+    passRunAs(
+      decodes, lattice, pass, indexes + at, MIN(count - at, (i32)RUN),
+      values + at * lattice->valueBytes
+    );
   }
 }
 
 /** Finds `onPoints` and `zeroBits` for an encoder. If it is `lossy`, values become their points. */
-INLINE void survey(Type type, const Lattice *lattice, bool lossy, Pass *pass, const u32 *indexes, i32 count, const u8 *values) {
+INLINE void survey(
+  Type type, const Lattice *lattice, bool lossy, Pass *pass, const u32 *indexes, i32 count,
+  const u8 *values
+) {
   u64 ones = 1ull << type.mantissaBits;
   pass->onPoints = lattice->kind != FLOATING;
   for (i32 i = 0; i < count && !lossy; i++) {
     if (isStray(indexes[i])) continue;
     u64 bits = patternAt(type, values, i);
     ones |= bits;
-    pass->onPoints = pass->onPoints && bits == patternOf(type, pointOf(type, lattice, rankOf(F32, indexes[i])));
+    pass->onPoints =
+      pass->onPoints && bits == patternOf(type, pointOf(type, lattice, rankOf(F32, indexes[i])));
   }
   pass->zeroBits = __builtin_ctzll(ones);
 }
 
 /** The packet for `count` values. No value takes more than `mostBytes` in either of its parts. */
 EXPORT u32 encodeRemainders(
-  const Lattice *lattice, i32 lossy, const u32 *indexes, u8 *values, i32 count, i32 mostBytes, u32 *packet
+  const Lattice *lattice, i32 lossy, const u32 *indexes, u8 *values, i32 count, i32 mostBytes,
+  u32 *packet
 ) {
   i32 room = mostBytes * count;
   Pass pass = {.coder = bitEncoder(room), .plain = RESERVE(u8, room + 8), .plainEnd = 8 * room};
@@ -204,13 +226,21 @@ EXPORT u32 encodeRemainders(
   return 4 * words;
 }
 
-/** The `count` values that a packet of so many `words` and their indexes give. What it lacks counts as zeros. */
+/**
+ * The `count` values that a packet of so many `words` and their indexes give. What it lacks counts
+ * as zeros.
+ */
 EXPORT u32 decodeRemainders(
   const Lattice *lattice, const u32 *indexes, i32 count, const u32 *packet, i32 words, u8 *values
 ) {
   const u8 *body = (u8 *)(packet + 1);
-  u32 bodyBytes = 4 * MAX(words - 1, 0), codeBytes = MIN(packet[0], bodyBytes), plainBytes = bodyBytes - codeBytes;
-  Pass pass = {.coder = bitDecoder(body, codeBytes), .plain = RESERVE(u8, plainBytes + 8), .plainEnd = 8 * plainBytes};
+  u32 bodyBytes = 4 * MAX(words - 1, 0), codeBytes = MIN(packet[0], bodyBytes),
+      plainBytes = bodyBytes - codeBytes;
+  Pass pass = {
+    .coder = bitDecoder(body, codeBytes),
+    .plain = RESERVE(u8, plainBytes + 8),
+    .plainEnd = 8 * plainBytes
+  };
   __builtin_memcpy(pass.plain, body + codeBytes, plainBytes);
   __builtin_memset(pass.plain + plainBytes, 0, 8);
   passChunk(true, lattice, &pass, indexes, count, values);

@@ -26,7 +26,9 @@ EXPORT u32 squaredMisses(const i32 *rows, i32 count, const double *weights, doub
   return 8 * count;
 }
 
-HOT void addProducts(double rows[][ROW + 1], const double *shares, double moments[restrict][ROW + 1]) {
+HOT void addProducts(
+  double rows[][ROW + 1], const double *shares, double moments[restrict][ROW + 1]
+) {
   typedef double f64x2 __attribute__((vector_size(16)));
   for (i32 i = 0; i < ROW; i++) {
     for (i32 j = 0; j <= i; j += 2) {
@@ -37,17 +39,20 @@ HOT void addProducts(double rows[][ROW + 1], const double *shares, double moment
   }
 }
 
-/** The products of each pair in a row, summed over one row in `every` by its share of `importance`. */
-EXPORT u32 weightedMoments(
-  const i32 *rows, i32 count, const double *importance, i32 every, double *moments
-) {
+/**
+ * The products of each pair in a row, summed over one row in `every` by its share of `importance`.
+ */
+EXPORT u32
+weightedMoments(const i32 *rows, i32 count, const double *importance, i32 every, double *moments) {
   double total = 0;
   for (i32 n = 0; n < count; n++) total += importance[n];
   double sums[ROW][ROW + 1] = {}, group[ROWS_AT_ONCE][ROW + 1] = {}, shares[ROWS_AT_ONCE];
   for (i32 n = 0; n < count;) {
     for (i32 member = 0; member < ROWS_AT_ONCE; member++, n += every) {
       shares[member] = n < count ? importance[n] / total : 0;
-      if (n < count) for (i32 i = 0; i < ROW; i++) group[member][i] = rows[n * ROW + i];
+      if (n < count) {
+        for (i32 i = 0; i < ROW; i++) group[member][i] = rows[n * ROW + i];
+      }
     }
     addProducts(group, shares, sums);
   }

@@ -15,7 +15,9 @@ enum { GUESS_BITS = 7 };
 /** Tuned: a frequency above which a token is worth betting on. */
 enum { NEARLY_CERTAIN = 7 << (FREQUENCY_BITS - 3) };
 
-/** A decoder returns the symbol that it reads, and ignores the one given. The others return that. */
+/**
+ * A decoder returns the symbol that it reads, and ignores the one given. The others return that.
+ */
 typedef enum { COUNTING, ENCODING, DECODING } Role;
 
 typedef struct {
@@ -68,7 +70,8 @@ INLINE u32 passToken(Role role, RangeCoder *coder, Odds odds, i32 context, u32 t
   const Interval *intervals = odds.intervals + context * TOKENS;
   u32 share = coder->range >> FREQUENCY_BITS;
   // Where the first token is nearly certain, a branch lets the processor run ahead of the division.
-  if (role == DECODING && intervals[0].size > NEARLY_CERTAIN && coder->code < intervals[0].size * share) {
+  if (role == DECODING && intervals[0].size > NEARLY_CERTAIN &&
+      coder->code < intervals[0].size * share) {
     narrow(role, coder, 0, intervals[0].size, share);
     return 0;
   }

@@ -2,7 +2,10 @@
 
 #include "stencil.h"
 
-/** For each of `count` points, its taps that are `inside` and no holes. A hole has just the bit `TAPS`. */
+/**
+ * For each of `count` points, its taps that are `inside` and no holes. A hole has just the bit
+ * `TAPS`.
+ */
 EXPORT u32 usableTaps(const i32 *rows, const u32 *inside, i32 count, i32 hole, u32 *usable) {
   for (i32 point = 0; point < count; point++, rows += ROW) {
     u32 holes = 0;

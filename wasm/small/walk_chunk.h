@@ -25,7 +25,9 @@ typedef struct {
   RowSums sums;
   /** Whether each value starts with a token that says if it is a hole. */
   bool holes;
-  /** The extremes of the indexes so far. While they are less than 2³¹ apart, no difference wraps. */
+  /**
+   * The extremes of the indexes so far. While they are less than 2³¹ apart, no difference wraps.
+   */
   i32 least, greatest;
   /** Whether there has been a hole, and then what `findEarlierHoles` gives for this row. */
   bool metHole;
@@ -46,7 +48,9 @@ INLINE i32 residualContext(i32 expected, i32 lean) {
   return scale >= FINE_SCALES ? scale + 3 * FINE_SCALES : fine;
 }
 
-/** Two contexts for every two octaves of roughness, by whether the predictor gave the plateau too. */
+/**
+ * Two contexts for every two octaves of roughness, by whether the predictor gave the plateau too.
+ */
 INLINE i32 plateauContext(i32 expected, bool agreed) {
   return FIRST_PLATEAU + 2 * MIN((bitLength(expected) - 6) >> 1, 5) + agreed;
 }
@@ -113,7 +117,9 @@ INLINE void passValue(Role role, Walk *walk, Lane *lane, i32 at, u32 usable, Pre
 }
 
 /** Passes the row that starts at `first`, whose taps `rowInside` stay in the chunk in z and y. */
-INLINE void passRow(Role role, bool holes, Walk *restrict walk, Lane *kept, i32 first, u32 rowInside) {
+INLINE void passRow(
+  Role role, bool holes, Walk *restrict walk, Lane *kept, i32 first, u32 rowInside
+) {
   const Chunk *chunk = &walk->chunk;
   i32 *row = chunk->indexes + first;
   i32 width = chunk->box.extents[X], hole = chunk->rules->hole;

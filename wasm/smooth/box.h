@@ -17,7 +17,9 @@ INLINE i32 volumeOf(Quad extents) {
 /** The distance between neighbours along each axis. */
 INLINE Quad stridesOf(Quad extents) {
   Quad strides = {{0, 0, 0, 1}};
-  for (i32 axis = X; axis > 0; axis--) strides.along[axis - 1] = strides.along[axis] * extents.along[axis];
+  for (i32 axis = X; axis > 0; axis--) {
+    strides.along[axis - 1] = strides.along[axis] * extents.along[axis];
+  }
   return strides;
 }
 

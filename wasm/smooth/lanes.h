@@ -42,7 +42,8 @@ INLINE i32 appendBits(bool decodes, Lane *lane, i32 top, i32 given, i32 count) {
 /** A number from 1 up: its length in ones, and then its bits after the first. */
 INLINE i32 passEscape(bool decodes, Lane *lane, i32 given) {
   i32 length = 0;
-  while (length < LONGEST_ESCAPE && passRawBit(decodes, &lane->coder, given >> length > 1)) length++;
+  while (length < LONGEST_ESCAPE && passRawBit(decodes, &lane->coder, given >> length > 1))
+    length++;
   return appendBits(decodes, lane, 1, given, length);
 }
 
@@ -54,9 +55,11 @@ INLINE i32 passIn(bool decodes, Lane *lane, i32 context, i32 given) {
  * Counts up to a magnitude without its `lowBits`, if there are any, and then passes those. The
  * count starts in the context `first`, and goes on in those after `counting`.
  */
-INLINE i32 passMagnitude(bool decodes, Lane *lane, i32 given, i32 first, i32 counting, i32 lowBits) {
+INLINE i32
+passMagnitude(bool decodes, Lane *lane, i32 given, i32 first, i32 counting, i32 lowBits) {
   i32 top = given >> MAX(lowBits, 0), count = 0;
-  for (i32 context = first; passIn(decodes, lane, context, count < top); context = counting + count) {
+  for (i32 context = first; passIn(decodes, lane, context, count < top);
+       context = counting + count) {
     if (++count < UNARY) continue;
     count += passEscape(decodes, lane, top - UNARY + 1) - 1;
     break;
@@ -76,7 +79,10 @@ INLINE i32 signOf(i32 number) {
   return (number > 0) - (number < 0);
 }
 
-/** Passes the next group, of `length` numbers. Where all is quiet, one bit says that they are all zero. */
+/**
+ * Passes the next group, of `length` numbers. Where all is quiet, one bit says that they are all
+ * zero.
+ */
 INLINE void passGroup(bool decodes, Lane *lane, i32 length) {
   i32 *numbers = lane->numbers + lane->start, *roughness = lane->roughness + lane->start;
   // Each of the two neighbours stands in for the other. With neither, their weight is zero.
@@ -94,7 +100,8 @@ INLINE void passGroup(bool decodes, Lane *lane, i32 length) {
     sum += sides[i] & -(i < length);
     if (!decodes) any |= numbers[i] & -(i < length);
   }
-  i32 overall = (sideWeight * (length == GROUP ? sum >> 4 : sum / length) + leftWeight * lane->left) >> 4;
+  i32 overall =
+    (sideWeight * (length == GROUP ? sum >> 4 : sum / length) + leftWeight * lane->left) >> 4;
   bool awaited = overall < QUIET;
   if (awaited && !passIn(decodes, lane, bitLength(overall), any != 0)) {
     lane->left = overall >> 1, lane->leftSign = 0;
@@ -139,7 +146,9 @@ HOT void passGroupsAs(bool decodes, Lane *lane, i32 groups) {
  * Passes `numbers` through the coders of so many `lanes`. A decoder needs them zero, and fills them
  * in. They and the scratch array for their `roughness` must have a margin of one group.
  */
-static void passLanes(bool decodes, i32 *numbers, i32 *roughness, Quad extents, BitCoder *coders, i32 lanes) {
+static void passLanes(
+  bool decodes, i32 *numbers, i32 *roughness, Quad extents, BitCoder *coders, i32 lanes
+) {
   i32 height = extents.along[2], width = extents.along[X], rowGroups = (width + GROUP - 1) / GROUP;
   i32 groups = volumeOf(extents) / width * rowGroups, each = (groups + lanes - 1) / lanes;
   Context contexts[CONTEXTS];
@@ -149,8 +158,11 @@ static void passLanes(bool decodes, i32 *numbers, i32 *roughness, Quad extents, 
     i32 count = end / rowGroups * width + end % rowGroups * GROUP - first;
     if (!passRawBit(decodes, coders + n, !decodes && hasAny(numbers + first, count))) continue;
     forget(contexts, CONTEXTS);
-    Lane lane = {coders[n], contexts, numbers, roughness, height, width, first, first, x, row % height};
-    for (; group < end; group += TURN_GROUPS) passGroupsAs(decodes, &lane, MIN(end - group, (i32)TURN_GROUPS));
+    Lane lane = {coders[n], contexts, numbers, roughness, height,
+                 width,     first,    first,   x,         row % height};
+    for (; group < end; group += TURN_GROUPS) {
+      passGroupsAs(decodes, &lane, MIN(end - group, (i32)TURN_GROUPS));
+    }
     coders[n] = lane.coder;
   }
 }

@@ -8,7 +8,10 @@
 #include "lanes.h"
 #include "wavelet.h"
 
-/** A chunk and its field's settings and limits, as `planOf` in src/bounded/smooth/on_cpu.ts lays them out. */
+/**
+ * A chunk and its field's settings and limits, as `planOf` in src/bounded/smooth/on_cpu.ts lays
+ * them out.
+ */
 typedef struct {
   Quad extents;
   i32 lowest, highest, centre, tolerance, zeroBelow;
@@ -58,7 +61,9 @@ HOT void toEstimates(const Plan *plan, i32 step, i32 *numbers) {
   }
 }
 
-/** Finds the kind of each hole, counting from 1. It fails if another index lies out of the range. */
+/**
+ * Finds the kind of each hole, counting from 1. It fails if another index lies out of the range.
+ */
 HOT bool findMask(Plan plan, i32 hole, const i32 *restrict indexes, i32 *restrict mask) {
   u32 highest = 0;
   for (i32 i = 0; i < volumeOf(plan.extents); i++) {
@@ -101,11 +106,14 @@ HOT void toCorrections(Plan plan, const i32 *restrict indexes, i32 *restrict est
     i32 miss = inRange(plan, indexes[i]) ? indexes[i] - estimates[i] : 0;
     // A zero is taken to zero or below, from where clamping brings it back exactly.
     i32 excess = ABS(miss) - (plan.zeroBelow > 0 && indexes[i] == 0 ? 0 : plan.tolerance);
-    estimates[i] = excess > 0 ? signedAs(miss, (excess + 2 * plan.tolerance) / (2 * plan.tolerance + 1)) : 0;
+    estimates[i] =
+      excess > 0 ? signedAs(miss, (excess + 2 * plan.tolerance) / (2 * plan.tolerance + 1)) : 0;
   }
 }
 
-/** The packet for a chunk. There is none, −1, if it has an unusual NaN or a lane outgrows its room. */
+/**
+ * The packet for a chunk. There is none, −1, if it has an unusual NaN or a lane outgrows its room.
+ */
 EXPORT i32 encodeSmooth(const Plan *plan, const Coding *coding, const i32 *indexes, u8 *packet) {
   i32 count = volumeOf(plan->extents), lanes = coding->lanes;
   i32 *numbers = newArray(plan), *roughness = newArray(plan);
@@ -151,14 +159,17 @@ static BitCoder *decodersOf(const u8 *packet, i32 bytes, i32 lanes) {
 }
 
 /** The indexes in a packet of so many `bytes`. Whatever it lacks counts as zeros. */
-EXPORT u32 decodeSmooth(const Plan *plan, const Coding *coding, const u8 *packet, i32 bytes, i32 *indexes) {
+EXPORT u32
+decodeSmooth(const Plan *plan, const Coding *coding, const u8 *packet, i32 bytes, i32 *indexes) {
   Plan own = *plan;
   i32 count = volumeOf(own.extents), hole = coding->hole;
   BitCoder *coders = decodersOf(packet, bytes, coding->lanes);
   i32 *roughness = newArray(plan), *mask = newArray(plan), *corrections = newArray(plan);
   i32 *arrays[] = {mask, indexes, corrections};
   for (i32 n = 0; n < 3; n++) {
-    passLanes(true, __builtin_memset(arrays[n], 0, 4 * count), roughness, own.extents, coders, coding->lanes);
+    passLanes(
+      true, __builtin_memset(arrays[n], 0, 4 * count), roughness, own.extents, coders, coding->lanes
+    );
   }
   if (hasAny(mask, count)) fromChanges(mask, own.extents);
   toEstimates(plan, coding->step, indexes);

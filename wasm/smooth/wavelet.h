@@ -24,7 +24,9 @@ enum { RAISE = 37748, LOWER = 28445 };
 /** Tuned: a bundle has about this many samples, so that it stays in the cache. */
 enum { BUNDLE_SAMPLES = 4096 };
 
-/** `lines` lines of `length` samples. In the chunk they lie `apart`, and their samples a `stride`. */
+/**
+ * `lines` lines of `length` samples. In the chunk they lie `apart`, and their samples a `stride`.
+ */
 typedef struct {
   i32 lines, length, apart, stride;
   /** Sample 2i of line j is at `even[i * lines + j]`. Each half has a spare row at either end. */
@@ -45,7 +47,9 @@ INLINE void liftOdd(Bundle bundle, i32 sign, i32 weight) {
   i32 *restrict odd = bundle.odd, *even = bundle.even, lines = bundle.lines;
   i32 *end = even + evenRows(bundle) * lines;
   for (i32 j = 0; j < lines; j++) end[j] = end[j - lines];
-  for (i32 i = 0; i < bundle.length / 2 * lines; i++) odd[i] += sign * weigh(even[i] + even[i + lines], weight);
+  for (i32 i = 0; i < bundle.length / 2 * lines; i++) {
+    odd[i] += sign * weigh(even[i] + even[i + lines], weight);
+  }
 }
 
 /** The same for the even samples. */
@@ -53,18 +57,25 @@ INLINE void liftEven(Bundle bundle, i32 sign, i32 weight) {
   i32 *restrict even = bundle.even, *odd = bundle.odd, lines = bundle.lines;
   i32 *end = odd + bundle.length / 2 * lines;
   for (i32 j = 0; j < lines; j++) odd[j - lines] = odd[j], end[j] = end[j - lines];
-  for (i32 i = 0; i < evenRows(bundle) * lines; i++) even[i] += sign * weigh(odd[i - lines] + odd[i], weight);
+  for (i32 i = 0; i < evenRows(bundle) * lines; i++) {
+    even[i] += sign * weigh(odd[i - lines] + odd[i], weight);
+  }
 }
 
 INLINE void amplify(Bundle bundle, i32 evenGain, i32 oddGain) {
-  for (i32 i = 0; i < evenRows(bundle) * bundle.lines; i++) bundle.even[i] = weigh(bundle.even[i], evenGain);
-  for (i32 i = 0; i < bundle.length / 2 * bundle.lines; i++) bundle.odd[i] = weigh(bundle.odd[i], oddGain);
+  for (i32 i = 0; i < evenRows(bundle) * bundle.lines; i++) {
+    bundle.even[i] = weigh(bundle.even[i], evenGain);
+  }
+  for (i32 i = 0; i < bundle.length / 2 * bundle.lines; i++) {
+    bundle.odd[i] = weigh(bundle.odd[i], oddGain);
+  }
 }
 
 /** The row for the samples at position `i` of the lines. `inBands`, the even samples come first. */
 INLINE i32 *rowFor(Bundle bundle, i32 i, bool inBands) {
   if (!inBands) return (i & 1 ? bundle.odd : bundle.even) + (i >> 1) * bundle.lines;
-  return i < evenRows(bundle) ? bundle.even + i * bundle.lines : bundle.odd + (i - evenRows(bundle)) * bundle.lines;
+  return i < evenRows(bundle) ? bundle.even + i * bundle.lines
+                              : bundle.odd + (i - evenRows(bundle)) * bundle.lines;
 }
 
 /** Copies a square of 4 by 4, with its rows as columns. */
@@ -80,7 +91,9 @@ INLINE void transpose(i32x4 *to[4], i32x4 *from[4]) {
 }
 
 /** Copies a `count` of samples to a bundle from a chunk, or else back. */
-INLINE void copyRun(bool toBundle, i32 *restrict own, i32 ownStep, i32 *restrict chunk, i32 step, i32 count) {
+INLINE void copyRun(
+  bool toBundle, i32 *restrict own, i32 ownStep, i32 *restrict chunk, i32 step, i32 count
+) {
   for (i32 i = 0; i < count; i++) {
     if (toBundle) own[i * ownStep] = chunk[i * step];
     else chunk[i * step] = own[i * ownStep];
@@ -88,15 +101,16 @@ INLINE void copyRun(bool toBundle, i32 *restrict own, i32 ownStep, i32 *restrict
 }
 
 /** Visits every `at` that starts four of `count` things. The last four may overlap those before. */
-#define EACH_FOUR(at, count) for (i32 next = 0, at = 0; next < (count); next += 4, at = MIN(next, (count) - 4))
+#define EACH_FOUR(at, count) \
+  for (i32 next = 0, at = 0; next < (count); next += 4, at = MIN(next, (count) - 4))
 
 /** Copies the lines at `chunk` to a bundle, or else back. */
 INLINE void copyLines(bool toBundle, Bundle bundle, i32 *chunk, bool inBands) {
   if (bundle.lines >= 4 && bundle.stride == 1 && bundle.length >= 4) {
-    EACH_FOUR(i, bundle.length) {
+    EACH_FOUR (i, bundle.length) {
       i32 *rows[4];
       for (i32 n = 0; n < 4; n++) rows[n] = rowFor(bundle, i + n, inBands);
-      EACH_FOUR(j, bundle.lines) {
+      EACH_FOUR (j, bundle.lines) {
         i32x4 *own[4], *theirs[4];
         for (i32 n = 0; n < 4; n++) {
           own[n] = (i32x4 *)(rows[n] + j);
@@ -107,11 +121,13 @@ INLINE void copyLines(bool toBundle, Bundle bundle, i32 *chunk, bool inBands) {
     }
   } else if (bundle.lines >= 4 && bundle.apart == 1) {
     for (i32 i = 0; i < bundle.length; i++, chunk += bundle.stride) {
-      i32 *row = rowFor(bundle, i, inBands), *to = toBundle ? row : chunk, *from = toBundle ? chunk : row;
-      EACH_FOUR(j, bundle.lines) *(i32x4 *)(to + j) = *(i32x4 *)(from + j);
+      i32 *row = rowFor(bundle, i, inBands), *to = toBundle ? row : chunk,
+          *from = toBundle ? chunk : row;
+      EACH_FOUR (j, bundle.lines) *(i32x4 *)(to + j) = *(i32x4 *)(from + j);
     }
   } else {
-    i32 step = inBands ? bundle.stride : 2 * bundle.stride, toOdd = (inBands ? evenRows(bundle) : 1) * bundle.stride;
+    i32 step = inBands ? bundle.stride : 2 * bundle.stride,
+        toOdd = (inBands ? evenRows(bundle) : 1) * bundle.stride;
     for (i32 j = 0; j < bundle.lines; j++, chunk += bundle.apart) {
       copyRun(toBundle, bundle.even + j, bundle.lines, chunk, step, evenRows(bundle));
       copyRun(toBundle, bundle.odd + j, bundle.lines, chunk + toOdd, step, bundle.length / 2);
@@ -177,5 +193,7 @@ static void transform(i32 *data, Quad extents, const Split *splits, i32 count, b
   for (i32 axis = 0; axis < AXES; axis++) longest = MAX(longest, extents.along[axis]);
   // With its spare rows, a bundle of lines of 2 samples is at most 4 times as large as they are.
   i32 *spare = RESERVE(i32, 4 * MIN(MAX(16 * longest, (i32)BUNDLE_SAMPLES), volumeOf(extents)));
-  for (i32 i = 0; i < count; i++) liftLines(data, extents, splits[undoes ? count - 1 - i : i], undoes, spare);
+  for (i32 i = 0; i < count; i++) {
+    liftLines(data, extents, splits[undoes ? count - 1 - i : i], undoes, spare);
+  }
 }

@@ -1,6 +1,6 @@
 // Generated from wasm/ by `deno task wasm`. Edit the C there instead.
 
-export const SOURCE_DIGEST = "cae2e1cae6d677877bf028608ccf7ae7ad3bdea86b13a3cc8a00f498b833d0fe";
+export const SOURCE_DIGEST = "e2b63a4f55c8df0fdbe05ff70d6a07e7c1484f46f48cbb0c94621f7e07860dff";
 
 export const WASM_BASE64: string = `
 AGFzbQEAAAABWQxgBH9/f38Bf2AFf39/f38Bf2AGf39/f39/AX9gB39/f39/f38Bf2AGf39/f39/AGAAAGABfwF/YAN/f38AYAR/
