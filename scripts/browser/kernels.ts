@@ -43,6 +43,17 @@ async function useFormats(device: GPUDevice): Promise<void> {
   }
 }
 
+/** The kernels for many samples, which take only work that is large enough. */
+async function useBatches(device: GPUDevice): Promise<void> {
+  using weights = await upload(matrix(8192, 1024), { device });
+  using samples = await upload(matrix(256, 1024), { device });
+  for (const format of ["q4_k", "iq4_nl", "iq2_xs", "int4"]) {
+    using q = await quantize(weights, format, { importance: importance(1024) });
+    for (const allowInt8 of [false, true]) (await gemm(q, samples, { allowInt8 })).dispose();
+    await gemm(q, matrix(4, 1024));
+  }
+}
+
 /** `scaled` is only decoded. */
 async function useScaled(device: GPUDevice): Promise<void> {
   const [scales, groups] = [new Float32Array(32 * 4), new Array<number>(512).fill(0)];
@@ -89,7 +100,7 @@ export async function collectKernels(): Promise<Sources> {
     sources[label!] = code;
     return idle;
   };
-  for (const use of [useFormats, useScaled, useTensors, useModels]) await use(device);
+  for (const use of [useFormats, useBatches, useScaled, useTensors, useModels]) await use(device);
   return sources;
 }
 
