@@ -130,10 +130,13 @@ function chooseStep(magnitudes: Magnitudes, bound: number): number {
   }
 }
 
-/** Each lane learns its odds afresh, which costs the most where a chunk's code is short. */
+/**
+ * Each lane learns its odds afresh, which costs the most where a chunk's code is short. But a GPU
+ * takes as long as one lane does, so a large field has many short ones.
+ */
 function chooseLanes({ chunking: { view, chunk } }: Cut, density: number): number {
-  const short = density < 0.01 ? 2 ** 15 : density < 0.1 ? 2 ** 14 : 2 ** 13;
-  const laneValues = countOf(view) < LARGE_FIELD ? 8 * short : short;
+  const [long, short] = density < 0.01 ? [18, 15] : density < 0.1 ? [17, 13] : [16, 12];
+  const laneValues = 2 ** (countOf(view) < LARGE_FIELD ? long : short);
   return Math.min(ceilDiv(GROUP * groupsOf(chunk), laneValues), MOST_LANES);
 }
 
