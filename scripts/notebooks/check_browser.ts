@@ -1,5 +1,6 @@
-// Checks in Chromium, with all but the local server blocked, that a chart in stock JupyterLab draws
-// and answers a hover, and that a committed notebook shows its pictures before it is trusted.
+// Checks in Chromium, with all but the local server blocked, that a chart in stock JupyterLab draws,
+// answers a hover and follows the page's width and theme, that maps zoom together, that a wide table
+// scrolls, and that a committed notebook shows its pictures before it is trusted.
 // It needs jupyter-lab on the PATH, and the browser's path as its argument.
 
 import assert from "node:assert/strict";
@@ -8,11 +9,13 @@ import { chromium } from "playwright-core";
 
 const ROOT = join(import.meta.dirname!, "../..");
 const NAME = '<b>q</b> $x$ & "co"';
+const POINT = { format: NAME, family: "ggml", bitsPerWeight: 4.5, sqnr: 21 };
 const CELL = `
-  import { plotAccuracy } from "@fewbits/fewbits/notebook";
-  plotAccuracy([{ format: ${
-  JSON.stringify(NAME)
-}, family: "ggml", bitsPerWeight: 4.5, sqnr: 21 }]);`;
+  import { plotAccuracy, plotField, tableOf } from "@fewbits/fewbits/notebook";
+  const field = { data: new Float32Array(600).map((_, i) => i), shape: [20, 30] };
+  await Deno.jupyter.display(plotAccuracy([${JSON.stringify(POINT)}]));
+  await Deno.jupyter.display(await plotField(field, field));
+  tableOf([{ words: "word ".repeat(60) }]);`;
 
 /** A folder for JupyterLab's state, with the tour and a notebook that has not been run. */
 async function makeFolder(): Promise<string> {
@@ -58,7 +61,7 @@ cleanup.use(lab.process);
 const browser = await chromium.launch({ executablePath: Deno.args[0] });
 cleanup.defer(() => browser.close());
 
-const page = await browser.newPage({ viewport: { width: 1300, height: 1000 } });
+const page = await browser.newPage({ viewport: { width: 1300, height: 1800 } });
 page.setDefaultTimeout(120_000);
 const blocked: string[] = [];
 await page.route((url) => !url.href.startsWith(lab.url), (route) => {
@@ -74,10 +77,36 @@ await page.locator(".js-plotly-plot .scatterlayer .point").hover({ force: true }
 const label = await page.locator(".hoverlayer .hovertext").textContent();
 assert(label?.includes(`format: ${NAME}`) && label.includes("sqnr: 21"), `The hover says ${label}`);
 
+/** Waits until an expression holds in the page, where `plots` are the live charts. */
+async function until(condition: string): Promise<void> {
+  const plots = '[...document.querySelectorAll(".js-plotly-plot")]';
+  await page.waitForFunction(`((plots) => ${condition})(${plots})`);
+}
+
+const map = (await page.locator(".js-plotly-plot .x3y .nsewdrag").boundingBox())!;
+await page.mouse.move(map.x + 20, map.y + 20);
+await page.mouse.down();
+await page.mouse.move(map.x + 80, map.y + 80, { steps: 4 });
+await page.mouse.up();
+const ZOOMED = `["xaxis", "xaxis2", "xaxis3"].every((name) => plots[1].layout[name].range[1] < 15)`;
+await until(ZOOMED);
+
+await page.getByRole("menuitem", { name: "Settings" }).click();
+await page.locator(".lm-Menu-itemLabel", { hasText: /^Theme$/ }).click();
+await page.getByText("JupyterLab Dark", { exact: true }).click();
+await until('plots.every(({ layout }) => layout.template.layout.paper_bgcolor === "#111111")');
+await until(ZOOMED);
+
+await page.setViewportSize({ width: 800, height: 1800 });
+await until(`plots.every((plot) =>
+  plot.getBoundingClientRect().width <= Math.min(plot.parentElement.clientWidth + 1, 700))`);
+await until(`[...document.querySelectorAll(".jp-OutputArea table")].some((table) =>
+  table.parentElement.scrollWidth > table.parentElement.clientWidth && table.clientHeight < 90)`);
+
 await page.goto(`${lab.url}lab/tree/tour.ipynb`);
 const picture = page.locator('.jp-OutputArea img[alt="Accuracy against bits"]');
 await picture.waitFor({ state: "attached" });
 assert.equal(await picture.evaluate((image) => Reflect.get(image, "naturalWidth")), 780);
 
 assert.deepEqual(blocked, []);
-console.log("A chart draws and answers a hover in JupyterLab, with no network.");
+console.log("Charts and tables work in JupyterLab, narrow and dark too, with no network.");

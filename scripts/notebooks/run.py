@@ -57,7 +57,7 @@ def faults_of(cell: NotebookNode) -> Iterator[str]:
             yield f"{output.ename}: {output.evalue}"
         elif output.get("name") == "stderr":
             yield output.text
-        elif "<progress" in output.get("data", {}).get("text/html", ""):
+        elif "progressbar" in output.get("data", {}).get("text/html", ""):
             yield "the end of a progress bar was lost"
     if not has_ended(cell):
         yield "the cell's value was lost"

@@ -25,5 +25,5 @@ for (const file of ["stored.npz", "lone_offset64.nc", "lone_netcdf4.nc"]) {
 }
 
 await plotAccuracy(await sweepFormats(weights, { formats: ["q8_0"] })).save("accuracy.html");
-assert.match(await Deno.readTextFile("accuracy.html"), /Plotly\.newPlot/);
+assert.match(await Deno.readTextFile("accuracy.html"), /Plotly\.react/);
 assert.match(await (await plotField(weights, decoded)).toSVG(), /data:image\/png/);

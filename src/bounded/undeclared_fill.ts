@@ -6,6 +6,9 @@ import type { FloatType } from "../tensors/float_types.ts";
 const USUAL_FILLS = [9.969209968386869e36, 3.4028234663852886e38, 9.999e20, 9.99e33, 9.99e8];
 const USUAL_NEGATIVE_FILLS = [-999, -999.9, -9999, -99999, -32767];
 
+/** The field that was last warned of. A sweep bounds one field many times in a row. */
+let lastWarned: string | undefined;
+
 /** Warns once if either end of the range looks like a fill. `kind` names the bound. */
 export function warnOfUndeclaredFill(
   type: FloatType,
@@ -16,7 +19,9 @@ export function warnOfUndeclaredFill(
 ): void {
   const [suspect, other] = [max, min]
     .filter((end) => max - min > Math.abs(end) / 2 && isUsualFill(type, end));
-  if (suspect === undefined) return;
+  const identity = [field, min, max].join();
+  if (suspect === undefined || identity === lastWarned) return;
+  lastWarned = identity;
   const second = other === undefined
     ? ""
     : ` So does ${other}: if it marks missing data too, replace it with NaN.`;

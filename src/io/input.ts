@@ -1,6 +1,6 @@
 // Reads a file by position, holding no handle between calls, and notices if it changes meanwhile.
 
-import { dirname, isAbsolute, join } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import { assertWithin, damaged, explainSystemError } from "./errors.ts";
 
 /** Some systems refuse a single read or write of 2 GiB. */
@@ -30,7 +30,9 @@ export async function openInput(path: string): Promise<InputFile> {
   const explain = (error: unknown): never => {
     throw explainSystemError(`read "${path}"`, error);
   };
-  const opened = await Deno.stat(path).catch(explain);
+  const opened = await Deno.stat(path).catch((error) => {
+    throw error instanceof Deno.errors.NotFound ? noSuchFile(path) : explain(error);
+  });
   if (!opened.isFile) throw new TypeError(`Cannot read "${path}": it is not a regular file`);
   const location = await Deno.realPath(path);
   const { size } = opened;
@@ -62,6 +64,13 @@ export async function openInput(path: string): Promise<InputFile> {
       return bytes;
     },
   };
+}
+
+/** The error for a missing file. It says where a relative path led, and then any `advice`. */
+export function noSuchFile(path: string, advice: string = ""): Error {
+  const where = isAbsolute(path) ? "" : ` at "${resolve(path)}"`;
+  const message = `Cannot read "${path}": no such file or directory${where}${advice}`;
+  return Object.assign(new Deno.errors.NotFound(message), { code: "ENOENT" });
 }
 
 /** What differs once a file has been written to, or another has taken its name. */

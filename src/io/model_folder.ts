@@ -4,7 +4,7 @@ import { basename, dirname, join, posix } from "node:path";
 import { chooseWeights } from "./choose_weights.ts";
 import { openRepository } from "./hub/download_model.ts";
 import type { HubOptions } from "./hub/options.ts";
-import { exists, openInput } from "./input.ts";
+import { exists, noSuchFile, openInput } from "./input.ts";
 import { assertDownloaded } from "./signature.ts";
 
 /** The folder, on disk or on the Hub, that holds a model's weights. */
@@ -24,10 +24,7 @@ export async function locate(source: string, options: HubOptions): Promise<strin
   }
   const info = await Deno.stat(source).catch(() => undefined);
   if (!info && /^\w[\w.-]*\/\w[\w-]*(\.\d[\w.-]*)?$/.test(source)) {
-    throw new Deno.errors.NotFound(
-      `Cannot read "${source}": no such file or directory. For a Hugging Face model, ` +
-        `write "hf:${source}"`,
-    );
+    throw noSuchFile(source, `. For a Hugging Face model, write "hf:${source}"`);
   }
   if (!info?.isDirectory) return source;
   const files = await Array.fromAsync(Deno.readDir(source), ({ name }) => name);

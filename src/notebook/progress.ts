@@ -5,6 +5,7 @@ import { defaultDevice, type Device } from "../gpu/backend.ts";
 import type { Progress, ProgressOptions } from "../base/progress.ts";
 import type { DeviceOptions } from "../tensors/placement.ts";
 import { escapeHtml, inJupyter, NO_MATH } from "./jupyter.ts";
+import { stopSignal } from "./stop.ts";
 
 /** The options of every study. */
 export interface StudyOptions extends DeviceOptions, ProgressOptions {}
@@ -13,6 +14,7 @@ const REDRAW_MS = 200;
 
 /**
  * Runs `work`, whose reports go to `onProgress` and, in a notebook, to a bar under the cell.
+ * Once the stop button has been pressed, the next report throws.
  *
  * @example
  * ```ts
@@ -27,16 +29,36 @@ const REDRAW_MS = 200;
  * assert.equal(q.data.length, 36);
  * ```
  */
-export async function withProgress<Result>(
+export async function withProgress<Result, Step extends Progress = Progress>(
   title: string,
-  work: (report: (progress: Progress) => void) => Promise<Result>,
-  options: Pick<StudyOptions, "device" | "onProgress"> = {},
+  work: (report: (progress: Step) => void) => Promise<Result>,
+  options: DeviceOptions & { onProgress?: (progress: Step) => void } = {},
 ): Promise<Result> {
   checkOptions("show progress", options, { device: true, onProgress: true });
   const { device, onProgress } = options;
   if (!inJupyter()) return await work((progress) => onProgress?.(progress));
-
   const adapter = await adapterName(device ?? await defaultDevice());
+  return await withBar(title, ` on ${adapter}`, work, onProgress);
+}
+
+/** Runs `open`, under a bar if `source` is on the Hub. */
+export function withDownload<Result>(
+  source: string | URL,
+  open: (report: (progress: Progress) => void) => Promise<Result>,
+  onProgress?: (progress: Progress) => void,
+): Promise<Result> {
+  return inJupyter() && String(source).startsWith("hf:")
+    ? withBar(`Fetching ${source}`, "", open, onProgress)
+    : open((progress) => onProgress?.(progress));
+}
+
+async function withBar<Result, Step extends Progress>(
+  title: string,
+  ending: string,
+  work: (report: (progress: Step) => void) => Promise<Result>,
+  onProgress?: (progress: Step) => void,
+): Promise<Result> {
+  const stop = stopSignal();
   const draw = liveLine();
   const start = performance.now();
   let drawnAt = start;
@@ -44,16 +66,18 @@ export async function withProgress<Result>(
   await draw(title, 0);
   try {
     const result = await work((progress) => {
+      stop.throwIfAborted();
       onProgress?.(progress);
       if (performance.now() - drawnAt < REDRAW_MS) return;
       drawnAt = performance.now();
-      draw(title, progress.done / progress.total);
+      const text = "stage" in progress ? `${title}: ${progress.stage}` : title;
+      draw(text, progress.done / progress.total);
     });
     outcome = "";
     return result;
   } finally {
     const seconds = ((performance.now() - start) / 1000).toFixed(1);
-    await draw(`${title}: ${outcome}${seconds} s on ${adapter}`);
+    await draw(`${title}: ${outcome}${seconds} s${ending}`);
   }
 }
 
@@ -68,10 +92,18 @@ function liveLine(): (text: string, share?: number) => Promise<void> {
   const transient = { display_id: crypto.randomUUID() };
   let last: Promise<void> | undefined;
   return (text, share) => {
-    const bar = share === undefined ? "" : `<progress value="${share}"></progress> `;
+    const bar = share === undefined ? "" : barOf(share);
     const html = `<small class="${NO_MATH}">${bar}${escapeHtml(text)}</small>`;
     const content = { data: { "text/plain": text, "text/html": html }, metadata: {}, transient };
     const kind = last ? "update_display_data" : "display_data";
     return last = Promise.resolve(last).then(() => Deno.jupyter.broadcast(kind, content));
   };
+}
+
+/** A bar in the colour of the text, so that it suits any theme. */
+function barOf(share: number): string {
+  const percent = Math.round(100 * share) || 0;
+  const background = `linear-gradient(to right,currentColor ${percent}%,transparent 0)`;
+  return `<span role="progressbar" aria-valuenow="${percent}" style="display:inline-block;` +
+    `width:12em;height:0.6em;border:1px solid;background:${background}"></span> `;
 }

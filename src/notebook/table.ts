@@ -46,16 +46,16 @@ export class Table extends ColumnTable {
     const line = (tag: string, cells: string[]): string =>
       `<tr>${
         cells.map((cell, index) =>
-          `<${tag} style="text-align:${columns[index].numeric ? "right" : "left"}">` +
-          `${escapeHtml(cell)}</${tag}>`
+          `<${tag} style="text-align:${columns[index].numeric ? "right" : "left"};` +
+          `white-space:nowrap;max-width:none">${escapeHtml(cell)}</${tag}>`
         ).join("")
       }</tr>`;
     const head = line("th", columns.map(({ name }) => name));
     const body = rows.map((cells) => line("td", cells)).join("");
     return {
       "text/plain": this.toString(),
-      "text/html": `<div class="${NO_MATH}"><table><thead>${head}</thead>` +
-        `<tbody>${body}</tbody></table>${note.join("")}</div>`,
+      "text/html": `<div class="${NO_MATH}" style="overflow-x:auto;contain:inline-size">` +
+        `<table><thead>${head}</thead><tbody>${body}</tbody></table>${note.join("")}</div>`,
     };
   }
 }

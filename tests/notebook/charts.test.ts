@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { decode as decodePng } from "fast-png";
-import { quantize } from "../../mod.ts";
+import { bitsPerWeight, describeFormat, formatNames, quantize } from "../../mod.ts";
 import { placeLabels } from "../../src/notebook/charts/labels.ts";
 import {
   Chart,
@@ -112,7 +112,7 @@ drawingTest("a chart is saved as SVG or HTML, and replaces a file only when told
   await chart.save(dir.path("a.SVG"));
   await chart.save(dir.path("a.html"));
   assert.match(await Deno.readTextFile(dir.path("a.SVG")), /^<svg /);
-  assert.match(await Deno.readTextFile(dir.path("a.html")), /^<!DOCTYPE html>.*newPlot/s);
+  assert.match(await Deno.readTextFile(dir.path("a.html")), /^<!DOCTYPE html>.*Plotly\.react/s);
   await assert.rejects(chart.save(dir.path("a.html")), Deno.errors.AlreadyExists);
   await chart.save(dir.path("a.html"), { overwrite: true });
   await assert.rejects(chart.save(dir.path("a.png")), /name a .svg or .html file/);
@@ -201,4 +201,32 @@ Deno.test("no character that XML forbids reaches an SVG", async () => {
     new Chart({ data: [{ type: "bar", x: ["a\x1b\uffff\ud800b"], y: [1] }], layout: {} }),
   ];
   for (const chart of charts) assert.match(await chart.toSVG(), /a\\x1b\\uffff\\ud800b/);
+});
+
+Deno.test("text along the bottom makes categories, in the order of the rows", () => {
+  const rows = [["b", 1], [MARKUP, 2], ["4", 3]].map(([name, y]) => ({ name, y }));
+  const { data: [{ x, y }], layout } = plotLines(rows, { x: "name", y: "y" }).figure;
+  assert.deepEqual([x[0], x[2], y, layout.xaxis.type], ["b", "4", [1, 2, 3], "category"]);
+  assert.doesNotMatch(x[1], /</);
+  assert.throws(() => plotLines(rows, { x: "name", y: "y", log: "x" }), /name holds text/);
+});
+
+Deno.test("all the formats together have a label and a style each", () => {
+  const rows = formatNames.map((format) => {
+    const bits = bitsPerWeight({ format, shape: [256, 256] });
+    return { format, family: describeFormat(format).family, bitsPerWeight: bits, sqnr: 5 * bits };
+  }).filter(({ bitsPerWeight }) => bitsPerWeight < 16);
+  const { layout } = plotAccuracy(rows).figure;
+  assert.equal(layout.annotations.length, rows.length);
+  const { data } = plotLines(rows, { x: "bitsPerWeight", y: "sqnr", series: "format" }).figure;
+  const styles = data.map(({ marker, line }) => [marker.color, marker.symbol, line.dash].join());
+  assert.equal(new Set(styles).size, rows.length);
+});
+
+Deno.test("maps share their axes, and can show the gradient of the valid values", async () => {
+  const field = { data: Float32Array.of(0, 3, -9, 4, 7, 1), shape: [2, 3], fillValue: -9 };
+  const chart = await plotField(field, field, { gradient: true });
+  assert.deepEqual(valuesOf(traceNamed(chart, "Decoded")), [5, NaN, NaN, NaN, NaN, NaN]);
+  const { xaxis2, xaxis3 } = chart.figure.layout;
+  assert.deepEqual([xaxis2.matches, xaxis3.matches], ["x", "x"]);
 });

@@ -1,6 +1,8 @@
 // The committed notebooks, as files. scripts/notebooks/run.py runs them.
 
 import assert from "node:assert/strict";
+import { markedWith, validRun } from "../../notebooks/error_bounds/field.ts";
+import { verdictOf } from "../../notebooks/speed/verdict.ts";
 import { score } from "../../notebooks/language_model/measure.ts";
 import { scratch } from "../io/support.ts";
 import { deno, manifest } from "../package/support.ts";
@@ -40,4 +42,24 @@ Deno.test("a model's score is its perplexity, KL divergence and agreement", () =
   assert(Math.abs(perplexity - 4 / 3) < 1e-6);
   assert(Math.abs(kl - Math.log(3) / 4) < 1e-6);
   assert.equal(agreement, 0.5);
+});
+
+Deno.test("the table of steps takes valid values, wherever the mask lies", () => {
+  const data = Float32Array.of(1, 2, 3, -9, -9, 4, NaN, 5, 6);
+  const field = { data, shape: [9], fillValue: -9 };
+  assert.deepEqual([...validRun(field, 2)], [5, 6]);
+  assert.deepEqual([...validRun(field, 10)], [1, 2, 3]);
+  assert.deepEqual([...markedWith(field, 0).data], [1, 2, 3, 0, 0, 4, 0, 5, 6]);
+});
+
+Deno.test("the conclusion on speed follows the run", () => {
+  const verdict = (q4, q8, shareOfCeiling) =>
+    verdictOf([
+      { format: "q4_0", bitsPerWeight: 4.5, microseconds: q4, shareOfCeiling },
+      { format: "q8_0", bitsPerWeight: 8.5, microseconds: q8, shareOfCeiling },
+      { format: "f16", bitsPerWeight: 16, microseconds: 30, shareOfCeiling },
+    ], [{ format: "q4_0", plainMs: 3, replayedMs: 2 }]);
+  assert.match(verdict(10, 20, 0.9), /^\*\*Yes.*`q4_0`, runs at 3\.0 .* is memory.*3\.0 ms/s);
+  assert.match(verdict(40, 20, 0.1), /^\*\*In some.*1 of the 2.*`q8_0`/);
+  assert.match(verdict(40, 50, 0.1), /^\*\*No.* is decoding/);
 });

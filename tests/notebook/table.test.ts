@@ -56,7 +56,7 @@ Deno.test("progress in a notebook is one output, which ends by naming the device
     "update_display_data",
   ]);
   assert.equal(new Set(sent.map(({ display_id }) => display_id)).size, 1);
-  assert.match(sent[1]["text/html"], /<progress value="0.25">/);
+  assert.match(sent[1]["text/html"], /aria-valuenow="25".*currentColor 25%/);
   assert.match(sent[2]["text/plain"], /^Working: [\d.]+ s on the CPU$/);
 });
 

@@ -5,7 +5,7 @@ import { escapeHtml } from "../jupyter.ts";
 import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
 import { hoverOf, numbersOf, type Row, type Rows, rowsOf, titleOf } from "./columns.ts";
 import { LABEL_SIZE, placeLabels } from "./labels.ts";
-import { axis, INK, MARGIN, markOf, WIDTH } from "./style.ts";
+import { axis, INK, LEGEND_BELOW, MARGIN, markOf, NARROW_WIDTH, SHADE, WIDTH } from "./style.ts";
 
 /** Options of {@link plotAccuracy}. */
 export interface AccuracyOptions extends ChartOptions {
@@ -18,8 +18,11 @@ const OPTIONS: OptionNames<AccuracyOptions> = { ...CHART_OPTIONS, y: true };
 type Range = [low: number, high: number];
 
 const ACTION = "plot accuracy";
-const HEIGHT = 600;
-const AREA = { width: WIDTH - MARGIN.l - MARGIN.r, height: HEIGHT - MARGIN.t - MARGIN.b };
+const LEAST_HEIGHT = 460;
+/** The pixels of height that leave each format room for its label. */
+const HEIGHT_PER_FORMAT = 17;
+/** The pixels under the plot, for its axis and legend. */
+const FOOT = 110;
 /** The most that one more bit can gain on Gaussian values. */
 const DECIBELS_PER_BIT = 20 * Math.log10(2);
 
@@ -48,7 +51,7 @@ export function plotAccuracy(table: Rows, options: AccuracyOptions = {}): Chart 
   const yRange = padded(numbersOf(rows, y), 2);
 
   const limit = {
-    name: "Gaussian limit, 6.02 dB per bit",
+    name: "Gaussian limit",
     x: xRange,
     y: xRange.map((bits) => DECIBELS_PER_BIT * bits),
     mode: "lines",
@@ -61,7 +64,7 @@ export function plotAccuracy(table: Rows, options: AccuracyOptions = {}): Chart 
     x: numbersOf(best, x),
     y: numbersOf(best, y),
     mode: "lines",
-    line: { color: "#dcdcdc", width: 2 },
+    line: { color: SHADE, width: 2 },
     hoverinfo: "skip",
   };
   const families = [...Map.groupBy(rows, (row) => String(row.family))].map(([family, members]) => ({
@@ -72,12 +75,19 @@ export function plotAccuracy(table: Rows, options: AccuracyOptions = {}): Chart 
     marker: { size: 9, ...markOf(family) },
     ...hoverOf(members),
   }));
+  const height = Math.min(
+    Math.max(LEAST_HEIGHT, HEIGHT_PER_FORMAT * rows.length),
+    2 * LEAST_HEIGHT,
+  );
+  const labelsAt = (width: number): object =>
+    labelsOf(rows, y, xRange, yRange, { width: width - MARGIN.l - MARGIN.r, height });
   const layout = {
-    height: HEIGHT,
+    height: MARGIN.t + height + FOOT,
     xaxis: axis(titleOf(x), { range: xRange }),
     yaxis: axis(titleOf(y), { range: yRange }),
-    legend: { x: 0.99, y: 0.02, xanchor: "right", yanchor: "bottom" },
-    ...labelsOf(rows, y, xRange, yRange),
+    legend: LEGEND_BELOW,
+    ...labelsAt(WIDTH),
+    meta: { narrow: labelsAt(NARROW_WIDTH) },
   };
   return new Chart({ data: [limit, front, ...families], layout }, { title });
 }
@@ -105,15 +115,16 @@ function labelsOf(
   y: string,
   [left, right]: Range,
   [bottom, top]: Range,
+  area: { width: number; height: number },
 ): { annotations: object[]; shapes: object[] } {
   const points = rows.map((row) => ({
-    x: AREA.width * (Number(row.bitsPerWeight) - left) / (right - left),
-    y: AREA.height * (top - Number(row[y])) / (top - bottom),
+    x: area.width * (Number(row.bitsPerWeight) - left) / (right - left),
+    y: area.height * (top - Number(row[y])) / (top - bottom),
     text: String(row.format),
   }));
   const annotations: object[] = [];
   const shapes: object[] = [];
-  placeLabels(points, AREA).forEach((label, index) => {
+  placeLabels(points, area).forEach((label, index) => {
     if (!label) return;
     // Offsets are in pixels from the point, so that labels follow it through a zoom.
     const [row, point] = [rows[index], points[index]];

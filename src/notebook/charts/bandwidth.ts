@@ -4,7 +4,7 @@ import { checkOptions } from "../../base/options.ts";
 import { escapeHtml } from "../jupyter.ts";
 import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
 import { hoverOf, numbersOf, type Rows, rowsOf, titleOf } from "./columns.ts";
-import { axis, INK, markOf, shortNumber } from "./style.ts";
+import { axis, HEIGHT, INK, LEGEND_BELOW, markOf, shortNumber } from "./style.ts";
 
 /**
  * Draws a table from `sweepSpeed`: how fast each format's `gemv` reads its weights, under the speed
@@ -53,8 +53,12 @@ export function plotBandwidth(table: Rows, options: ChartOptions = {}): Chart {
     y: ceiling,
     yanchor: "bottom",
   };
+  // Left to itself, plotly skips names where they crowd.
+  const ticks = rows.length > 12 && { dtick: 1, tickangle: -90, tickfont: { size: 10 } };
   const layout = {
-    xaxis: axis("Format", { type: "category", categoryarray: formats }),
+    height: HEIGHT + 80,
+    legend: LEGEND_BELOW,
+    xaxis: axis("Format", { type: "category", categoryarray: formats, ...ticks }),
     yaxis: axis(titleOf(y), { range: [0, 1.1 * Math.max(ceiling, ...numbersOf(rows, y))] }),
     barmode: "overlay",
     showlegend: true,

@@ -5,6 +5,7 @@ import { compare } from "../../metrics/compare/compare.ts";
 import { describeFormat } from "../../tensors/describe.ts";
 import { type AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
 import { escapeHtml } from "../jupyter.ts";
+import type { LabelledField } from "../read_field.ts";
 import { isValid, onHost } from "../tensors.ts";
 import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
 import { histogram } from "./histogram.ts";
@@ -12,7 +13,7 @@ import { axis, lineStyles } from "./style.ts";
 
 /** Options of {@link plotErrors}. */
 export interface ErrorsOptions extends ChartOptions {
-  /** The unit of the values, for the axis. */
+  /** The unit of the values, for the axis. Default: the reference's own `unit`, if any. */
   unit?: string;
   /** Marks missing values. Default: the reference's own `fillValue`, if any. */
   fillValue?: number;
@@ -45,7 +46,8 @@ export async function plotErrors(
 ): Promise<Chart> {
   const action = "plot errors";
   checkOptions(action, options, OPTIONS);
-  const { title = "The distribution of the error", unit, fillValue } = options;
+  const { title = "The distribution of the error", fillValue } = options;
+  const unit = options.unit ?? (reference as LabelledField)?.unit;
   const named = Object.entries(approximations);
   if (named.length === 0 || "shape" in approximations || ArrayBuffer.isView(approximations)) {
     throw new TypeError(`Cannot ${action}: give the approximations by name, as { name: tensor }`);

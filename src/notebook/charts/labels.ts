@@ -25,7 +25,7 @@ const MARKER_SIZE = 12;
 /** Points closer than this compete for room. */
 const CROWD = 30;
 /** Pixels from a point to its label. All but the first need a line. */
-const GAPS = [7, 20, 30, 42, 56, 72];
+const GAPS = [7, 20, 30, 42, 56, 72, 90, 112, 140];
 /** In 24ths of a turn from the right, clockwise. Level labels read best, so they come first. */
 const DIRECTIONS = [0, 12, 1, 13, 23, 11, 2, 14, 3, 15, 22, 10, 4, 16, 21, 9, 6, 18]
   .map((step) => step * Math.PI / 12);

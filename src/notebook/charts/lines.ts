@@ -4,12 +4,12 @@ import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { escapeHtml } from "../jupyter.ts";
 import { OUTLIERS_AT } from "../studies/sweep_bounds.ts";
 import { Chart, CHART_OPTIONS, type ChartOptions } from "./chart.ts";
-import { hoverOf, numbersOf, type Rows, rowsOf, titleOf } from "./columns.ts";
-import { axis, lineStyles } from "./style.ts";
+import { hoverOf, numbersOf, type Row, type Rows, rowsOf, titleOf } from "./columns.ts";
+import { axis, HEIGHT, LEGEND_BELOW, lineStyles } from "./style.ts";
 
 /** Options of {@link plotLines}. */
 export interface LinesOptions extends ChartOptions {
-  /** The column along the bottom. */
+  /** The column along the bottom. Text makes categories, in the order of the rows. */
   x: string;
   /** The column up the side. */
   y: string;
@@ -33,6 +33,9 @@ const OPTIONS: OptionNames<LinesOptions> = {
   log: true,
 };
 
+/** The most lines whose legend fits beside the chart. */
+const LONGEST_SIDE_LEGEND = 12;
+
 /**
  * Draws any table as lines. A series whose rows share a `family` has that family's colour.
  *
@@ -54,25 +57,42 @@ export function plotLines(table: Rows, options: LinesOptions): Chart {
     throw new RangeError(`Cannot plot lines: no row has a finite ${y}`);
   }
   const lines = [...Map.groupBy(rows, (row) => series ? String(row[series]) : y)];
-  for (const [, points] of lines) points.sort((a, b) => Number(a[x]) - Number(b[x]));
+  const categories = categoriesOf(rows, x);
+  if (categories && log.includes("x")) {
+    throw new RangeError(`Cannot plot lines: ${x} holds text, which has no logarithm`);
+  }
+  const placeOf = (row: Row): number => categories?.indexOf(String(row[x])) ?? Number(row[x]);
+  for (const [, points] of lines) points.sort((a, b) => placeOf(a) - placeOf(b));
   const styles = lineStyles(
     lines.map(([, [{ family }, ...rest]]) => rest.every((row) => row.family === family) && family),
   );
   const data = lines.map(([name, points], index) => ({
     name: escapeHtml(name),
-    x: numbersOf(points, x),
+    x: categories ? points.map((row) => escapeHtml(String(row[x]))) : numbersOf(points, x),
     y: numbersOf(points, y),
     mode: "lines+markers",
     marker: { size: 8, ...styles[index].marker },
     line: styles[index].line,
     ...hoverOf(points),
   }));
+  const xScale = categories
+    ? { type: "category", categoryarray: categories.map(escapeHtml) }
+    : log.includes("x") && logScale(numbersOf(rows, x));
   const layout = {
-    xaxis: axis(xTitle, log.includes("x") ? logScale(numbersOf(rows, x)) : {}),
+    xaxis: axis(xTitle, xScale || {}),
     yaxis: axis(yTitle, log.includes("y") ? logScale(numbersOf(rows, y)) : {}),
     showlegend: series !== undefined,
+    ...lines.length > LONGEST_SIDE_LEGEND &&
+      { legend: LEGEND_BELOW, height: HEIGHT + 7 * lines.length },
   };
   return new Chart({ data, layout }, { title: options.title });
+}
+
+/** A column's distinct values, if some are text that is no number. */
+function categoriesOf(rows: readonly Row[], column: string): string[] | undefined {
+  const values = rows.map((row) => row[column]);
+  const hasText = values.some((value) => typeof value === "string" && Number.isNaN(Number(value)));
+  return hasText ? [...new Set(values.map(String))] : undefined;
 }
 
 /** Ticks at the values themselves if they are a few whole numbers, as block sizes are. */

@@ -3,6 +3,7 @@
 import { escapeHtml, NO_MATH } from "../jupyter.ts";
 import type { Figure } from "./figure.ts";
 import { packedPlotlySource } from "./library.ts";
+import { FOLLOW_PAGE } from "./live.ts";
 
 /**
  * A fragment that stands alone. Each one carries plotly.js, so that clearing one output cannot
@@ -11,7 +12,8 @@ import { packedPlotlySource } from "./library.ts";
 export async function liveChart(figure: Figure, svg: string, title: string): Promise<string> {
   const id = `fewbits-${crypto.randomUUID()}`;
   const picture = `data:image/svg+xml;base64,${new TextEncoder().encode(svg).toBase64()}`;
-  return `<div id="${id}" class="${NO_MATH}"><img alt="${escapeHtml(title)}" src="${picture}"></div>
+  const image = `<img alt="${escapeHtml(title)}" style="max-width:100%" src="${picture}">`;
+  return `<div id="${id}" class="${NO_MATH}">${image}</div>
 <script>(async () => {
   const Plotly = await (window.fewbitsPlotly ??= (async () => {
     const bytes = Uint8Array.from(atob("${await packedPlotlySource()}"), (c) => c.charCodeAt(0));
@@ -20,16 +22,20 @@ export async function liveChart(figure: Figure, svg: string, title: string): Pro
     new Function("module", await new Response(unpacked).text())(module);
     return module.exports;
   })());
-  for (const place of document.querySelectorAll("#${id}:not(.js-plotly-plot)")) {
-    place.replaceChildren();
-    Plotly.newPlot(place, ${JSON.stringify(figure).replaceAll("<", "\\u003c")});
+  for (const place of document.querySelectorAll("#${id}:not(.fewbits-live)")) {
+    place.classList.add("fewbits-live");
+    (${FOLLOW_PAGE})(Plotly, place, ${JSON.stringify(figure).replaceAll("<", "\\u003c")});
   }
 })()</script>`;
 }
 
 /** A whole page around a fragment. */
 export function page(title: string, fragment: string): string {
-  return `<!DOCTYPE html>\n<meta charset="utf-8">\n<title>${
-    escapeHtml(title)
-  }</title>\n${fragment}\n`;
+  return `<!DOCTYPE html>
+<meta charset="utf-8">
+<meta name="color-scheme" content="light dark">
+<meta name="viewport" content="width=device-width">
+<title>${escapeHtml(title)}</title>
+${fragment}
+`;
 }

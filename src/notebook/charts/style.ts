@@ -11,10 +11,34 @@ export interface Mark {
 }
 
 export const WIDTH = 780;
+/** The least width that a live chart is laid out for. */
+export const NARROW_WIDTH = 480;
 export const HEIGHT = 420;
 export const MARGIN = { l: 64, r: 24, t: 48, b: 56 };
 export const INK = "#222222";
 const FAINT_INK = "#8a8a8a";
+/** For what lies behind the data: a guiding line, or the blanks of a map. */
+export const SHADE = "#d9d9d9";
+const GRID = "#ebebeb";
+const PAPER = "white";
+
+/** What each colour becomes on a dark page. */
+export const DARK_COLORS = {
+  [INK]: "#e6e6e6",
+  [SHADE]: "#4d4d4d",
+  [GRID]: "#303030",
+  [PAPER]: "#111111",
+};
+
+/** A legend of any length, in rows under the chart. */
+export const LEGEND_BELOW = {
+  orientation: "h",
+  x: 0,
+  yref: "container",
+  y: 0,
+  yanchor: "bottom",
+  maxheight: 0.6,
+};
 
 const FAMILY_MARKS: Readonly<Record<FormatFamily, Mark>> = {
   "ggml": { color: "#0072b2", symbol: "circle" },
@@ -29,6 +53,7 @@ const FAMILY_MARKS: Readonly<Record<FormatFamily, Mark>> = {
 const MARKS = Object.values(FAMILY_MARKS);
 const NO_FAMILY: Mark = { color: INK, symbol: "x" };
 const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"];
+const SYMBOLS = MARKS.flatMap(({ symbol }) => [symbol, `${symbol}-open`]);
 
 /** The mark of a family of formats. */
 export function markOf(family: unknown): Mark {
@@ -36,8 +61,8 @@ export function markOf(family: unknown): Mark {
 }
 
 /**
- * A style for each line, given the family of each. Lines of one colour differ in dash. Where
- * no two lines differ in family, the families' colours are free to tell the lines apart.
+ * A style for each line, given the family of each. Lines of one colour differ in dash and
+ * symbol. Where no two lines differ in family, the families' colours are free to tell them apart.
  */
 export function lineStyles(families: readonly unknown[]): { marker: Mark; line: object }[] {
   const byFamily = families.map(markOf);
@@ -46,7 +71,12 @@ export function lineStyles(families: readonly unknown[]): { marker: Mark; line: 
     : byFamily;
   return marks.map((marker, index) => {
     const alike = marks.slice(0, index).filter((mark) => mark === marker).length;
-    return { marker, line: { color: marker.color, dash: DASHES[alike % DASHES.length] } };
+    const { color, symbol } = marker;
+    const next = SYMBOLS[(SYMBOLS.indexOf(symbol) + alike) % SYMBOLS.length];
+    return {
+      marker: { color, symbol: alike === 0 ? symbol : next },
+      line: { color, dash: DASHES[alike % DASHES.length] },
+    };
   });
 }
 
@@ -55,7 +85,7 @@ export const DIVERGING_SCALE = [[0, "#0072b2"], [0.5, "#f7f7f7"], [1, "#d55e00"]
 
 const AXIS = {
   automargin: true,
-  gridcolor: "#ebebeb",
+  gridcolor: GRID,
   linecolor: FAINT_INK,
   showline: true,
   ticks: "outside",
@@ -70,8 +100,8 @@ export const TEMPLATE = {
     font: { family: "Helvetica, Arial, sans-serif", size: 12, color: INK },
     title: { x: 0.01, xanchor: "left", font: { size: 15 } },
     margin: MARGIN,
-    paper_bgcolor: "white",
-    plot_bgcolor: "white",
+    paper_bgcolor: PAPER,
+    plot_bgcolor: PAPER,
     colorway: MARKS.map(({ color }) => color),
     hovermode: "closest",
     xaxis: AXIS,

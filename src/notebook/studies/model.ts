@@ -9,7 +9,7 @@ import { weightMatrices } from "../../model/weight_matrices.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
 import { countOf } from "../../tensors/shape.ts";
 import type { QuantizedTensor } from "../../tensors/types.ts";
-import type { StudyOptions } from "../progress.ts";
+import { type StudyOptions, withDownload } from "../progress.ts";
 
 /** An opened file, or anything that `openTensors` opens. */
 export type Model = TensorFile | string | URL;
@@ -43,7 +43,12 @@ export async function openChosen(
       `Cannot ${action}: the model is open already. Give transpose to openTensors`,
     );
   }
-  const file = isPath ? await openWeights(model, { transpose, signal }) : model;
+  const file = isPath
+    ? await withDownload(
+      model,
+      (onProgress) => openWeights(model, { transpose, signal, onProgress }),
+    )
+    : model;
   const chosen = wanted === undefined || wanted instanceof RegExp
     ? weightMatrices(file.kind, file.tensors).filter(({ name }) => name.search(wanted ?? "") >= 0)
     : tensorsNamed(action, file, wanted);

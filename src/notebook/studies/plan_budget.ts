@@ -14,6 +14,7 @@ import type { QuantizeOptions } from "../../quantize/recipe.ts";
 import type { AnyTensor, GpuTensor } from "../../tensors/gpu_tensor.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { withProgress } from "../progress.ts";
+import { stoppable } from "../stop.ts";
 import { type Table, tableOf } from "../table.ts";
 import { onHost } from "../tensors.ts";
 import { cheapestChoice, leastBytes, type Option } from "../../base/knapsack.ts";
@@ -96,6 +97,7 @@ const GGUF_FORMATS = "q2_k q3_k iq4_xs q4_0 q4_k q5_0 q5_k q6_k q8_0 f16".split(
  */
 export async function planBudget(model: Model, options: PlanBudgetOptions): Promise<BudgetPlan> {
   assertBudget(options, OPTIONS);
+  options = stoppable(options);
   const { formats = GGUF_FORMATS, importance } = options;
   assertList(ACTION, "formats", formats);
   const { file, chosen: planned } = await openChosen(ACTION, model, options);

@@ -15,6 +15,7 @@ import { CALL_OPTIONS } from "../../tensors/placement.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { upload } from "../../tensors/upload.ts";
 import { type StudyOptions, withProgress } from "../progress.ts";
+import { stoppable } from "../stop.ts";
 import { type Table, tableOf } from "../table.ts";
 import { deviceFor } from "../tensors.ts";
 import { assertList } from "./lists.ts";
@@ -72,7 +73,9 @@ export async function sweepBounds(
   options: SweepBoundsOptions = {},
 ): Promise<Table> {
   checkOptions(ACTION, options, OPTIONS);
-  const { modes = ["small", "fast"], radii = [8, 64, 512], signal, onProgress } = options;
+  const { modes = ["small", "fast"], radii = [8, 64, 512], signal, onProgress } = stoppable(
+    options,
+  );
   assertList(ACTION, "modes", modes);
   const { kind, bounds } = boundsOf(options);
   const device = await deviceFor(ACTION, field, options);

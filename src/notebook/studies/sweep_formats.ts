@@ -24,6 +24,7 @@ import { CALL_OPTIONS } from "../../tensors/placement.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { upload } from "../../tensors/upload.ts";
 import { type StudyOptions, withProgress } from "../progress.ts";
+import { stoppable } from "../stop.ts";
 import { type Table, tableOf } from "../table.ts";
 import { deviceFor } from "../tensors.ts";
 import { assertList } from "./lists.ts";
@@ -101,6 +102,7 @@ export async function sweepFormats(
 ): Promise<Table> {
   checkOptions(ACTION, options, isModel(source) ? MODEL_OPTIONS : TENSOR_OPTIONS);
   assertList(ACTION, "formats", options.formats);
+  options = stoppable(options);
   if (isModel(source)) return await sweepModel(source, options as SweepModelOptions);
   const device = await deviceFor(ACTION, source, options);
   assertUnmasked(ACTION, source as Field);

@@ -8,6 +8,7 @@ import { measureProduct, measureReadCeiling } from "../../metrics/timing/speed.t
 import { labelOf } from "../../metrics/sweep/sweep.ts";
 import { CALL_OPTIONS } from "../../tensors/placement.ts";
 import { type StudyOptions, withProgress } from "../progress.ts";
+import { stoppable } from "../stop.ts";
 import { type Table, tableOf } from "../table.ts";
 import { assertList } from "./lists.ts";
 
@@ -54,7 +55,8 @@ const ACTION = "sweep speed";
  */
 export async function sweepSpeed(options: SweepSpeedOptions = {}): Promise<Table> {
   checkOptions(ACTION, options, OPTIONS);
-  const { formats = formatNames, shape = [4096, 4096], device, signal, onProgress } = options;
+  const { formats = formatNames, shape = [4096, 4096], device, onProgress } = options;
+  const { signal } = stoppable(options);
   const schedule = { device, warmUpMs: options.warmUpMs, passMs: options.passMs };
   if (shape.length !== 2 || !shape.every((length) => Number.isInteger(length) && length > 0)) {
     throw new RangeError(`Cannot ${ACTION}: shape must be [rows, cols], not [${shape}]`);

@@ -1,0 +1,115 @@
+// The model functions for a notebook: with a progress bar, the stop button, and results that show
+// themselves.
+
+import { pathOf } from "../io/contents.ts";
+import * as plain from "../model/mod.ts";
+import { countOf } from "../tensors/shape.ts";
+import { withDownload, withProgress } from "./progress.ts";
+import { countText, shapeText, shownAs } from "./shown.ts";
+import { stoppable } from "./stop.ts";
+
+/**
+ * As `openModel` of `@fewbits/fewbits/model`. In a cell, the model shows its sizes and tensors.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { openModel } from "@fewbits/fewbits/notebook";
+ *
+ * assert.equal((await openModel("examples/data/tiny_llama.gguf")).architecture.name, "llama");
+ * ```
+ */
+export async function openModel(
+  source: string | URL,
+  options: plain.HubOptions = {},
+): Promise<plain.Model> {
+  const model = await withDownload(
+    source,
+    (onProgress) => plain.openModel(source, stoppable({ ...options, onProgress })),
+    options.onProgress,
+  );
+  return shownAs(model, () => {
+    const tensors = [...model.tensors.values()];
+    const weights = tensors.reduce((sum, { shape }) => sum + countOf(shape), 0);
+    const { layers, width, heads, kvHeads, contextLength, vocabularySize } = model.hyperparameters;
+    const kinds = Map.groupBy(tensors, ({ name }) => name.replace(/^blk\.\d+\./, "blk.*."));
+    return [
+      [`${model.source}: ${model.architecture.name}, ${countText(weights)} weights`, [
+        { layers, width, heads, kvHeads, contextLength, vocabularySize },
+      ]],
+      [
+        "Tensors",
+        [...kinds].map(([tensor, alike]) => ({
+          tensor,
+          count: alike.length,
+          shape: [...new Set(alike.map(({ shape }) => shapeText(shape)))].join(", "),
+          type: [...new Set(alike.map(({ type }) => type))].join(", "),
+        })),
+      ],
+      ["Warnings", model.warnings.map((warning) => ({ warning }))],
+    ];
+  });
+}
+
+/**
+ * As `convertModel` of `@fewbits/fewbits/model`. In a cell, the report shows each tensor's type.
+ *
+ * @example
+ * ```ts ignore
+ * import { convertModel } from "@fewbits/fewbits/notebook";
+ *
+ * await convertModel("hf:Qwen/Qwen3-0.6B", "small.gguf", { mix: "q4_k_m" });
+ * ```
+ */
+export async function convertModel(
+  source: string | URL,
+  output: string | URL,
+  options: plain.ConvertModelOptions,
+): Promise<plain.ModelReport> {
+  const report = await withProgress(
+    "Converting",
+    (onProgress) => plain.convertModel(source, output, stoppable({ ...options, onProgress })),
+    { device: options?.device, onProgress: options?.onProgress },
+  );
+  return shownAs(report, () => [[
+    `${pathOf(output)}: ${countText(report.bytes)} bytes`,
+    report.tensors.map(({ name, shape, sourceType, type, note }) => (
+      { tensor: name, shape: shapeText(shape), sourceType, type, ...note && { note } }
+    )),
+  ]]);
+}
+
+/**
+ * As `evaluateModel` of `@fewbits/fewbits/model`. In a cell, the evaluation shows each figure
+ * beside its standard error.
+ *
+ * @example
+ * ```ts ignore
+ * import { evaluateModel } from "@fewbits/fewbits/notebook";
+ *
+ * await evaluateModel("small.gguf", "hf:Qwen/Qwen3-0.6B");
+ * ```
+ */
+export async function evaluateModel(
+  source: string | URL,
+  reference: string | URL,
+  options: plain.EvaluateOptions = {},
+): Promise<plain.Evaluation> {
+  const evaluation = await withProgress(
+    "Evaluating",
+    (onProgress) => plain.evaluateModel(source, reference, stoppable({ ...options, onProgress })),
+    { device: options.device, onProgress: options.onProgress },
+  );
+  const figures = [
+    ["KL divergence (nats)", "klDivergence"],
+    ["perplexity", "perplexity"],
+    ["the reference's perplexity", "referencePerplexity"],
+    ["same top token (share)", "topTokenAgreement"],
+  ] as const;
+  return shownAs(evaluation, () => [[
+    `${pathOf(source)} against ${pathOf(reference)}, on ${countText(evaluation.tokens)} tokens`,
+    figures.map(([figure, key]) => (
+      { figure, value: evaluation[key], standardError: evaluation[`${key}Error`] }
+    )),
+  ]]);
+}
