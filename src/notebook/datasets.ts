@@ -53,10 +53,13 @@ export async function inspectDataset(source: string | URL): Promise<plain.Datase
  * bound, worst error and ratio.
  *
  * @example
- * ```ts ignore
+ * ```ts
+ * import assert from "node:assert/strict";
  * import { compressDataset } from "@fewbits/fewbits/notebook";
  *
- * await compressDataset("ocean.nc", "ocean.zarr", { rel: 1e-3 });
+ * const output = `${await Deno.makeTempDir()}/small.nc`;
+ * const { variables } = await compressDataset("notebooks/data/coads.nc", output, { abs: 0.5 });
+ * assert(variables.every(({ worstError }) => worstError <= 0.5));
  * ```
  */
 export async function compressDataset(
@@ -86,10 +89,13 @@ export async function compressDataset(
  * errors.
  *
  * @example
- * ```ts ignore
+ * ```ts
+ * import assert from "node:assert/strict";
  * import { compareDatasets } from "@fewbits/fewbits/notebook";
  *
- * await compareDatasets("ocean.nc", "ocean.zarr");
+ * const path = "notebooks/data/coads.nc";
+ * const [{ comparison }] = await compareDatasets(path, path, { variables: ["SST"] });
+ * assert.equal(comparison?.maxAbs, 0);
  * ```
  */
 export async function compareDatasets(

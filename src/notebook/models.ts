@@ -55,10 +55,14 @@ export async function openModel(
  * As `convertModel` of `@fewbits/fewbits/model`. In a cell, the report shows each tensor's type.
  *
  * @example
- * ```ts ignore
+ * ```ts
+ * import assert from "node:assert/strict";
  * import { convertModel } from "@fewbits/fewbits/notebook";
  *
- * await convertModel("hf:Qwen/Qwen3-0.6B", "small.gguf", { mix: "q4_k_m" });
+ * const output = `${await Deno.makeTempDir()}/small.gguf`;
+ * const options = { mix: "q8_0", device: "cpu" } as const;
+ * const { bytes } = await convertModel("examples/data/tiny_llama.gguf", output, options);
+ * assert.equal(bytes, (await Deno.stat(output)).size);
  * ```
  */
 export async function convertModel(
@@ -84,10 +88,13 @@ export async function convertModel(
  * beside its standard error.
  *
  * @example
- * ```ts ignore
+ * ```ts
+ * import assert from "node:assert/strict";
  * import { evaluateModel } from "@fewbits/fewbits/notebook";
  *
- * await evaluateModel("small.gguf", "hf:Qwen/Qwen3-0.6B");
+ * const model = "examples/data/tiny_llama.gguf";
+ * const { topTokenAgreement } = await evaluateModel(model, model, { tokens: 64, device: "cpu" });
+ * assert.equal(topTokenAgreement, 1);
  * ```
  */
 export async function evaluateModel(
