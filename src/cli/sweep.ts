@@ -63,15 +63,10 @@ export const sweepCommand: Command = {
       formatIn(args, text)
     );
     const effort = effortOf(args);
-    const has = (flag: string): boolean => args.has(flag);
-    const asksForField = Object.keys(FIELD_FLAGS).some(has);
+    const asksForField = Object.keys(FIELD_FLAGS).some((flag) => args.has(flag));
     if (asksForField) args.refuse(FORMAT_FLAGS, "a sweep of formats");
     const { file, importance } = await open(args, path);
-    // By its content, NetCDF-4 is HDF5, which may as well hold weights.
-    const isNetcdf = file.kind === "netcdf" || /\.nc4?$/i.test(path);
-    if (asksForField || isNetcdf && !FORMAT_FLAGS.some(has)) {
-      return await sweepField(args, file, style);
-    }
+    if (asksForField) return await sweepField(args, file, style);
     const names = args.all("tensor") ??
       weightMatrices(file.kind, file.tensors).map(({ name }) => name);
     if (names.length === 0) {

@@ -12,7 +12,7 @@ import { decibelText, shapeText, showProgress } from "./terminal.ts";
 
 /** The flags that make `sweep` take its file for a field. */
 export const FIELD_FLAGS: Command["flags"] = {
-  "field": { help: "Measure error bounds, not formats. The default for NetCDF and these flags:" },
+  "field": { help: "Measure error bounds, not formats. These flags imply it:" },
   "variable": { value: "NAME", help: "The field, if the file has several" },
   "rel": {
     value: "E,E,…",
