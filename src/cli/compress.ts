@@ -3,9 +3,9 @@
 import { printable } from "../base/text.ts";
 import { compress, type CompressOptions, inspect } from "../bounded/mod.ts";
 import { compressDataset, compressFolder, type VariableBound } from "../dataset/mod.ts";
-import { listContents } from "../io/contents.ts";
+import { listDespiteObstacle } from "../io/contents.ts";
 import { assertNotInput, assertWritable, writeWhole } from "../io/output.ts";
-import { toTensorFile } from "../io/tensor_file.ts";
+import { readOne } from "../io/tensor_file.ts";
 import type { Arguments, Command } from "./arguments.ts";
 import { compressionTable, convertDatasets, DATASET_FLAGS, isForDatasets } from "./datasets.ts";
 import { DEVICE_FLAG, deviceOf, FORCE_FLAG, INPUT_FLAGS, openOptions } from "./shared_flags.ts";
@@ -93,9 +93,9 @@ async function compressField(args: Arguments, options: CompressOptions): Promise
   const [ratio, overwrite] = [args.number("ratio"), args.has("force")];
   await assertWritable(output, { overwrite });
 
-  const contents = await listContents(input, opening);
+  const contents = await listDespiteObstacle(input, opening);
   await assertNotInput(output, contents.sources);
-  const field = await toTensorFile(input, contents).read(args.text("variable"));
+  const field = await readOne(input, contents, args.text("variable"));
   const bytes = await compress(field, { ...options, ratio, device: await deviceOf(args) });
   await writeWhole(output, { overwrite }, (file) => file.write(bytes));
   const made = inspect(bytes);

@@ -3,7 +3,7 @@
 import { fileURLToPath } from "node:url";
 import type { OptionNames } from "../base/options.ts";
 import { CheckpointFiles } from "./checkpoint_files.ts";
-import { isAboutFile, unsupported } from "./errors.ts";
+import { unsupported } from "./errors.ts";
 import { withGlobalScales } from "./gguf/global_scales.ts";
 import { type DownloadModelOptions, HUB_OPTIONS } from "./hub/options.ts";
 import { type InputFile, openInput } from "./input.ts";
@@ -70,20 +70,21 @@ export async function listDespiteObstacle(source: string, options: OpenOptions):
   const stored = await listFile(input, options);
   const gathered = options.rawArrays ? stored : await withLayers(source, stored, options)
     .catch((obstacle) => {
-      if (!isAboutFile(obstacle)) throw obstacle;
+      options.signal?.throwIfAborted();
       return { ...stored, obstacle };
     });
-  const contents = { ...gathered, sources: input.sources };
+  const contents: Listing = { ...gathered, sources: input.sources };
   const { transpose } = options;
   if (!transpose) return contents;
   const isChosen = ({ name, shape }: Entry) =>
     shape.length === 2 && (transpose === true || name.search(transpose) >= 0);
-  if (!contents.entries.some(isChosen)) {
+  const { entries, rawArrays = [] } = contents;
+  if (![...entries, ...rawArrays].some(isChosen)) {
     const which = transpose === true ? "" : ` whose name matches ${transpose}`;
     throw new RangeError(`Cannot transpose "${source}": it has no matrix${which}`);
   }
-  const entries = contents.entries.map((entry) => isChosen(entry) ? transposed(entry) : entry);
-  return { ...contents, entries };
+  const asAsked = (entry: Entry) => isChosen(entry) ? transposed(entry) : entry;
+  return { ...contents, entries: entries.map(asAsked), rawArrays: rawArrays.map(asAsked) };
 }
 
 async function withLayers(

@@ -9,7 +9,7 @@ import {
   type OpenOptions,
   pathOf,
 } from "./contents.ts";
-import { toTensorFile } from "./tensor_file.ts";
+import { readOne, toTensorFile } from "./tensor_file.ts";
 import type { Field, TensorFile } from "./types.ts";
 
 /** Options of {@link readTensor}. */
@@ -78,5 +78,5 @@ export async function readTensor(
 ): Promise<Field | QuantizedTensor> {
   checkOptions("read a tensor", options, READ_OPTIONS);
   const path = pathOf(source);
-  return await toTensorFile(path, await listDespiteObstacle(path, options)).read(options.name);
+  return await readOne(path, await listDespiteObstacle(path, options), options.name);
 }

@@ -2,7 +2,8 @@
 
 import { countOf } from "../tensors/shape.ts";
 import { mayHoldCodes } from "./schemes/gather.ts";
-import type { Contents, Entry, TensorFile } from "./types.ts";
+import type { QuantizedTensor } from "../tensors/types.ts";
+import type { Contents, Entry, Field, TensorFile } from "./types.ts";
 
 /** How many names an error offers. */
 const NAMES_SHOWN = 8;
@@ -22,14 +23,39 @@ export function toTensorFile(path: string, contents: Contents): TensorFile {
     tensors: entries.map(({ name, shape, type }) => ({ name, shape, type })),
     async read(name) {
       const found = name === undefined ? unnamed() : named(name);
-      // Whoever asks for a layer's weight must not get its codes.
-      if (obstacle && (!found || name?.endsWith(".weight") && mayHoldCodes(found[0]))) {
+      if (obstacle && (!found || found.some((entry) => passesForLayer(entry, contents)))) {
         throw obstacle;
       }
       if (found?.length !== 1) throw noSuchTensor(path, entries, name);
       return await found[0].read();
     },
   };
+}
+
+/** Reads one tensor, with a warning if that is a layer's codes under the name of its weight. */
+export async function readOne(
+  path: string,
+  contents: Contents,
+  name?: string,
+): Promise<Field | QuantizedTensor> {
+  const tensor = await toTensorFile(path, contents).read(name);
+  const { obstacle, entries } = contents;
+  if (obstacle && entries.some((entry) => entry.name === name && isWeightOfCodes(entry))) {
+    console.warn(`${obstacle.message}. "${name}" is read as it is stored, without its scales`);
+  }
+  return tensor;
+}
+
+function isWeightOfCodes(entry: Entry): boolean {
+  return entry.name.endsWith(".weight") && (mayHoldCodes(entry) || entry.type === "nvfp4");
+}
+
+/**
+ * Whether a reader would take these codes for a layer's values: they are floats, or the scheme is
+ * one whose `.weight` is always the layer.
+ */
+function passesForLayer(entry: Entry, { hasKnownScheme }: Contents): boolean {
+  return isWeightOfCodes(entry) && (hasKnownScheme || !/^[iu]\d/.test(entry.type));
 }
 
 function noSuchTensor(path: string, entries: readonly Entry[], name?: string): Error {

@@ -59,6 +59,8 @@ export interface Contents {
   rawArrays?: Entry[];
   /** Why the layers of a quantized checkpoint are not gathered, so that its entries are raw. */
   obstacle?: Error;
+  /** Whether the obstacle lies within a scheme that fewbits knows, where a `.weight` is a layer. */
+  hasKnownScheme?: boolean;
   /** GGUF's metadata as the file has it, for a lossless copy. */
   ggufPairs?: GgufPairs;
 }

@@ -1,18 +1,20 @@
 // Puts one tensor in place of the arrays of each quantized layer of a checkpoint.
 
 import type { CheckpointFiles } from "../checkpoint_files.ts";
-import { unsupported } from "../errors.ts";
+import { isAboutFile, unsupported } from "../errors.ts";
 import type { StoredArray } from "../safetensors/quant_state.ts";
+import type { Settings } from "../settings.ts";
 import type { Contents, Entry, TensorInfo } from "../types.ts";
 import { LayerArrays, splitName } from "./layer_arrays.ts";
 import { readQuantization, schemeIn } from "./table.ts";
+import type { Scheme } from "./types.ts";
 
 const CODE_TYPES = /^([iu](8|16|32)|f8_.*|f4)$/;
 
 /** The names that schemes give to codes, and to the arrays without which those mean nothing. */
-const CODES = /(\.q?weight|\.weight_packed|_blocks)$/;
+const CODES = /(\.(q_?)?weight|\.weight_packed|\.W_q|_blocks)$/;
 const COMPANIONS =
-  /\.(q?zeros|scales?|scale_weight|SCB|weight_(global_)?scale(_inv|_2)?)$|_scale(s|_inv)$/;
+  /\.(q?zeros|q?_?scales?|scale_weight|SCB|weight_(global_)?scale(_inv|_2)?)$|_scale(s|_inv)$/;
 
 /** What some schemes store to round activations and the KV cache, which fewbits leaves as floats. */
 const FOR_ACTIVATIONS =
@@ -24,7 +26,7 @@ export function mayHoldCodes({ name, type, shape }: TensorInfo): boolean {
     !/\.(bias|position_ids)$/.test(name);
 }
 
-/** The contents with their layers gathered. Throws if any array is left whose meaning is unknown. */
+/** The contents with their layers gathered, or with the obstacle. Throws if the scheme is unknown. */
 export async function gatherLayers(
   path: string,
   contents: Contents,
@@ -46,6 +48,25 @@ export async function gatherLayers(
   }
 
   const scheme = schemeIn(path, config.values);
+  try {
+    return {
+      ...contents,
+      entries: await gathered(path, entries, scheme, config),
+      rawArrays: entries,
+    };
+  } catch (error) {
+    if (!isAboutFile(error)) throw error;
+    return { ...contents, obstacle: error as Error, hasKnownScheme: true };
+  }
+}
+
+/** The layers and the plain tensors. Throws if any array is left whose meaning is unknown. */
+async function gathered(
+  path: string,
+  entries: readonly Entry[],
+  scheme: Scheme,
+  config: Settings,
+): Promise<Entry[]> {
   const arrays = new Map(entries.map((entry) => [entry.name, entry as StoredArray]));
   const layers = new Map<Entry, Entry>(), taken = new Set<string>();
   for (const codes of arrays.values()) {
@@ -62,23 +83,21 @@ export async function gatherLayers(
   const stray = strayAmong(rest, [...layers.values()]);
   if (stray) throw unsupported(path, `its scheme ${scheme.name} has no place for "${stray.name}"`);
   const kept = new Set(rest);
-  return {
-    ...contents,
-    entries: entries.flatMap((entry) => layers.get(entry) ?? (kept.has(entry) ? entry : [])),
-    rawArrays: entries,
-  };
+  return entries.flatMap((entry) => layers.get(entry) ?? (kept.has(entry) ? entry : []));
 }
 
 /** Wider integers under another name may be a table, such as one from tokens to experts. */
 function holdsCodes(array: TensorInfo): boolean {
-  return mayHoldCodes(array) && (CODES.test(array.name) || /^(f8|f4|[iu]8)/.test(array.type));
+  return mayHoldCodes(array) &&
+    (CODES.test(array.name) || /^(f8|f4|[iu]8)/.test(array.type));
 }
 
 /** Codes that have a companion. */
 function strayCodes(entries: readonly Entry[]): Entry | undefined {
   const scaled = new Set(entries.filter(({ name }) => COMPANIONS.test(name)).map(moduleOf));
   return entries.find((entry) =>
-    holdsCodes(entry) && /weight|_blocks$|_proj$/.test(entry.name) && scaled.has(moduleOf(entry))
+    holdsCodes(entry) && /weight|\.W_q$|_blocks$|_proj$/.test(entry.name) &&
+    scaled.has(moduleOf(entry))
   );
 }
 

@@ -5,8 +5,12 @@ import { warningsOf } from "../../support/warnings.ts";
 import { checkpoint, editArrays, LAYER, WEIGHT } from "./support.ts";
 
 /** Nothing that takes the arrays for weights may succeed. */
-async function assertRefused({ folder, path }, cause) {
-  await assert.rejects(readTensor(folder, { name: WEIGHT }), cause);
+async function assertRefused(files, cause) {
+  await assert.rejects(readTensor(files.folder, { name: WEIGHT }), cause);
+  await assertModelRefused(files, cause);
+}
+
+async function assertModelRefused({ folder, path }, cause) {
   await assert.rejects(quantizeModel(folder, path("out.safetensors"), "f32"), cause);
   await assert.rejects(compareFiles(folder, folder), cause);
 }
@@ -66,10 +70,68 @@ Deno.test("a missing, stray or damaged array is refused", async () => {
 });
 
 Deno.test("without its config, a layer's codes are not taken for weights", async () => {
-  for (const name of ["fp8_tiles", "awq", "ct_int8_by_row", "mlx_2", "gpt_oss"]) {
+  for (const name of ["fp8_tiles", "awq", "gpt_oss"]) {
     using files = checkpoint(name);
     Deno.removeSync(files.path("config.json"));
     await assertRefused(files, /holds the codes of a quantized layer, and no config.json/);
+  }
+});
+
+Deno.test("with no known scheme, integers named .weight are read raw, with a warning", async () => {
+  for (const name of ["ct_int8_by_row", "mlx_2"]) {
+    for (
+      const [config, cause] of [
+        ["{}", /no config.json beside it says/],
+        ['{"quantization_config":{"quant_method":"eetq"}}', /quantized by eetq/],
+        ["{", /not valid JSON/],
+      ]
+    ) {
+      using files = checkpoint(name);
+      files.write("config.json", config);
+      const raw = await readTensor(files.folder, { name: WEIGHT, rawArrays: true });
+      const warnings = await warningsOf(async () => {
+        assert.deepEqual(await readTensor(files.folder, { name: WEIGHT }), raw);
+        assert.deepEqual(await (await openTensors(files.folder)).read(WEIGHT), raw);
+      });
+      assert.equal(warnings.length, 2);
+      for (const warning of warnings) assert.match(warning, cause);
+      await assertModelRefused(files, cause);
+    }
+  }
+});
+
+Deno.test("raw arrays are read even if the config cannot be opened", async () => {
+  using files = checkpoint("awq");
+  Deno.removeSync(files.path("config.json"));
+  Deno.symlinkSync("config.json", files.path("config.json"));
+  assert.deepEqual((await readTensor(files.folder, { name: `${LAYER}.scales` })).shape, [3, 32]);
+});
+
+Deno.test("a raw array can be transposed", async () => {
+  using files = checkpoint("awq");
+  for (const transpose of [true, /scales/]) {
+    const { shape } = await readTensor(files.folder, { name: `${LAYER}.scales`, transpose });
+    assert.deepEqual(shape, [32, 3]);
+  }
+});
+
+Deno.test("the codes of HQQ, Quanto and EXL2 are noticed without a config", async () => {
+  for (
+    const [codes, type, scales] of [
+      ["W_q", "u8", "scale"],
+      ["weight._data", "i8", "weight._scale"],
+      ["q_weight", "i32", "q_scale"],
+    ]
+  ) {
+    using files = checkpoint("awq");
+    Deno.removeSync(files.path("config.json"));
+    await editArrays(files.folder, (arrays) => {
+      arrays.clear();
+      const data = new Uint8Array(type === "i32" ? 32 : 8);
+      arrays.set(`${LAYER}.${codes}`, { type, shape: [2, 4], data });
+      arrays.set(`${LAYER}.${scales}`, { type: "f32", shape: [2, 1], data: new Float32Array(2) });
+    });
+    await assertRefused(files, /holds the codes of a quantized layer/);
   }
 });
 
