@@ -144,6 +144,30 @@ Deno.test("a bound finer than the data's own step never costs more than none", a
   }
 });
 
+Deno.test("nor does it where the sample is too poor to show the step", async () => {
+  const dry = (wet) => fieldOf(Float32Array, (k, i) => wet(i) ? Math.abs(k) * fround(0.0137) : 0);
+  const fields = {
+    "showers that the sample misses": dry((i) => i % 9001 === 77),
+    "a few that it hits": dry((i) => i % 401 === 77),
+    "one value": { data: Float32Array.of(0.0137), shape: [1] },
+  };
+  for (const [name, field] of Object.entries(fields)) {
+    for (const mode of ["smooth", "best"]) {
+      const { length } = await lossless(field, { mode });
+      for (const abs of [1e-6, 0.004]) {
+        const bytes = await compress(field, { abs, mode, ...cpu });
+        assert(bytes.length <= length, `${name}, ${mode}, ${abs}: ${bytes.length} > ${length}`);
+      }
+    }
+  }
+});
+
+Deno.test("a pointwise bound that is finer than the step near zero costs no more than none", async () => {
+  const field = fieldOf(Float64Array, (x) => round(7000 * x) * 0.00183, gaussian(PACKED.length));
+  const bytes = await compress(field, { pointwiseRel: 2.5e-4, ...best });
+  assert(bytes.length <= (await lossless(field)).length);
+});
+
 Deno.test("under a bound of a few steps a cell holds whole steps, within bound and range", async () => {
   const noise = gaussian(PACKED.length);
   const rain = fieldOf(Float32Array, (k, i) => Math.max(round(k / 300 + 9 * noise[i]), 0));

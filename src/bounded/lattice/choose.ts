@@ -2,7 +2,7 @@
 
 import { F16, type FloatType } from "../../tensors/float_types.ts";
 import { Encoder, FEWEST_TO_MODEL, type StreamBytes } from "../encoder.ts";
-import { Grid } from "../grid.ts";
+import { Grid, type GridSpec } from "../grid.ts";
 import { latticeStream } from "./encode.ts";
 import { findDrifting, findEven, type Found } from "./even.ts";
 import { chooseFloating } from "./floating.ts";
@@ -13,6 +13,8 @@ import { asUnpacked } from "./unpacking.ts";
 
 /** Tuned: under a bound of more steps than this, cells of whole steps gain next to nothing. */
 const MOST_STEPS = 4;
+/** The quantile of a sample's magnitudes that stands for its small values. */
+const SMALL_VALUES = 0.1;
 /** A field up to this size may not repay a lattice, and is quickly coded without one too. */
 const SMALL_FIELD = 2 ** 13;
 
@@ -25,25 +27,41 @@ export async function orOnLattice(
   usual: () => Promise<StreamBytes>,
 ): Promise<StreamBytes> {
   const { input, grid: { lossless, spec } } = encoder;
-  if (input.count < 2) return await usual();
+  if (input.count < 2) return await losslessStream(encoder);
   const sample = await sampleOf(input, encoder.values);
-  const { distinct, gaps, differences } = sample;
-  const pointwise = spec.floor !== undefined;
-  const bound = spec.bound * (pointwise ? quantile(distinct.map(Math.abs).sort(), 0.5) : 1);
-  // No step is wider than most gaps between values, unless the lattice drifts.
-  const widest = Math.max(quantile(gaps, 0.9), quantile(differences, 0) || 0);
-  if (!lossless && !(bound < MOST_STEPS * widest)) return await usual();
+  const bound = absoluteBound(spec, sample);
+  if (!lossless && bound >= MOST_STEPS * widestStep(sample)) return await usual();
 
   const { even, step, exactFit } = examine(input.type, sample);
-  const exact = lossless || bound < step ? await losslessStream(encoder, exactFit()) : undefined;
-  // Cells narrower than the step each hold one value at most. Only on a field as plain as a ramp
-  // can another coder still do better with them.
-  const futile = !pointwise && 2 * bound < step && even?.inliers.length === distinct.length &&
-    distinct.length >= FEWEST_VALUES && 8 * exact!.byteLength > input.count;
-  const streams = [exact, lossless || futile ? undefined : await usual()];
-  const coarser = !lossless && even && bound < MOST_STEPS * step && coarserFit(encoder, even);
+  if (lossless) return await losslessStream(encoder, exactFit());
+  // Where the sample is too poor to show the step, that may be as wide as its narrowest gap.
+  const mayBeFiner = bound < Math.max(step, sample.gaps[0] ?? Infinity);
+  const exact = mayBeFiner ? await losslessStream(encoder, exactFit()) : undefined;
+  // Cells narrower than the step each hold one value at most. Only on a field as plain as a ramp,
+  // at under a bit a value, can another coder still do better with them.
+  const cellsAreTooFine = spec.floor === undefined && 2 * bound < step &&
+    liesWhollyOn(sample, even);
+  const isPlain = 8 * (exact?.byteLength ?? 0) <= input.count;
+  const streams = [exact, cellsAreTooFine && !isPlain ? undefined : await usual()];
+  const coarser = even && bound < MOST_STEPS * step && coarserFit(encoder, even);
   if (coarser) streams.push(await latticeStream(encoder, coarser));
   return smallest(streams);
+}
+
+/** The bound as a distance. A pointwise one is taken at the small values, where it costs most. */
+function absoluteBound({ bound, floor }: GridSpec, { distinct }: Sample): number {
+  if (floor === undefined) return bound;
+  return bound * (quantile(distinct.map(Math.abs).sort(), SMALL_VALUES) ?? 0);
+}
+
+/** No step is wider than most gaps between values, unless the lattice drifts. */
+function widestStep({ gaps, differences }: Sample): number {
+  return gaps.length === 0 ? Infinity : Math.max(quantile(gaps, 0.9), differences[0] ?? 0);
+}
+
+/** Whether all the values of a sample lie on a lattice, and are too many to do so by chance. */
+function liesWhollyOn({ distinct }: Sample, even?: Found): boolean {
+  return even?.inliers.length === distinct.length && distinct.length >= FEWEST_VALUES;
 }
 
 /** What a sample shows of its field. */

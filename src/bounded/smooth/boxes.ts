@@ -36,12 +36,8 @@ export function chooseCut(shape: readonly number[], most: number): Cut {
 export function chooseBoxes({ chunking: { view }, inner }: Cut): Cut & { positions: Uint32Array } {
   const extents = unfolded(view, inner);
   const count = countOf(view);
-  const box = evenBox(extents, count <= FEWEST_BOXES * BOX_VALUES ? count : BOX_VALUES, [
-    0,
-    1,
-    2,
-    3,
-  ]);
+  const most = count <= FEWEST_BOXES * BOX_VALUES ? count : BOX_VALUES;
+  const box = evenBox(extents, most, [0, 1, 2, 3]);
   const volume = countOf(box);
   const wanted = Math.max(Math.round(SAMPLE_SHARE * count / volume), FEWEST_BOXES);
   const boxes = volume === count ? 1 : Math.min(wanted, MOST_BOXES);
