@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { compress, decompress, defaultDevice, upload } from "../../mod.ts";
 import { sourceDigest } from "../../scripts/build_wasm.ts";
 import { overlapping } from "../../src/base/overlap.ts";
-import { VALUES_PER_THREAD } from "../../src/bounded/cpu/threads.ts";
+import { Threads, VALUES_PER_THREAD } from "../../src/bounded/cpu/threads.ts";
 import { SOURCE_DIGEST } from "../../src/bounded/cpu/wasm.generated.ts";
 import { Grid } from "../../src/bounded/grid.ts";
 import { fromLimbs, toLimbs } from "../../src/bounded/limbs.ts";
@@ -82,6 +82,19 @@ Deno.test("workers need no permission, and give what one thread gives", async ()
   assert.deepEqual(trips.map(({ workers }) => workers > 0), [false, true, false]);
   for (const { digests } of trips) assert.equal(digests, trips[0].digests);
   assert.equal(Deno.readTextFileSync(dir.path("audit")), "");
+});
+
+Deno.test("a call that outlives its pass starts no worker", async () => {
+  const threads = Object.assign(new Threads(0), { count: 2 });
+  threads[Symbol.dispose]();
+  const args = [4, Float32Array.of(NaN), Float32Array.of(3, -2), 2];
+  let extremes;
+  const call = threads.call({ name: "findExtremes", args, room: 12 }, (result) => {
+    extremes = new Float32Array(result.slice().buffer);
+  });
+  // A worker could not have answered yet.
+  assert.deepEqual(extremes, Float32Array.of(-2, 3, 2));
+  await call;
 });
 
 testOnGpu("a small field goes to the CPU, unless a device is named or holds it", async (device) => {

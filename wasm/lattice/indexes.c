@@ -2,7 +2,7 @@
 
 #include "lattice.h"
 
-/** As `indexesOn` in src/bounded/lattice/passes.ts lays it out. */
+/** As `indexesOf` in src/bounded/lattice/passes.ts lays it out. */
 typedef struct {
   /** How far a value may lie from its point. It is infinite where remainders make up for that. */
   double reach;

@@ -27,6 +27,7 @@ export class Threads implements Disposable {
   /** How many calls can run at once. */
   readonly count: number;
   readonly #workers: CallWorker[] = [];
+  #ended = false;
 
   /** Threads for a pass over so many `values`. */
   constructor(values: number) {
@@ -41,7 +42,8 @@ export class Threads implements Disposable {
 
   /** Makes a call, and gives what `receive` makes of its result. */
   async call<T>(call: WasmCall, receive: Receiver<T>): Promise<T> {
-    if (this.count === 1) return receive(callWasm(call));
+    // A batch can outlive a pass that failed, and nothing would end a worker that it started.
+    if (this.count === 1 || this.#ended) return receive(callWasm(call));
     let result;
     try {
       result = await this.#leastBusy().call(call);
@@ -53,6 +55,7 @@ export class Threads implements Disposable {
   }
 
   [Symbol.dispose](): void {
+    this.#ended = true;
     for (const worker of this.#workers) worker.end();
   }
 

@@ -1,6 +1,6 @@
 // Generated from wasm/ by `deno task wasm`. Edit the C there instead.
 
-export const SOURCE_DIGEST = "e2b63a4f55c8df0fdbe05ff70d6a07e7c1484f46f48cbb0c94621f7e07860dff";
+export const SOURCE_DIGEST = "56b3e9121077d0a9fa6ae40dbcd2e1ce619b0a6d4814ac4928045ae8c8765842";
 
 export const WASM_BASE64: string = `
 AGFzbQEAAAABWQxgBH9/f38Bf2AFf39/f38Bf2AGf39/f39/AX9gB39/f39/f38Bf2AGf39/f39/AGAAAGABfwF/YAN/f38AYAR/
