@@ -43,7 +43,7 @@ const MOST_YOUNG = 256;
 const abandoned = new FinalizationRegistry<Loan>(repayLasting);
 /** The loans of all memory that has outlived its job, but for the young. */
 const lasting = new Set<Loan>();
-/** Small memory that has just outlived its job. */
+/** Small memory that has just outlived its job, and has no finalizer yet. */
 const young: Memory[] = [];
 
 function repay(loan: Loan): void {

@@ -18,8 +18,8 @@ import type { MultiplyOptions } from "./options.ts";
 
 /** The most calls that a matrix remembers. */
 const MOST_REMEMBERED = 4;
-/** A call with more results takes the GPU much longer than the host. */
-const MOST_RESULTS = 2 ** 20;
+/** A call with more values in its result takes the GPU much longer than the host. */
+const MOST_VALUES = 2 ** 20;
 
 /** What a tensor on a GPU holds. */
 interface Held {
@@ -140,7 +140,7 @@ export function remembering(
   if (matrix.body.kind !== "tiled" || !x || call.bias && !bias) return kernels;
   const reserve = matrix.body.tiles.reserveIn(backend.storage);
   // A caller who keeps many results would not find their buffers idle.
-  if (countOf(shape) > MOST_RESULTS || reserve.lent >= MOST_REMEMBERED) return kernels;
+  if (countOf(shape) > MOST_VALUES || reserve.lent >= MOST_REMEMBERED) return kernels;
   const [xShape, biasCount] = [call.x.value.shape, call.bias && countOf(call.bias.value.shape)];
 
   return async (job, outputBytes) => {

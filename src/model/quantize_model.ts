@@ -12,6 +12,7 @@ import { assertUnmasked } from "../io/cf/conventions.ts";
 import { STORAGE_KEYS } from "../io/gguf/pairs.ts";
 import type { Decision, ModelPlan } from "./plan.ts";
 import { openModelFolder } from "../io/model_folder.ts";
+import { assertNotRaw } from "../io/schemes/gather.ts";
 import { assertNotInput, assertWritable, type WriteOptions } from "../io/output.ts";
 import { quantizeInSlabs } from "./quantize_in_slabs.ts";
 import { Repacker } from "./repack.ts";
@@ -83,6 +84,7 @@ export async function quantizeModel(
   await assertWritable(to, options);
   const contents = await listContents(from, options);
   await assertNotInput(to, contents.sources);
+  if (options.rawArrays) assertNotRaw(`quantize "${from}"`, contents.kind, contents.entries);
   // Planning needs the GGUF package, which only loads when it is used.
   const { assertTensorNames, isForBitsandbytes, decideEach } = await import("./plan.ts");
   const repacker = new Repacker(toGguf);

@@ -30,7 +30,7 @@ function signatureOf(inputs: readonly Input[]): string {
 
 /** A tape, with the memory that it reads its inputs from and leaves its results in. */
 export class Recording implements Disposable {
-  /** For each slot and result that is nothing else as well, so that it need not be copied. */
+  /** They spare a slot or a result its copy. Memory that has two of these roles gets none. */
   readonly #sockets = new Map<unknown, Socket | undefined>();
 
   private constructor(

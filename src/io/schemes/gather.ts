@@ -4,7 +4,7 @@ import type { CheckpointFiles } from "../checkpoint_files.ts";
 import { isAboutFile, unsupported } from "../errors.ts";
 import type { StoredArray } from "../safetensors/quant_state.ts";
 import type { Settings } from "../settings.ts";
-import type { Contents, Entry, TensorInfo } from "../types.ts";
+import type { Contents, Entry, FileKind, TensorInfo } from "../types.ts";
 import { LayerArrays, splitName } from "./layer_arrays.ts";
 import { readQuantization, schemeIn } from "./table.ts";
 import type { Scheme } from "./types.ts";
@@ -13,8 +13,7 @@ const CODE_TYPES = /^([iu](8|16|32)|f8_.*|f4)$/;
 
 /** The names that schemes give to codes, and to the arrays without which those mean nothing. */
 const CODES = /(\.(q_?)?weight|\.weight_packed|\.W_q|_blocks)$/;
-const COMPANIONS =
-  /\.(q?zeros|q?_?scales?|scale_weight|SCB|weight_(global_)?scale(_inv|_2)?)$|_scale(s|_inv)$/;
+const COMPANIONS = /(scale|zero|SCB)[^.]*$/;
 
 /** What some schemes store to round activations and the KV cache, which fewbits leaves as floats. */
 const FOR_ACTIVATIONS =
@@ -92,12 +91,25 @@ function holdsCodes(array: TensorInfo): boolean {
     (CODES.test(array.name) || /^(f8|f4|[iu]8)/.test(array.type));
 }
 
-/** Codes that have a companion. */
-function strayCodes(entries: readonly Entry[]): Entry | undefined {
-  const scaled = new Set(entries.filter(({ name }) => COMPANIONS.test(name)).map(moduleOf));
-  return entries.find((entry) =>
-    holdsCodes(entry) && /weight|\.W_q$|_blocks$|_proj$/.test(entry.name) &&
-    scaled.has(moduleOf(entry))
+/** Codes that have a companion, beside them or under their own name. */
+function strayCodes(arrays: readonly TensorInfo[]): TensorInfo | undefined {
+  const layerOf = (array: TensorInfo): string => moduleOf(array).replace(/\.weight[^.]*$/, "");
+  const scaled = new Set(
+    arrays.filter(({ name }) => COMPANIONS.test(name)).map(layerOf),
+  );
+  return arrays.find((array) =>
+    holdsCodes(array) && /weight|\.W_q$|_blocks$|_proj$/.test(array.name) &&
+    scaled.has(layerOf(array))
+  );
+}
+
+/** Throws if tensors that are to be taken for weights are the raw arrays of quantized layers. */
+export function assertNotRaw(action: string, kind: FileKind, tensors: readonly TensorInfo[]): void {
+  const stray = kind === "safetensors" && strayCodes(tensors);
+  if (!stray) return;
+  throw new TypeError(
+    `Cannot ${action}: "${stray.name}" holds the codes of a quantized layer, and raw arrays are ` +
+      "not weights",
   );
 }
 

@@ -4,6 +4,7 @@ import type { Progress } from "../../base/progress.ts";
 import type { OpenOptions } from "../../io/contents.ts";
 import { assertUnmasked } from "../../io/cf/conventions.ts";
 import { openWeights } from "../../io/open_tensors.ts";
+import { assertNotRaw } from "../../io/schemes/gather.ts";
 import type { Field, TensorFile, TensorInfo } from "../../io/types.ts";
 import { weightMatrices } from "../../model/weight_matrices.ts";
 import type { AnyTensor } from "../../tensors/gpu_tensor.ts";
@@ -49,6 +50,7 @@ export async function openChosen(
       (onProgress) => openWeights(model, { transpose, signal, onProgress }),
     )
     : model;
+  if (!isPath) assertNotRaw(action, file.kind, file.tensors);
   const chosen = wanted === undefined || wanted instanceof RegExp
     ? weightMatrices(file.kind, file.tensors).filter(({ name }) => name.search(wanted ?? "") >= 0)
     : tensorsNamed(action, file, wanted);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { compareFiles, openTensors, quantizeModel, readTensor } from "../../../src/io/mod.ts";
+import { openChosen } from "../../../src/notebook/studies/model.ts";
 import { fewbits } from "../../cli/support.ts";
 import { warningsOf } from "../../support/warnings.ts";
 import { checkpoint, editArrays, LAYER, WEIGHT } from "./support.ts";
@@ -115,12 +116,15 @@ Deno.test("a raw array can be transposed", async () => {
   }
 });
 
-Deno.test("the codes of HQQ, Quanto and EXL2 are noticed without a config", async () => {
+Deno.test("codes are noticed without a config, whatever their scales are called", async () => {
   for (
     const [codes, type, scales] of [
       ["W_q", "u8", "scale"],
       ["weight._data", "i8", "weight._scale"],
       ["q_weight", "i32", "q_scale"],
+      ["weight", "f8_e4m3", "qscale_weight"],
+      ["weight", "f8_e4m3", "weight.scale"],
+      ["weight", "f8_e4m3", "weight_quantizer._scale"],
     ]
   ) {
     using files = checkpoint("awq");
@@ -144,6 +148,18 @@ Deno.test("a refused checkpoint still lists its raw arrays, with a warning", asy
   const { code, err } = await fewbits("sweep", files.folder);
   assert.equal(code, 1);
   assert.match(err, /quantized by hqq/);
+});
+
+Deno.test("raw arrays are neither quantized nor studied", async () => {
+  for (const name of ["awq", "fp8_tiles"]) {
+    using files = checkpoint(name);
+    const [options, cause] = [{ rawArrays: true }, /raw arrays are not weights/];
+    const output = files.path("out.safetensors");
+    await assert.rejects(quantizeModel(files.folder, output, "f16", options), cause);
+    await assert.rejects(openChosen("sweep", await openTensors(files.folder, options), {}), cause);
+    const { chosen } = await openChosen("sweep", await openTensors(files.folder), {});
+    assert.deepEqual(chosen.map(({ name }) => name), [WEIGHT]);
+  }
 });
 
 Deno.test("sweep takes a layer, and never its scales", async () => {
