@@ -84,6 +84,8 @@ def add_enhanced(file: Any) -> None:
     add(file, "short_records", "f4", "time x", field(3, 61))
     add(file, "station", str, "station", np.array(["Oslo", "", "São Paulo"], object))
     add(file, "notes", str, "many", np.arange(70_000).astype(str).astype(object))
+    add(file, "short_texts", str, "time", np.array(["first"], object), fill="none")
+    add(file, "short_letters", "S1", "time", np.array([b"a"]), fill=b"?")
     add(file, "remark", str, "", np.array("one", object))
     add(file, "large", "i8", "x", 2**62 + np.arange(61))
     add(file, "bytes", "u1", "y x", 128 + 127 * field(45, 61), scale_factor=np.float32(0.5))

@@ -11,6 +11,7 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import h5py
 import netCDF4
 import numpy as np
 from awkward import make_all
@@ -63,6 +64,17 @@ def check_changes(original: Path, result: Path) -> None:
         assert file.added == "yes" and len(file.long) == 90_000
 
 
+def check_hdf5_fill(original: Path, result: Path) -> None:
+    """What plain HDF5 gives where nothing was written stays, and is no part of the range."""
+    values = np.linspace(0, 1, 100, dtype="f4")
+    with h5py.File(original, "w") as file:
+        file.create_dataset("part", (200,), "f4", fillvalue=-9999)[:100] = values
+    fewbits("compress", original, result, "--rel=1e-2")
+    with netCDF4.Dataset(result) as file:
+        assert np.abs(file["part"][:100] - values).max() <= 1e-2
+        assert (file["part"][100:] == -9999).all()
+
+
 def check_full_disk(original: Path, folder: Path) -> None:
     folder.mkdir()
     for name in ["out.nc", "out.zarr"]:
@@ -106,6 +118,7 @@ def main() -> None:
         make_all(awkward)
         check_awkward(awkward)
         check_changes(awkward / "netcdf4.nc", folder / "changed.nc")
+        check_hdf5_fill(folder / "part.h5", folder / "part.nc")
         check_full_disk(awkward / "netcdf4.nc", folder / "full")
         real.mkdir()
         for path in real_files():

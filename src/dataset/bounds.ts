@@ -3,7 +3,7 @@
 import { checkOptions, type OptionNames } from "../base/options.ts";
 import { type Asked, askedBound, BOUND_KINDS, type BoundOptions } from "../bounded/bound.ts";
 import type { Dataset } from "../io/dataset/types.ts";
-import { type ExactKind, exactVariables } from "./exact.ts";
+import { type ExactKind, exactVariables, kindByName } from "./exact.ts";
 import { variableNamed } from "./names.ts";
 
 /** One bound, in a variable's physical units: after unpacking. Zero is lossless. */
@@ -51,7 +51,9 @@ export function boundsByName(
 ): Map<string, Asked | ExactKind> {
   const { usual, named } = checkedBounds(action, options);
   const exact = exactVariables(dataset);
-  const bounds = new Map(dataset.variables.map(({ name }) => [name, exact.get(name) ?? usual]));
+  const bounds = new Map(
+    dataset.variables.map(({ name }) => [name, exact.get(name) ?? kindByName(name) ?? usual]),
+  );
   for (const [given, bound] of named) {
     const { name } = variableNamed(action, dataset, given);
     if (!exact.has(name)) bounds.set(name, bound);

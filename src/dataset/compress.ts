@@ -77,7 +77,7 @@ export async function compressDataset(
   const bounded = variables.flatMap((variable) => {
     const asked = bounds.get(variable.name)!;
     if (typeof asked === "string") return [];
-    const meaning = new Meaning(variable, isNetcdf, options.fillValue);
+    const meaning = new Meaning(variable, isNetcdf, options.fillValue, variable.fileFill);
     return [{ variable, asked, meaning, isSurveyed: options.pack || needsSurvey(asked, meaning) }];
   });
   const surveyed = bounded.filter(({ isSurveyed }) => isSurveyed).map(({ variable }) => variable);

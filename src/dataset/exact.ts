@@ -13,6 +13,18 @@ export type ExactKind = "text" | "coordinate" | "time" | "mask" | "integers" | "
 const DEGREES_OF_PLACE = /^degrees?[_ ]?(n|north|e|east)$/i;
 const PLACE_NAMES = /^((grid_)?l(at|ong)itude|projection_[xy]_coordinate)$/;
 
+/** The names that files without the CF conventions' attributes give to each kind. */
+const USUAL_NAMES: readonly [ExactKind, RegExp][] = [
+  ["coordinate", /^(nav_)?(lat|lon|latitude|longitude)$|_(bnds|bounds|edges)$/i],
+  ["time", /^time$/i],
+  ["mask", /mask(_|$)/i],
+];
+
+/** The kind that a variable's name suggests. It is a guess, so a bound of its own overrides it. */
+export function kindByName(name: string): ExactKind | undefined {
+  return USUAL_NAMES.find(([, pattern]) => pattern.test(ownName(name)))?.[0];
+}
+
 /** The reason for each variable of a dataset that stays exact, by name. */
 export function exactVariables({ groups, variables }: Dataset): Map<string, ExactKind> {
   const owners = [...groups, ...variables].map(({ attributes }) => attributes);

@@ -1,6 +1,6 @@
 // Turns a folder of datasets into a folder of results.
 
-import { dirname, join } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { checkOptions } from "../base/options.ts";
 import { pathOf } from "../io/contents.ts";
 import { explainSystemError } from "../io/errors.ts";
@@ -104,6 +104,11 @@ async function eachDataset(
   await makeFolder(into);
   await assertNotInput(into, [from]);
 
+  const [source, target] = [await Deno.realPath(from) + sep, await Deno.realPath(into) + sep];
+  // With the input inside the output, a subfolder's results can land on the input itself.
+  const isAmongInputs = (name: string): boolean =>
+    source.startsWith(target) && resolve(target, name).startsWith(source);
+
   const results: FileResult[] = [];
   for (const { name, isWanted } of files) {
     const result: FileResult = { input: join(from, name) };
@@ -113,6 +118,9 @@ async function eachDataset(
       result.output = output;
       try {
         if (twin) throw new RangeError(`Cannot write "${output}": "${twin.input}" went there`);
+        if (isAmongInputs(name)) {
+          throw new TypeError(`Cannot write "${output}": it lies inside the input "${from}"`);
+        }
         await makeFolder(dirname(output));
         result.report = await convert(result.input, output, options);
       } catch (error) {

@@ -6,6 +6,7 @@ import type { CfVariable } from "../io/cf/variable.ts";
 import type { Values, Variable } from "../io/dataset/types.ts";
 import { castTo, type ElementType, floatTypeOf, viewAs } from "../io/elements.ts";
 import type { FloatArray } from "../tensors/types.ts";
+import { looseLimitsOf } from "./limits.ts";
 
 /** The CF conventions of one variable of numbers, read once for all its slabs. */
 export class Meaning {
@@ -15,16 +16,24 @@ export class Meaning {
   readonly missing: Missing;
   readonly packing?: Packing;
 
-  /** `fillValue` marks missing values too, if the variable's type has it. */
-  constructor(variable: Variable, isNetcdf: boolean, fillValue?: number) {
+  /** Each of the `fills` marks missing values too, if the variable's type has it. */
+  constructor(variable: Variable, isNetcdf: boolean, ...fills: (number | undefined)[]) {
     const stored = variable.type as ElementType;
     this.variable = { ...variable, isNetcdf };
     this.type = viewedType(this.variable, stored);
-    this.missing = missingOf(this.variable, stored);
     this.packing = packingOf(this.variable);
-    if (fillValue === undefined) return;
-    const fill = castTo(this.type, fillValue);
-    if (this.isFloat || Number(fill) === fillValue) this.missing.declared.push(fill);
+
+    const loose = looseLimitsOf(this.variable, stored, this.packing);
+    const attributes = new Map([...variable.attributes].filter(([name]) => !loose.has(name)));
+    this.missing = missingOf({ ...this.variable, attributes }, stored);
+    for (const [least, greatest] of loose.values()) {
+      const [low, high] = this.missing.validRange?.map(Number) ?? [least, greatest];
+      this.missing.validRange = [Math.max(low, least), Math.min(high, greatest)];
+    }
+    for (const given of fills.filter((fill) => fill !== undefined)) {
+      const fill = castTo(this.type, given);
+      if (this.isFloat || Number(fill) === given) this.missing.declared.push(fill);
+    }
   }
 
   /** Whether it is stored as floats. */

@@ -14,7 +14,7 @@ export interface Packer {
 
 /**
  * Undefined where packing would lose more than precision, or gain nothing: if the variable is no
- * plain float, has a valid range or an infinity, or needs more than 16 bits.
+ * plain float, has a valid range, an infinity or a `fileFill`, or needs more than 16 bits.
  */
 export function packerOf(
   variable: Variable,
@@ -26,7 +26,8 @@ export function packerOf(
   const hasLimits = ["valid_range", "valid_min", "valid_max"].some((name) =>
     variable.attributes.has(name)
   );
-  if (floats !== "f32" && floats !== "f64" || packing || hasLimits || hasInfinity) return undefined;
+  if (floats !== "f32" && floats !== "f64" || packing) return undefined;
+  if (hasLimits || hasInfinity || variable.fileFill !== undefined) return undefined;
   // The scale, the product and the sum are each rounded, by up to half a last place.
   const rounding = 4 * (Math.max(-min, max) + abs) * 2 ** (floats === "f32" ? -24 : -53);
   const scale = Number(castTo(floats, 2 * (abs - rounding)));

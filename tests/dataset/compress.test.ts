@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import {
   compareDatasets,
   compressDataset,
+  compressFolder,
   decompressDataset,
   inspectDataset,
   readVariable,
@@ -86,6 +87,74 @@ for (const kind of ["nc", "zarr"]) {
     assertUsesBound(v, after, 0.05 * 3.5);
   });
 
+  test("a valid range of another type than its variable's holds too", async (dir, output) => {
+    const input = await makeDataset(dir.path("in.nc"), { x: 2000 }, {
+      doubles: ["f32", "x", wave(2000, (x, i) => i % 97 ? 3 * x : 9999), {
+        valid_range: ["f64", -1.1, 2.2],
+      }],
+      shorts: ["i8", "x", wave(2000, (x) => 128 + 127 * x), {
+        _Unsigned: "true",
+        scale_factor: ["f32", 0.5],
+        valid_range: ["i16", 20, 200],
+      }],
+      physical: ["i16", "x", wave(2000, (x) => 30000 * x), {
+        scale_factor: ["f64", -0.01],
+        valid_min: ["f32", -100.125],
+      }],
+    });
+    await compressDataset(input, output, { rel: 0.05, ...CPU });
+    const [before, after] = [await storedValues(input), await storedValues(output)];
+    for (
+      const [name, least, greatest, view] of [
+        ["doubles", -1.1, 2.2, (x) => x],
+        ["shorts", 20, 200, (x) => x & 255],
+        ["physical", -30000, 10012, (x) => x],
+      ]
+    ) {
+      const [xs, ys] = [before[name].map(view), after[name].map(view)];
+      const missing = (x) => x < least || x > greatest ? x : "valid";
+      assert.deepEqual(ys.map(missing), xs.map(missing), name);
+      assertUsesBound(xs, ys, 0.05 * (greatest - least));
+    }
+  });
+
+  test(
+    "what is named like a coordinate or a mask is exact, unless it has a bound",
+    async (dir, output) => {
+      const names = ["Latitude", "time", "x_bnds", "LANDMASK", "mask_rho", "masked", "no_mask"];
+      const variables = Object.fromEntries(names.map((name) => [name, ["f32", "x", wave(99)]]));
+      const input = await makeDataset(dir.path("in.nc"), { x: 99 }, variables);
+      const bounds = { no_mask: { abs: 0.1 } };
+      const report = await compressDataset(input, output, { abs: 0.1, bounds, ...CPU });
+      const rounded = report.variables.filter(({ worstError }) => worstError > 0);
+      assert.deepEqual(rounded.map(({ name }) => name), ["masked", "no_mask"]);
+    },
+  );
+
+  test("a Zarr array's own fill stays, and is no part of the range", async (dir, output) => {
+    const data = Float32Array.from(wave(200, (x, i) => i < 100 ? x : -9999));
+    Deno.mkdirSync(dir.path("v.zarr/c"), { recursive: true });
+    dir.write("v.zarr/c/0", new Uint8Array(data.slice(0, 100).buffer));
+    dir.write(
+      "v.zarr/zarr.json",
+      JSON.stringify({
+        zarr_format: 3,
+        node_type: "array",
+        shape: [200],
+        data_type: "float32",
+        chunk_grid: { name: "regular", configuration: { chunk_shape: [100] } },
+        chunk_key_encoding: { name: "default" },
+        fill_value: -9999,
+        codecs: [{ name: "bytes", configuration: { endian: "little" } }],
+      }),
+    );
+    const valid = data.subarray(0, 100);
+    await compressDataset(dir.path("v.zarr"), output, { rel: 0.01, pack: true, ...CPU });
+    const { v } = await storedValues(output);
+    assert.deepEqual(v.slice(100), [...data.subarray(100)]);
+    assertUsesBound([...data], v, 0.01 * (Math.max(...valid) - Math.min(...valid)));
+  });
+
   test("a packed variable's bound is in physical units", async (dir, output) => {
     const packing = { scale_factor: ["f32", -0.01], add_offset: ["f32", 280] };
     const input = await makeDataset(dir.path("in.nc"), { x: 2000 }, {
@@ -167,6 +236,31 @@ Deno.test("pack stores floats as the narrowest integers, unless that would lose 
     ];
     assertUsesBound([...before.data], after.data, 0.01);
   }
+});
+
+Deno.test("attributes whose names NetCDF-4 reserves are kept under others", async () => {
+  using dir = scratch();
+  const attributes = { NAME: "mine", NAME_: "taken", DIMENSION_LIST: "x" };
+  const variables = { x: ["f32", "x", [1, 2], attributes] };
+  const warnings = await warningsOf(() => makeDataset(dir.path("out.nc"), { x: 2 }, variables));
+  assert.match(warnings.join(), /"x:NAME" as "NAME__".*"x:DIMENSION_LIST" as "DIMENSION_LIST_"/);
+  const { variables: [x] } = await inspectDataset(dir.path("out.nc"));
+  assert.deepEqual(
+    Array.from(x.attributes, ([name, { values }]) => `${name}=${values}`).sort(),
+    ["DIMENSION_LIST_=x", "NAME_=taken", "NAME__=mine"],
+  );
+});
+
+Deno.test("a folder's results never replace its inputs", async () => {
+  using dir = scratch();
+  Deno.mkdirSync(dir.path("raw/raw"), { recursive: true });
+  const make = (name, values) => makeDataset(dir.path(name), { x: 2 }, { v: ["i8", "x", values] });
+  const [outer] = [await make("raw/a.nc", [1, 2]), await make("raw/raw/a.nc", [3, 4])];
+  const options = { abs: 1, overwrite: true, ...CPU };
+  const [first, second] = await compressFolder(dir.path("raw"), dir.path(""), options);
+  assert.deepEqual(await storedValues(first.output), { v: [1, 2] });
+  assert.match(second.error.message, /a\.nc": it lies inside the input/);
+  assert.deepEqual(await storedValues(outer), { v: [1, 2] });
 });
 
 Deno.test("a second compression records the sum of both bounds", async () => {

@@ -92,7 +92,7 @@ function validRangeOf(
 }
 
 /** Whether `value` is exactly a value of `type`. */
-function holds(type: ElementType, value: StoredValue): boolean {
+export function holds(type: ElementType, value: StoredValue): boolean {
   // Only loose equality compares a number with a bigint.
   return castTo(type, value) == value;
 }

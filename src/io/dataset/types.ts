@@ -41,6 +41,8 @@ export interface Variable {
   chunkShape?: readonly number[];
   /** Set if the file has no fill for values that were never written, as under NetCDF's no-fill. */
   isUnfilled?: boolean;
+  /** The fill that plain HDF5 or Zarr gives a variable with no `_FillValue`, unless it is 0 or NaN. */
+  fileFill?: number;
 }
 
 /** All of a dataset but its values. It survives `structuredClone`. */

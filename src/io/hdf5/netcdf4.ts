@@ -2,7 +2,7 @@
 
 import { NETCDF_FILLS } from "../cf/missing.ts";
 import { type Attributes, numbersOf, textOf } from "../cf/variable.ts";
-import { type ElementType, isElementType, packAs, viewAs } from "../elements.ts";
+import { type ElementType, isElementType, packAs, type StoredValue, viewAs } from "../elements.ts";
 import { type Hdf5Variable, isScale } from "./datasets.ts";
 import { BARE_DIMENSION, NETCDF_ATTRIBUTES, NON_COORDINATE_PREFIX } from "./reserved.ts";
 
@@ -59,8 +59,14 @@ export function isBareDimension({ attributes }: Hdf5Variable): boolean {
   return textOf(attributes.get("NAME")).startsWith(BARE_DIMENSION);
 }
 
+/** HDF5's own fill value, if a dataset of numbers sets one. */
+export function hdf5FillOf({ type, fill, datatype }: Hdf5Variable): StoredValue | undefined {
+  if (!isElementType(type) || fill?.length !== datatype.size) return undefined;
+  return viewAs(datatype.toPlain(fill.slice()), type)[0];
+}
+
 /** Whether HDF5's fill value is NetCDF's default, as it is in the datasets that NetCDF makes. */
-function hasNetcdfFill({ type, fill, datatype }: Hdf5Variable): boolean {
-  if (!isElementType(type) || fill?.length !== datatype.size) return false;
-  return viewAs(datatype.toPlain(fill.slice()), type)[0] === NETCDF_FILLS[type];
+function hasNetcdfFill(variable: Hdf5Variable): boolean {
+  const fill = hdf5FillOf(variable);
+  return fill !== undefined && fill === NETCDF_FILLS[variable.type as ElementType];
 }

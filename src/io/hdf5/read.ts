@@ -12,7 +12,7 @@ import type { InputFile } from "../input.ts";
 import type { Contents, Entry, Field } from "../types.ts";
 import { describeObjects, type Hdf5Objects, type Hdf5Variable, isScale } from "./datasets.ts";
 import { findDimensions } from "./dimensions.ts";
-import { asNetcdfSees, isBareDimension, isNetcdf4 } from "./netcdf4.ts";
+import { asNetcdfSees, hdf5FillOf, isBareDimension, isNetcdf4 } from "./netcdf4.ts";
 import { LINK_ATTRIBUTES, NETCDF_ATTRIBUTES, SCALE_ATTRIBUTES } from "./reserved.ts";
 import { needsPlugin, readBox } from "./values.ts";
 
@@ -48,6 +48,7 @@ export async function openHdf5(input: InputFile): Promise<DatasetReader> {
   ));
   const variables = readable.map((variable): Variable => {
     const { name, shape, attributes, chunkShape, fill } = variable;
+    const fileFill = fileFillOf(variable);
     const hidden = [...NETCDF_ATTRIBUTES, ...isScale(attributes) ? SCALE_ATTRIBUTES : []];
     return {
       name,
@@ -57,6 +58,7 @@ export async function openHdf5(input: InputFile): Promise<DatasetReader> {
       attributes: without(attributes, hidden),
       ...chunkShape && { chunkShape },
       ...!fill?.length && { isUnfilled: true },
+      ...fileFill && { fileFill },
     };
   });
   return {
@@ -87,6 +89,12 @@ async function readField(input: InputFile, variable: Hdf5Variable): Promise<Fiel
   if (!isElementType(type)) throw unsupportedType(input.path, name, type);
   const bytes = await readBox(input, variable, type, wholeBox(shape));
   return decodeVariable(bytes as Uint8Array<ArrayBuffer>, type, variable);
+}
+
+/** HDF5's own fill value, where neither NetCDF nor an attribute says what is missing. */
+function fileFillOf(variable: Hdf5Variable): number | undefined {
+  if (variable.isNetcdf || variable.attributes.has("_FillValue")) return undefined;
+  return Number(hdf5FillOf(variable));
 }
 
 /** Undefined if it cannot be read. */

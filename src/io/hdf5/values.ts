@@ -31,8 +31,9 @@ export async function readBox(
   if (variable.plugin) throw unsupported(input.path, `"/${path}" ${needsPlugin(variable)}`);
   // What was never written takes no room, so the size of the file sets no limit.
   checkedShape(`read "${input.path}"`, box.shape);
+  const fillText = isNetcdf ? variable.attributes.get("_FillValue")?.values.join("") ?? "" : "";
   const blank = !isElementType(type)
-    ? Uint8Array.of(0)
+    ? Uint8Array.of(type === "char" ? fillText.charCodeAt(0) : 0)
     : isNetcdf
     ? unwrittenValue(variable, type)
     : new Uint8Array(elementSize(type));
@@ -50,7 +51,8 @@ export async function readBox(
 
   if (countOf(stored.shape) === countOf(box.shape)) return values;
   const whole = blankValues(type, box.shape);
-  if (!Array.isArray(whole)) fillWith(whole, blank);
+  if (Array.isArray(whole)) whole.fill(fillText);
+  else fillWith(whole, blank);
   copyShared(type, { box: stored, values }, { box, values: whole });
   return whole;
 }

@@ -112,10 +112,11 @@ async function openReader(path: string, node: Node): Promise<ArrayReader | strin
 
 function variableOf(
   { name, version, metadata, attributes }: Node,
-  { shape, chunkShape, format: { type, characters } }: ArrayReader,
+  { shape, chunkShape, format }: ArrayReader,
   notes: Notes | undefined,
   dimensions: Dimensions,
 ): Variable {
+  const { type, characters } = format;
   const noted = notes?.variables.find((variable) => variable.name === basename(name));
   const names = [metadata.dimension_names ?? attributes[AXIS_NAMES] ?? []].flat();
   if (characters) names[shape.length - 1] = `string${characters}`;
@@ -129,6 +130,8 @@ function variableOf(
     ...without(attributes, AXIS_NAMES),
     ...noted?.fill !== undefined && { _FillValue: parseJson(noted.fill) },
   };
+  const hasFileFill = isElementType(type) && !noted && !("_FillValue" in json);
+  const fileFill = hasFileFill && Number(format.metadata.fill_value);
   return {
     name,
     type,
@@ -136,6 +139,7 @@ function variableOf(
     shape,
     attributes: attributesFromJson(json, noted?.attributes, type),
     chunkShape,
+    ...fileFill && { fileFill },
   };
 }
 

@@ -20,6 +20,7 @@ import { pack } from "../../hdf5/write/bytes.ts";
 import { type StoredValues, superblock } from "../../hdf5/write/objects.ts";
 import { type Output, type WriteOptions, writeWhole } from "../../output.ts";
 import { deflaterFor, QUICK, shuffled } from "./deflate.ts";
+import { withoutReservedNames } from "./reserved.ts";
 import { rounded } from "./round.ts";
 import { assertNamesFit, fillOf, isUnlimited, placeStructure } from "./structure.ts";
 import { widened, widenedValues } from "./widen.ts";
@@ -39,7 +40,7 @@ export async function writeNetcdf(
 ): Promise<void> {
   assertNamesFit(path, dataset);
   await writeWhole(path, options, async (output) => {
-    const writer = new NetcdfWriter(output, widened(dataset), storage);
+    const writer = new NetcdfWriter(output, withoutReservedNames(widened(dataset)), storage);
     await fill(writer);
     await writer.finish();
   });
