@@ -284,6 +284,19 @@ Deno.test("a damaged chunk of a .nc is an error that names its variable", async 
   assert.deepEqual(dir.list(), ["in.nc"]);
 });
 
+Deno.test("a store that has lost files does not pass for a whole one", async () => {
+  using dir = scratch();
+  const [store, back] = [dir.path("out.zarr"), dir.path("back.nc")];
+  await compressDataset(await ocean(dir), store, { abs: 1, chunks: { time: 1 }, ...CPU });
+  for (const chunk of [1, 2]) Deno.removeSync(`${store}/sst/c/${chunk}/0`);
+  const warnings = await warningsOf(() => readVariable(store, "sst"));
+  assert.deepEqual(warnings.map((text) => text.match(/no chunk "(.*?)"/)[1]), ["sst/c/1/0"]);
+  Deno.removeSync(`${store}/wind/zarr.json`);
+  await assert.rejects(decompressDataset(store, back), /lose "wind", whose zarr.json is missing/);
+  Deno.removeSync(`${store}/wind`, { recursive: true });
+  assert.deepEqual((await inspectDataset(store)).unreadable, []);
+});
+
 Deno.test("what a dataset cannot hold is left out only when asked", async () => {
   using dir = scratch();
   const call = (options) =>

@@ -27,11 +27,13 @@ export function hasCodec(name: string): boolean {
 
 /**
  * Opens an array as if `metadata` were its own. Each array is a store by itself, since zarrita
- * reads a path as a URL, in which `%`, `#` and `?` mean something else.
+ * reads a path as a URL, in which `%`, `#` and `?` mean something else. `onAbsent` hears of each
+ * chunk that has no file.
  */
 export async function openArray(
   { folder, version }: Node,
   metadata: JsonObject,
+  onAbsent?: (key: string) => void,
 ): Promise<ZarrArray> {
   const text = formatJson({ ...metadata, attributes: {} })
     .replaceAll('"name":"crc32c"', `"name":"${CHECKED_CRC32C}"`);
@@ -39,6 +41,7 @@ export async function openArray(
     if (key === "/zarr.json" || key === "/.zarray") return new TextEncoder().encode(text);
     const file = await openInput(join(folder, key)).catch((error) => {
       if (!(error instanceof Deno.errors.NotFound)) throw error;
+      onAbsent?.(key);
     });
     if (!file || !range) return await file?.read(0, file.size);
     if ("offset" in range) return await file.read(range.offset, range.length);

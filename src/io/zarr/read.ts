@@ -5,6 +5,7 @@ import { basename, join } from "node:path/posix";
 import type { DatasetReader, Group, Variable } from "../dataset/types.ts";
 import { isElementType, isSizeList } from "../elements.ts";
 import { damaged, explainSystemError, messageOf } from "../errors.ts";
+import { exists } from "../input.ts";
 import { codecsOf, dataTypeNameOf, formatOf } from "./array_format.ts";
 import { ArrayReader } from "./array_reader.ts";
 import { attributesFromJson } from "./attributes.ts";
@@ -47,9 +48,16 @@ export async function openZarr(path: string): Promise<DatasetReader> {
   const variables: Variable[] = [];
   const unreadable: string[] = [];
   const opened = new Map<string, { node: Node; reader: ArrayReader }>();
-  for (const { notes, arrays } of branches) {
+  for (const { group, notes, arrays } of branches) {
+    for (const own of [...notes?.groups ?? [], ...notes?.variables.map((it) => it.name) ?? []]) {
+      const name = join(group.name, own);
+      // One whose whole folder has gone was deleted on purpose.
+      if (nodes.some((node) => node.name === name) || !await exists(join(folder, name))) continue;
+      unreadable.push(`"${name}", whose zarr.json is missing`);
+    }
     for (const node of arrays) {
-      const reader = await openReader(path, node);
+      const isOurs = notes?.variables.some(({ name }) => name === basename(node.name));
+      const reader = await openReader(path, node, isOurs ? gapWarner(path, node) : undefined);
       if (typeof reader === "string") {
         unreadable.push(`variable "${node.name}" ${reader}`);
         continue;
@@ -83,8 +91,25 @@ function branchesFrom(node: Node, nodes: readonly Node[]): Branch[] {
   ];
 }
 
+/** fewbits writes every chunk. But other writers delete one that is all fills, so this only warns. */
+function gapWarner(path: string, { name }: Node): (key: string) => void {
+  let hasWarned = false;
+  return (key) => {
+    if (hasWarned) return;
+    hasWarned = true;
+    console.warn(
+      `fewbits finds no chunk "${name}${key}" in "${path}", and reads fills in its place. ` +
+        "Unless another program wrote to the store, it is incomplete",
+    );
+  };
+}
+
 /** The reader of an array, or else the words for what it has that cannot be read. */
-async function openReader(path: string, node: Node): Promise<ArrayReader | string> {
+async function openReader(
+  path: string,
+  node: Node,
+  onAbsent?: (key: string) => void,
+): Promise<ArrayReader | string> {
   const { hasCodec, openArray } = await import("./library.ts");
   const { name, metadata: { chunk_grid: grid } } = node;
   const format = formatOf(node);
@@ -93,7 +118,7 @@ async function openReader(path: string, node: Node): Promise<ArrayReader | strin
   const unknown = codecsOf(node.metadata).find((codec) => !hasCodec(codec));
   if (unknown) return `with the codec ${unknown}`;
   try {
-    const array = await openArray(node, format.metadata);
+    const array = await openArray(node, format.metadata, onAbsent);
     const { shape, chunks } = array;
     if (isSizeList(shape) && isSizeList(chunks) && chunks.length === shape.length) {
       if (chunks.every((length, axis) => length > 0 || shape[axis] === 0)) {
