@@ -38,7 +38,9 @@ function timePeer(peer: Peer, { schedule }: Bench, product: Product, ours: Produ
     weights: weights.data,
     input: product.chain && i > 0 ? i - 1 : undefined,
   }));
-  const { seconds, output } = peer({ format: format.name, products, activations }, schedule);
+  const timing = peer({ format: format.name, products, activations }, schedule);
+  if (!timing) return {};
+  const { seconds, output } = timing;
   return {
     microseconds: 1e6 * seconds / copies,
     speedUp: seconds / copies / ours.seconds,

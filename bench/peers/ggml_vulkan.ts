@@ -73,8 +73,8 @@ export interface Timing {
 /** The most products in one graph; ggml keeps a descriptor set for each. */
 const MAX_NODES = 32_768;
 
-/** Times a graph on ggml's first Vulkan device. */
-export function timeGgmlVulkan(graph: Graph, schedule: Schedule = {}): Timing {
+/** Times a graph on ggml's first Vulkan device, unless that cannot multiply by the format. */
+export function timeGgmlVulkan(graph: Graph, schedule: Schedule = {}): Timing | undefined {
   const { format, products, activations } = graph;
   checkSizes(graph);
   const batch = activations.length / products[0].cols;
@@ -89,10 +89,9 @@ export function timeGgmlVulkan(graph: Graph, schedule: Schedule = {}): Timing {
   const x = newMatrix("f32", batch, products[0].cols);
   const matrices = products.map(({ rows, cols }) => newMatrix(format, rows, cols));
   const lap: Deno.PointerValue[] = [];
-  for (const [i, { rows, cols, input }] of products.entries()) {
+  for (const [i, { input }] of products.entries()) {
     lap.push(ggml.ggml_mul_mat(context, matrices[i], input === undefined ? x : lap[input]));
-    if (ggml.ggml_backend_supports_op(backend, lap[i])) continue;
-    throw new RangeError(`Cannot time ggml: this device lacks ${format} at ${rows}×${cols}`);
+    if (!ggml.ggml_backend_supports_op(backend, lap[i])) return undefined;
   }
 
   const memory = ggml.ggml_backend_alloc_ctx_tensors(context, backend);

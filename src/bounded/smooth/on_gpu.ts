@@ -29,7 +29,7 @@ import { halved, type Quad, quad, unfolded } from "./wavelet.ts";
 /** The size of the struct `Lane` of bit_coder.wgsl. */
 const LANE_BYTES = 4 * 9;
 /** Tuned: the lanes of a workgroup, and the places that a thread of each_value.wgsl visits. */
-const [WORKGROUP_LANES, THREAD_PLACES] = [16, 8];
+const [WORKGROUP_LANES, THREAD_PLACES] = [8, 8];
 /** The groups that a lane passes in one dispatch. With more, lavapipe could end its loops early. */
 const TURN_GROUPS = { hardware: 256, software: 16 };
 
