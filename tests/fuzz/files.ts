@@ -191,6 +191,11 @@ export const FILE_PARSERS = {
         ...elementTypes,
         "transpose",
       ]),
-    read: (options, dir) => readAll(dir.write("input", PLAIN.subarray(-96)), { ...options }),
+    read(options, dir) {
+      // An unknown name never reaches the parser: it gets a warning, which would fail a test.
+      const { shape, type, byteOrder, transpose } = { ...options };
+      const path = dir.write("input", PLAIN.subarray(-96));
+      return readAll(path, { shape, type, byteOrder, transpose });
+    },
   },
 };
