@@ -25,6 +25,7 @@ jobs:
       - uses: denoland/setup-deno@v2
         with:
           deno-version: 2.9.6
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
 
   # A job of its own, so that no test or dependency runs with the right to publish.

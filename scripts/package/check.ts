@@ -4,10 +4,16 @@
 import assert from "node:assert/strict";
 import { basename, join, relative } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
+import { writeTinyModel } from "../../tests/model/tiny_model.ts";
 
 const ROOT = join(import.meta.dirname!, "../..");
 const PROGRAM = "scripts/package/user_program.ts";
-const INPUTS = ["stored.npz", "lone_offset64.nc", "lone_netcdf4.nc"];
+const INPUTS = [
+  ...["stored.npz", "lone_offset64.nc", "lone_netcdf4.nc"].map((name) =>
+    `tests/io/fixtures/${name}`
+  ),
+  "examples/data/coads.nc",
+];
 
 const scratch = await Deno.realPath(await Deno.makeTempDir({ prefix: "fewbits-package-" }));
 addEventListener("unload", () => Deno.removeSync(scratch, { recursive: true }));
@@ -68,7 +74,7 @@ async function useInProject(
 ): Promise<void> {
   const project = join(scratch, name);
   await Deno.mkdir(project);
-  for (const path of [PROGRAM, ...INPUTS.map((file) => `tests/io/fixtures/${file}`)]) {
+  for (const path of [PROGRAM, ...INPUTS]) {
     await Deno.copyFile(join(clone, path), join(project, basename(path)));
   }
   const cli = await install(project);
@@ -80,6 +86,16 @@ async function useInProject(
   await deno("--check", basename(PROGRAM));
   assert.equal(await deno(cli, "--version"), `fewbits ${manifest.version}\n`);
   assert.match(await deno(cli, "inspect", "weights.gguf"), /weights +q8_0 +64x256/);
+
+  // The README's two commands, with a made-up model in place of the Hub's.
+  await writeTinyModel(join(project, "llama"), "llama", { width: 32, layers: 1 });
+  const fewbits = (line: string): Promise<string> => deno(cli, ...line.split(" "));
+  assert.match(
+    await fewbits("quantize llama out.gguf --mix q4_k_m --calibrate --tokens 64"),
+    /Wrote out\.gguf: 11 tensors/,
+  );
+  assert.match(await fewbits("compress coads.nc out.zarr --rel 1e-3"), /SST +abs 1\.38e-2/);
+  assert.match(await fewbits("decompress out.zarr back.nc"), /back\.nc/);
 }
 
 async function installTarball(project: string): Promise<string> {
