@@ -44,8 +44,8 @@ class Pool:
             yield child
         except BaseException:
             with self._changed:
-                # What killed one may have killed others, and one report of it is enough.
-                self._drop([child, *(other for other in self._idle if not other.is_running())])
+                # What killed one may be killing others, and one report of it is enough.
+                self._drop([child, *self._idle])
             raise
         with self._changed:
             self._idle.append(child)
