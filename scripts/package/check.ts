@@ -9,9 +9,9 @@ import { writeTinyModel } from "../../tests/model/tiny_model.ts";
 const ROOT = join(import.meta.dirname!, "../..");
 const PROGRAM = "scripts/package/user_program.ts";
 const INPUTS = [
-  ...["stored.npz", "lone_offset64.nc", "lone_netcdf4.nc"].map((name) =>
-    `tests/io/fixtures/${name}`
-  ),
+  "tests/io/fixtures/stored.npz",
+  "tests/io/fixtures/lone_offset64.nc",
+  "tests/io/fixtures/lone_netcdf4.nc",
   "examples/data/coads.nc",
 ];
 
@@ -82,14 +82,14 @@ async function useInProject(
     (await run(project, ["deno", "run", "--allow-all", ...args], {
       DENO_DIR: join(project, "cache"),
     })).out;
+  const fewbits = (line: string): Promise<string> => deno(cli, ...line.split(" "));
 
   await deno("--check", basename(PROGRAM));
-  assert.equal(await deno(cli, "--version"), `fewbits ${manifest.version}\n`);
-  assert.match(await deno(cli, "inspect", "weights.gguf"), /weights +q8_0 +64x256/);
+  assert.equal(await fewbits("--version"), `fewbits ${manifest.version}\n`);
+  assert.match(await fewbits("inspect weights.gguf"), /weights +q8_0 +64x256/);
 
   // The README's two commands, with a made-up model in place of the Hub's.
   await writeTinyModel(join(project, "llama"), "llama", { width: 32, layers: 1 });
-  const fewbits = (line: string): Promise<string> => deno(cli, ...line.split(" "));
   assert.match(
     await fewbits("quantize llama out.gguf --mix q4_k_m --calibrate --tokens 64"),
     /Wrote out\.gguf: 11 tensors/,

@@ -1,18 +1,20 @@
 // `deno task manual [PAGE…]`: runs the manual's programs and `fewbits` commands as they are written,
 // each block in a folder of its own, and compares what they print with what the page shows.
 
+import { execFile } from "node:child_process";
 import { cpSync, globSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { promisify } from "node:util";
+import { scratch } from "../io/support.ts";
 import { type Example, examplesIn, isAsShown } from "./examples.ts";
 import { writeStandIns } from "./stand_ins.ts";
 
 const ROOT = join(import.meta.dirname!, "../..");
 const INSTALL = /^deno install --global .*/m;
 
-const scratch = await Deno.makeTempDir({ prefix: "fewbits-manual-" });
-addEventListener("unload", () => Deno.removeSync(scratch, { recursive: true }));
-const standIns = join(scratch, "stand-ins");
-await writeStandIns(standIns, ROOT);
+using installed = scratch();
+using standIns = scratch();
+await writeStandIns(standIns.folder, ROOT);
 await shell(ROOT, INSTALL.exec(await read("docs/command-line.md"))![0]);
 
 const pages = Deno.args.length > 0
@@ -35,15 +37,15 @@ function read(page: string): Promise<string> {
 }
 
 async function run({ program, commands }: Example): Promise<void> {
-  const folder = await Deno.makeTempDir({ dir: scratch });
-  cpSync(standIns, folder, { recursive: true });
+  using dir = scratch();
+  cpSync(standIns.folder, dir.folder, { recursive: true });
   if (program) {
-    await Deno.writeTextFile(join(folder, "deno.json"), JSON.stringify({ links: [ROOT] }));
-    await Deno.writeTextFile(join(folder, "example.ts"), program);
-    await shell(folder, "deno run --check --allow-all example.ts");
+    dir.write("deno.json", JSON.stringify({ links: [ROOT] }));
+    dir.write("example.ts", program);
+    await shell(dir.folder, "deno run --check --allow-all example.ts");
   }
   for (const { line, shown } of commands) {
-    const printed = await shell(folder, line);
+    const printed = await shell(dir.folder, line);
     if (shown && !isAsShown(printed, shown)) throw new Error(`${line} now prints:\n${printed}`);
   }
 }
@@ -51,13 +53,10 @@ async function run({ program, commands }: Example): Promise<void> {
 /** What a line prints to standard output. It must succeed. */
 async function shell(cwd: string, line: string): Promise<string> {
   const env = {
-    DENO_INSTALL_ROOT: scratch,
-    PATH: join(scratch, "bin") + delimiter + Deno.env.get("PATH"),
+    ...Deno.env.toObject(),
+    DENO_INSTALL_ROOT: installed.folder,
+    PATH: installed.path("bin") + delimiter + Deno.env.get("PATH"),
     NO_COLOR: "1",
   };
-  const args = ["-o", "pipefail", "-c", line];
-  const { success, stdout, stderr } = await new Deno.Command("bash", { args, cwd, env }).output();
-  const [out, err] = [stdout, stderr].map((bytes) => new TextDecoder().decode(bytes));
-  if (!success) throw new Error(`${line} failed:\n${out}${err}`);
-  return out;
+  return (await promisify(execFile)("bash", ["-o", "pipefail", "-c", line], { cwd, env })).stdout;
 }
