@@ -2180,13 +2180,13 @@ fn main(@builtin(workgroup_id) group: vec3<u32>, @builtin(local_invocation_index
 }
 `,
 
-"bounded/smooth/lift": `// One split of wasm/smooth/wavelet.h, or its inverse. A thread makes 8 neighbouring
-// results from the 15 inputs around them, so it cannot work in place. Each section is a kernel.
+"bounded/smooth/lift": `// One split of wasm/smooth/wavelet.h, or its inverse. A thread makes RESULTS neighbouring
+// results from the inputs around them, 7 more, so it cannot work in place. Each section is a kernel.
 
 // section split
 // include bounded/smooth/each_value
 
-// The halvings of the corner that is split. The one that is visited has 3 more along \`axis\`.
+// The halvings of the corner that is split. The one that is visited has a place for each thread.
 struct Split { axis: u32, splitHalvings: u32 }
 
 @group(0) @binding(2) var<uniform> split: Split;
@@ -2220,31 +2220,31 @@ fn visit(place: vec4<u32>) {
   let length = dot(along, extentsOf(split.splitHalvings));
   let stride = dot(along, stridesOf(extentsOf(0u)));
   let start = scratchAt(place - along * place);
-  let first = 8u * dot(along, place);
+  let first = RESULTS * dot(along, place);
   if (length < 2u) {
     results[start] = inputs[start];
     return;
   }
 
-  // The even results come at 4, 6, 8 and 10, and for the inverse at 3, 5, 7 and 9.
+  // The even results come at 4, 6 and so on, and for the inverse at 3, 5 and so on.
   const FIRST = select(4u, 3u, UNDOES);
-  var line: array<i32, 15>;
-  for (var i = 0u; i < 15; i++) { // unrolled
+  var line: array<i32, INPUTS>;
+  for (var i = 0u; i < INPUTS; i++) { // unrolled
     let at = mirrored(i32(first + i) - i32(FIRST), length);
     line[i] = inputs[start + select(at, inBands(at, length), UNDOES) * stride];
     if (UNDOES) { line[i] = weigh(line[i], select(LOWER, RAISE, i % 2u == 0u)); }
   }
   let weights = select(vec4(ALPHA, BETA, GAMMA, DELTA), vec4(DELTA, GAMMA, BETA, ALPHA), UNDOES);
   for (var step = 0u; step < 4; step++) { // unrolled
-    for (var i = 0u; i < 7; i++) { // unrolled
-      if (i + step < 7u) {
-        let at = min(2u * i + step + 1u, 13u);
+    for (var i = 0u; i < PAIRS; i++) { // unrolled
+      if (i + step < PAIRS) {
+        let at = min(2u * i + step + 1u, INPUTS - 2u);
         line[at] += select(1, -1, UNDOES) * weigh(line[at - 1u] + line[at + 1u], weights[step]);
       }
     }
   }
 
-  for (var i = 0u; i < 8; i++) { // unrolled
+  for (var i = 0u; i < RESULTS; i++) { // unrolled
     let at = select(inBands(first + i, length), first + i, UNDOES);
     let scaled = weigh(line[FIRST + i], select(LOWER, RAISE, i % 2u == 0u));
     if (first + i < length) { results[start + at * stride] = select(scaled, line[FIRST + i], UNDOES); }
@@ -2254,10 +2254,15 @@ fn visit(place: vec4<u32>) {
 // section copy
 // include bounded/smooth/each_value
 
+// Whether a corner is left out, and its halvings.
+struct Copy { excepts: u32, exceptHalvings: u32 }
+
+@group(0) @binding(2) var<uniform> copy: Copy;
 @group(0) @binding(3) var<storage, read> inputs: array<i32>;
 @group(0) @binding(4) var<storage, read_write> results: array<i32>;
 
 fn visit(place: vec4<u32>) {
+  if (copy.excepts == 1u && all(place < extentsOf(copy.exceptHalvings))) { return; }
   let at = scratchAt(place);
   results[at] = inputs[at];
 }

@@ -14,6 +14,7 @@ import type { GpuGrid } from "../gpu/grid.ts";
 import { boxWords, limbParams } from "../gpu/kernels.ts";
 import type { GpuPackets } from "../gpu/packets.ts";
 import { limbCount } from "../limbs.ts";
+import { type Copy, routeOf } from "./route.ts";
 import {
   chunkSplits,
   CONTEXTS,
@@ -24,18 +25,22 @@ import {
   roundingOf,
   type Settings,
 } from "./settings.ts";
-import { halved, type Quad, quad, unfolded } from "./wavelet.ts";
+import { halved, type Quad, quad, type Split, unfolded } from "./wavelet.ts";
 
 /** The size of the struct `Lane` of bit_coder.wgsl. */
 const LANE_BYTES = 4 * 9;
 /** Tuned: the lanes of a workgroup, and the places that a thread of each_value.wgsl visits. */
 const [WORKGROUP_LANES, THREAD_PLACES] = [8, 8];
+/** Tuned: a thread's results in a split along each axis. In a row, few let threads' writes merge. */
+const RESULTS: Quad = [8, 8, 8, 2];
 /** The groups that a lane passes in one dispatch. With more, lavapipe could end its loops early. */
 const TURN_GROUPS = { hardware: 256, software: 16 };
 
 const WHOLE: Quad = [0, 0, 0, 0];
 /** So many halvings leave one place of any axis. */
 const ALL = 31;
+
+type Pair = [Memory, Memory];
 
 /** Encodes and decodes batches. */
 export class GpuSmoothCoder implements GpuCoder {
@@ -56,15 +61,15 @@ export class GpuSmoothCoder implements GpuCoder {
     const work = await this.#start(batch, limb);
     const codes = await job.allocate(4 * laneCapacity(settings) * work.lanes);
     if (limb === 0) {
-      const [numbers, spare] = [await work.allocateArray(), await work.allocateArray()];
+      let [numbers, spare] = [await work.allocateArray(), await work.allocateArray()];
       await work.eachValue("arrays#load", { indexes, samples: numbers, changes: spare });
       await work.encodeArray(0, spare, codes);
       await work.infill(numbers);
-      await work.transform(numbers, spare, false);
+      [numbers, spare] = await work.transform([numbers, spare], false);
       await work.eachValue("arrays#quantize", { numbers });
       await work.encodeArray(1, numbers, codes);
       await work.eachValue("arrays#scale", { numbers });
-      await work.transform(numbers, spare, true);
+      [numbers, spare] = await work.transform([numbers, spare], true);
       job.free(spare);
       await work.eachValue("arrays#correct", { indexes, numbers });
       await work.encodeArray(2, numbers, codes);
@@ -85,14 +90,13 @@ export class GpuSmoothCoder implements GpuCoder {
     const work = await this.#start(batch, 0);
     const arrays = [];
     for (const arrayNumber of [0, 1, 2]) arrays.push(await work.decodeArray(arrayNumber, packets));
-    const [mask, samples, corrections] = arrays;
+    const [mask, numbers, corrections] = arrays;
     await work.eachValue("arrays#unmask", { mask }, [0, 0, ALL, 0], { acrossLayers: 0 });
     await work.eachValue("arrays#unmask", { mask }, [ALL, ALL, 0, 0], { acrossLayers: 1 });
-    await work.eachValue("arrays#scale", { numbers: samples });
-    const indexes = await work.allocateArray();
-    await work.transform(samples, indexes, true);
+    await work.eachValue("arrays#scale", { numbers });
+    const [samples, indexes] = await work.transform([numbers, await work.allocateArray()], true);
     await work.eachValue("arrays#store", { mask, samples, corrections, indexes });
-    for (const array of arrays) job.free(array);
+    for (const array of [mask, samples, corrections]) job.free(array);
     work.end();
     const limbs = limbCount(grid.type) > 1
       ? [indexes, await job.zeros(4 * batch.length)]
@@ -188,23 +192,36 @@ class BatchWork {
     this.job.free(means);
   }
 
-  /** Transforms `data` or undoes that, with the help of a `spare` array. */
-  async transform(data: Memory, spare: Memory, undoes: boolean): Promise<void> {
-    const splits = chunkSplits(this.settings);
-    let [inputs, results] = [data, spare];
-    for (const { axis, halvings } of undoes ? splits.reverse() : splits) {
-      const eights = quad((other) => halvings[other] + (other === axis ? 3 : 0));
-      const params = { axis, splitHalvings: packed(halvings) };
-      await this.eachValue("lift#split", { inputs, results }, eights, params, { UNDOES: undoes });
-      if (packed(halvings) === 0) [inputs, results] = [results, inputs];
-      else await this.eachValue("lift#copy", { inputs: results, results: inputs }, halvings);
+  /** Transforms the first of two arrays or undoes that. The result is the first that it returns. */
+  async transform(arrays: Pair, undoes: boolean): Promise<Pair> {
+    const { steps, end } = routeOf(chunkSplits(this.settings));
+    const [first, second] = arrays;
+    const swapped: Pair = end === 0 ? arrays : [second, first];
+    const numbered = undoes ? swapped : arrays;
+    for (const step of undoes ? steps.toReversed() : steps) {
+      const from = undoes ? 1 - step.from : step.from;
+      const buffers = { inputs: numbered[from], results: numbered[1 - from] };
+      await ("axis" in step ? this.#split(step, undoes, buffers) : this.#copy(step, buffers));
     }
-    if (inputs !== data) await this.job.copy(inputs, data);
+    return swapped;
   }
 
   /** Frees what the launches shared. */
   end(): void {
     for (const memory of Object.values(this.shared)) this.job.free(memory);
+  }
+
+  #split({ axis, halvings }: Split, undoes: boolean, buffers: Launch["buffers"]): Promise<void> {
+    const count = RESULTS[axis];
+    const threads = quad((other) => halvings[other] + (other === axis ? Math.log2(count) : 0));
+    const constants = { UNDOES: undoes, RESULTS: count, INPUTS: count + 7, PAIRS: count / 2 + 3 };
+    const params = { axis, splitHalvings: packed(halvings) };
+    return this.eachValue("lift#split", buffers, threads, params, constants);
+  }
+
+  #copy({ halvings, except }: Copy, buffers: Launch["buffers"]): Promise<void> {
+    const params = { excepts: Number(!!except), exceptHalvings: packed(except ?? WHOLE) };
+    return this.eachValue("lift#copy", buffers, halvings, params);
   }
 
   async #passLanes(
