@@ -26,8 +26,13 @@ fn prepareLevels(thread: u32, threads: u32) {
 }
 
 fn levelsOf(codes: Codes) -> vec4f {
-  let code = (vec4(codes.word) >> codes.at) & vec4(TABLE_SIZE - 1u);
-  return vec4(levelByCode[code.x], levelByCode[code.y], levelByCode[code.z], levelByCode[code.w]);
+  var levels: vec4f;
+  for (var i = 0u; i < 4; i++) { // unrolled
+    // Codes at the same bits of their bytes share the shift and the mask.
+    let bytes = (codes.word >> (codes.at[i] % 8u)) & (0x01010101u * (TABLE_SIZE - 1u));
+    levels[i] = levelByCode[extractBits(bytes, codes.at[i] / 8u * 8u, 8u)];
+  }
+  return levels;
 }
 
 // section nearest

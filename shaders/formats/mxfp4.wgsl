@@ -1,13 +1,15 @@
 // mxfp4: a byte of exponent, then 16 bytes of nibbles that index a table.
 
 // section decode
+// include common/e2m1
+
 fn scaling(block: u32, i: u32) -> vec2f {
   let exponent = bitFieldAt(block, 0u, 8u); // 2^(exponent - 128) is subnormal below 2.
   return vec2(bitcast<f32>(select((exponent - 1u) << 23u, 0x200000u << exponent, exponent < 2u)), 0.0);
 }
 
 fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(striped(block + 1u, 16u, 4u, i));
+  return doubledFloats(striped(block + 1u, 16u, 4u, i));
 }
 
 // section encode

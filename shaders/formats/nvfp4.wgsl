@@ -7,6 +7,7 @@ fn scaleOf(byte: u32) -> f32 {
 }
 
 // section decode
+// include common/e2m1
 // include formats/nvfp4#scales
 
 fn scaling(block: u32, i: u32) -> vec2f {
@@ -14,7 +15,7 @@ fn scaling(block: u32, i: u32) -> vec2f {
 }
 
 fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(striped(block + 4u, 8u, 4u, i));
+  return doubledFloats(striped(block + 4u, 8u, 4u, i));
 }
 
 // section encode

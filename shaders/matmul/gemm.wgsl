@@ -5,36 +5,55 @@
 // include matmul/square
 // include matmul/products#input
 
-// By column, side, half and corner. As vectors, the fours could not be written by four threads.
-var<workgroup> staged: array<array<array<array<array<f32, 4>, 16>, 2>, 2>, 4u * TURN_QUADS>;
+// Four columns of one side.
+struct Quad {
+  // By column, half and corner. As vectors, the fours could not be written by four threads.
+  values: array<array<array<array<f32, 4>, 16>, 2>, 4>,
+  padding: array<f32, 8>, // Starts each quad in another bank.
+}
 
-// Each thread brings FETCHES quads of one row and of one sample, a turn before they are needed.
+var<workgroup> staged: array<array<Quad, TURN_QUADS>, 2>;
+
+// Each thread brings FETCHES quads of either side, a turn before they are needed.
 var<private> next: array<array<vec4f, FETCHES>, 2>;
 
-fn fetch(row: u32, sample: u32, col: u32) {
-  let first = moveTo(row, col, 4u * FETCHES);
+// The line and the quad of a thread's fetch i. Reads merge where neighbouring threads take
+// neighbouring rows of the tiles, but neighbouring quads of a sample.
+fn sourceOf(side: u32, thread: u32, i: u32) -> vec2u {
+  if (side == WEIGHTS) {
+    return vec2(thread % SIDE, thread / SIDE * FETCHES + i);
+  }
+  return vec2(thread / TURN_QUADS + i * (THREADS / TURN_QUADS), thread % TURN_QUADS);
+}
+
+fn fetch(share: Share, thread: u32, col: u32) {
+  let weights = sourceOf(WEIGHTS, thread, 0u);
+  let first = moveTo(share.firstRow + weights.x, col + 4u * weights.y, 4u * FETCHES);
   let scaling = scalingAt(first);
-  for (var quad = 0u; quad < FETCHES; quad++) { // unrolled
-    next[WEIGHTS][quad] = scaled(levelsAt(first + 4u * quad), scaling);
-    next[ACTIVATIONS][quad] = activationsAt(sample, col + 4u * quad);
+  for (var i = 0u; i < FETCHES; i++) { // unrolled
+    let source = sourceOf(ACTIVATIONS, thread, i);
+    next[WEIGHTS][i] = scaled(levelsAt(first + 4u * i), scaling);
+    next[ACTIVATIONS][i] = activationsAt(share.firstSample + source.x, col + 4u * source.y);
   }
 }
 
-fn stage(line: u32, firstCol: u32) {
+fn stage(thread: u32) {
   for (var side = 0u; side < 2; side++) { // unrolled
-    for (var quad = 0u; quad < FETCHES; quad++) { // unrolled
-      for (var i = 0u; i < 4; i++) { // unrolled
-        staged[firstCol + 4u * quad + i][side][line / 64u][line / 4u % 16u][line % 4u] = next[side][quad][i];
+    for (var i = 0u; i < FETCHES; i++) { // unrolled
+      let source = sourceOf(side, thread, i);
+      let line = source.x;
+      for (var col = 0u; col < 4; col++) { // unrolled
+        staged[side][source.y].values[col][line / 64u][line / 4u % 16u][line % 4u] = next[side][i][col];
       }
     }
   }
 }
 
-fn addColumn(col: u32, corner: vec2u) {
+fn addColumn(quad: u32, col: u32, corner: vec2u) {
   var own: array<array<f32, 8>, 2>;
   for (var side = 0u; side < 2; side++) { // unrolled
     for (var i = 0u; i < 8; i++) { // unrolled
-      own[side][i] = staged[col][side][i / 4u][corner[side]][i % 4u];
+      own[side][i] = staged[side][quad].values[col][i / 4u][corner[side]][i % 4u];
     }
   }
   for (var j = 0u; j < 8; j++) { // unrolled
@@ -53,20 +72,18 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   prepareLevels(thread, THREADS);
   let share = shareOf(panel.firstWorkgroup + id.x, SIDE, SIDE);
   let corner = cornerOf(thread);
-  let line = thread % SIDE;
-  let firstCol = thread / SIDE * 4u * FETCHES;
 
   let start = share.firstRecord * RECORD_SIZE;
   let end = min(share.endRecord * RECORD_SIZE, panel.cols);
-  fetch(share.firstRow + line, share.firstSample + line, start + firstCol);
+  fetch(share, thread, start);
   for (var col = start; col < end; col += 4u * TURN_QUADS) {
     workgroupBarrier();
-    stage(line, firstCol);
+    stage(thread);
     workgroupBarrier();
-    fetch(share.firstRow + line, share.firstSample + line, col + 4u * TURN_QUADS + firstCol);
+    fetch(share, thread, col + 4u * TURN_QUADS);
     for (var quad = 0u; quad < TURN_QUADS; quad++) { // unrolled if ON_HARDWARE
       for (var i = 0u; i < 4; i++) { // unrolled
-        addColumn(4u * quad + i, corner);
+        addColumn(quad, i, corner);
       }
     }
   }

@@ -14,13 +14,14 @@ struct Params {
 }
 
 @group(0) @binding(1) var<uniform> params: Params;
-@group(0) @binding(2) var<storage, read_write> tiles: array<vec4u>;
+// Not vectors, since four threads may each write one word of four.
+@group(0) @binding(2) var<storage, read_write> tiles: array<array<u32, 4>>;
 
 const THREADS = 64u;
 const RECORDS = THREADS / GROUPS;
-const RECORD_WORDS = 4u * PIECES + 1u; // The spare word takes the zeros that spill past the end.
+const RECORD_STRIDE = (RECORD_WORDS + 1u) | 1u; // A spare word takes the zeros that spill past the end.
 
-var<workgroup> records: array<atomic<u32>, RECORDS * RECORD_WORDS>;
+var<workgroup> records: array<atomic<u32>, RECORDS * RECORD_STRIDE>;
 
 var<private> thread: u32;
 var<private> place: Place;
@@ -31,7 +32,7 @@ var<private> values: array<vec4f, QUADS>;
 // Writes into bits of the thread's block that are still zero.
 fn putBits(bit: u32, bits: u32) {
   let at = column % RECORD_SIZE / BLOCK_SIZE * BLOCK_BYTES * 8u + bit;
-  let word = thread / GROUPS * RECORD_WORDS + at / 32u;
+  let word = thread / GROUPS * RECORD_STRIDE + at / 32u;
   atomicOr(&records[word], bits << (at % 32u));
   if (at % 32u != 0u) {
     atomicOr(&records[word + 1u], bits >> (32u - at % 32u));
@@ -71,6 +72,31 @@ fn reportEach(fault: u32, least: u32, greatest: u32) {
   }
 }
 
+// The word for `at` among the tiles, which the workgroup has assembled at `source`.
+fn finishedWord(at: vec2u, source: u32) -> u32 {
+  if (CODES_GIVEN) {
+    return atomicLoad(&records[source]) | tiles[at.x][at.y]; // The scales are there already.
+  }
+  return atomicLoad(&records[source]);
+}
+
+// The workgroup's copy of the record begins at `start`.
+fn storePiece(stored: Place, piece: u32, start: u32) {
+  let index = pieceIndex(stored, piece);
+  var words: array<u32, 4>;
+  for (var i = 0u; i < 4; i++) { // unrolled
+    words[i] = finishedWord(vec2(index, i), start + 4u * piece + i);
+  }
+  tiles[index] = words;
+}
+
+fn storeLooseWords(stored: Place, start: u32) {
+  for (var i = 0u; i < LOOSE_WORDS; i++) { // unrolled
+    let at = whereIs(stored, 4u * PIECES + i);
+    tiles[at.x][at.y] = finishedWord(at, start + 4u * PIECES + i);
+  }
+}
+
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
   thread = local;
@@ -89,21 +115,17 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
   encode();
   workgroupBarrier();
 
-  for (var i = thread; i < RECORDS * PIECES; i += THREADS) {
+  // Neighbouring threads store the same piece of neighbouring records. Loose words count as one.
+  for (var i = thread; i < RECORDS * ((RECORD_WORDS + 3u) / 4u); i += THREADS) {
     let stored = placeOfSlot(firstSlot + i % RECORDS);
-    let at = i % RECORDS * RECORD_WORDS + i / RECORDS * 4u;
-    if (stored.row / TILE_ROWS * TILE_ROWS < panel.rows) {
-      let index = pieceIndex(stored, i / RECORDS);
-      var piece = vec4(
-        atomicLoad(&records[at]),
-        atomicLoad(&records[at + 1u]),
-        atomicLoad(&records[at + 2u]),
-        atomicLoad(&records[at + 3u]),
-      );
-      if (CODES_GIVEN) {
-        piece |= tiles[index]; // The scales are there already.
-      }
-      tiles[index] = piece;
+    let start = i % RECORDS * RECORD_STRIDE;
+    if (stored.row / TILE_ROWS * TILE_ROWS >= panel.rows) {
+      continue;
+    }
+    if (i / RECORDS < PIECES) {
+      storePiece(stored, i / RECORDS, start);
+    } else {
+      storeLooseWords(stored, start);
     }
   }
 }

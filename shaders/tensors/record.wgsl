@@ -24,9 +24,14 @@ struct Codes {
   bits: u32,
 }
 
+fn storedWord(place: Place, i: u32) -> u32 {
+  let at = whereIs(place, i);
+  return tiles[at.x][at.y];
+}
+
 fn bitsAt(bit: u32) -> u32 {
   let low = recordWord(bit / 32u);
-  let high = recordWord(min(bit / 32u + 1u, 4u * PIECES - 1u));
+  let high = recordWord(min(bit / 32u + 1u, RECORD_WORDS - 1u));
   return select((low >> (bit % 32u)) | (high << (32u - bit % 32u)), low, bit % 32u == 0u);
 }
 
@@ -126,7 +131,7 @@ fn moveTo(row: u32, col: u32, step: u32) -> u32 {
 }
 
 fn recordWord(i: u32) -> u32 {
-  return tiles[pieceIndex(place, i / 4u)][i % 4u];
+  return storedWord(place, i);
 }
 
 // section in-registers
@@ -135,7 +140,7 @@ fn recordWord(i: u32) -> u32 {
 // include tensors/record#shared
 
 var<private> places: array<Place, THREAD_ROWS>;
-var<private> records: array<array<vec4u, PIECES>, THREAD_ROWS>;
+var<private> records: array<array<vec4u, (RECORD_WORDS + 3u) / 4u>, THREAD_ROWS>;
 // These two are known at every read when the kernel is compiled.
 var<private> current: u32;
 var<private> loaded: bool;
@@ -144,6 +149,9 @@ fn loadRecords() {
   for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
     for (var piece = 0u; piece < PIECES; piece++) { // unrolled
       records[i][piece] = tiles[pieceIndex(places[i], piece)];
+    }
+    for (var word = 0u; word < LOOSE_WORDS; word++) { // unrolled
+      records[i][PIECES][word] = storedWord(places[i], 4u * PIECES + word);
     }
   }
   loaded = true;
@@ -164,5 +172,5 @@ fn recordWord(i: u32) -> u32 {
   if (loaded) {
     return records[current][i / 4u][i % 4u];
   }
-  return tiles[pieceIndex(place, i / 4u)][i % 4u];
+  return storedWord(place, i);
 }

@@ -27,9 +27,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 @group(0) @binding(3) var<storage, read_write> tiles: array<u32>;
 
 fn byte(at: u32) -> u32 {
-  let piece = at / 16u / TILE_ROWS;
-  let place = placeOfSlot(piece / PIECES * TILE_ROWS + at / 16u % TILE_ROWS);
-  let inRecord = piece % PIECES * 16u + at % 16u;
+  const TILE_BYTES = 4u * RECORD_WORDS * TILE_ROWS; // Of one record of each row.
+  let inTile = at % TILE_BYTES;
+  let shift = select(4u, 2u, inTile >= 16u * PIECES * TILE_ROWS); // Pieces, then loose words.
+  let place = placeOfSlot(at / TILE_BYTES * TILE_ROWS + (inTile >> shift) % TILE_ROWS);
+  let inRecord = (((inTile >> shift) / TILE_ROWS) << shift) + extractBits(at, 0u, shift);
   let inRow = place.record * RECORD_BYTES + inRecord;
   if (place.row >= panel.rows || inRecord >= RECORD_BYTES || inRow >= params.rowBytes) {
     return 0u;
@@ -51,8 +53,8 @@ fn store(index: u32, word: u32) {
 fn byte(at: u32) -> u32 {
   let inRow = at % params.rowBytes;
   let inRecord = inRow % RECORD_BYTES;
-  let piece = pieceIndex(Place(at / params.rowBytes, inRow / RECORD_BYTES), inRecord / 16u);
-  return extractBits(tiles[4u * piece + inRecord % 16u / 4u], inRecord % 4u * 8u, 8u);
+  let word = whereIs(Place(at / params.rowBytes, inRow / RECORD_BYTES), inRecord / 4u);
+  return extractBits(tiles[4u * word.x + word.y], inRecord % 4u * 8u, 8u);
 }
 
 fn store(index: u32, word: u32) {

@@ -22,10 +22,23 @@ struct Place {
   record: u32,
 }
 
-// The index among the tiles of one 16-byte piece of a record.
+const RECORD_WORDS = 4u * PIECES + LOOSE_WORDS;
+
+// The index among the tiles, counted in pieces, at which the records beside this one start.
+fn startOf(place: Place) -> u32 {
+  return (place.row / TILE_ROWS * panel.records + place.record) * (RECORD_WORDS * TILE_ROWS / 4u);
+}
+
+// The same index for one 16-byte piece of the record.
 fn pieceIndex(place: Place, piece: u32) -> u32 {
-  let first = (place.row / TILE_ROWS * panel.records + place.record) * PIECES * TILE_ROWS;
-  return first + place.row % TILE_ROWS + piece * TILE_ROWS;
+  return startOf(place) + place.row % TILE_ROWS + piece * TILE_ROWS;
+}
+
+// Where word i of a record lies: the index of 16 bytes among the tiles, and which word of those.
+fn whereIs(place: Place, i: u32) -> vec2u {
+  let row = place.row % TILE_ROWS;
+  let loose = vec2(startOf(place) + row / 4u + i * (TILE_ROWS / 4u), row % 4u);
+  return select(vec2(pieceIndex(place, i / 4u), i % 4u), loose, LOOSE_WORDS > 0u && i >= 4u * PIECES);
 }
 
 // The place of record number `slot`, counting in the order in which the tiles hold them.

@@ -2404,6 +2404,20 @@ fn bitLength(a: Word) -> u32 {
 }
 `,
 
+"common/e2m1": `// The levels of mxfp4 and nvfp4, which are twice the floats of E2M1. Moving a code's bits into an
+// f16 takes fewer instructions than reading the table.
+
+// The levels of four striped codes.
+fn doubledFloats(codes: Codes) -> vec4f {
+  let bytes = movedTo(codes, 0u) & 0x0f0f0f0fu;
+  // A code goes to bits 9 to 12 of a half, from where the addition carries its sign up to bit 15.
+  let even = unpack2x16float(((bytes << 9u) + 0x70007000u) & 0x8e008e00u);
+  let odd = unpack2x16float(((bytes << 1u) + 0x70007000u) & 0x8e008e00u);
+  // The table has no negative zero, and adding a zero that the compiler cannot know removes it.
+  return fma(vec4(even.x, odd.x, even.y, odd.y), vec4(0x1p15f), vec4(bitcast<f32>(panel.zero)));
+}
+`,
+
 "common/exact": `// IEEE arithmetic in integers. GPUs divide inexactly, flush subnormals and optimise conversions
 // away, so whatever must match the CPU bit for bit goes through here. Inputs are finite.
 
@@ -2856,8 +2870,13 @@ fn prepareLevels(thread: u32, threads: u32) {
 }
 
 fn levelsOf(codes: Codes) -> vec4f {
-  let code = (vec4(codes.word) >> codes.at) & vec4(TABLE_SIZE - 1u);
-  return vec4(levelByCode[code.x], levelByCode[code.y], levelByCode[code.z], levelByCode[code.w]);
+  var levels: vec4f;
+  for (var i = 0u; i < 4; i++) { // unrolled
+    // Codes at the same bits of their bytes share the shift and the mask.
+    let bytes = (codes.word >> (codes.at[i] % 8u)) & (0x01010101u * (TABLE_SIZE - 1u));
+    levels[i] = levelByCode[extractBits(bytes, codes.at[i] / 8u * 8u, 8u)];
+  }
+  return levels;
 }
 
 // section nearest
@@ -3971,13 +3990,15 @@ fn packCodes() {
 "formats/mxfp4": `// mxfp4: a byte of exponent, then 16 bytes of nibbles that index a table.
 
 // section decode
+// include common/e2m1
+
 fn scaling(block: u32, i: u32) -> vec2f {
   let exponent = bitFieldAt(block, 0u, 8u); // 2^(exponent - 128) is subnormal below 2.
   return vec2(bitcast<f32>(select((exponent - 1u) << 23u, 0x200000u << exponent, exponent < 2u)), 0.0);
 }
 
 fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(striped(block + 1u, 16u, 4u, i));
+  return doubledFloats(striped(block + 1u, 16u, 4u, i));
 }
 
 // section encode
@@ -4022,6 +4043,7 @@ fn scaleOf(byte: u32) -> f32 {
 }
 
 // section decode
+// include common/e2m1
 // include formats/nvfp4#scales
 
 fn scaling(block: u32, i: u32) -> vec2f {
@@ -4029,7 +4051,7 @@ fn scaling(block: u32, i: u32) -> vec2f {
 }
 
 fn levels(block: u32, i: u32) -> vec4f {
-  return levelsOf(striped(block + 4u, 8u, 4u, i));
+  return doubledFloats(striped(block + 4u, 8u, 4u, i));
 }
 
 // section encode
@@ -4589,36 +4611,55 @@ fn packCodes() {
 // include matmul/square
 // include matmul/products#input
 
-// By column, side, half and corner. As vectors, the fours could not be written by four threads.
-var<workgroup> staged: array<array<array<array<array<f32, 4>, 16>, 2>, 2>, 4u * TURN_QUADS>;
+// Four columns of one side.
+struct Quad {
+  // By column, half and corner. As vectors, the fours could not be written by four threads.
+  values: array<array<array<array<f32, 4>, 16>, 2>, 4>,
+  padding: array<f32, 8>, // Starts each quad in another bank.
+}
 
-// Each thread brings FETCHES quads of one row and of one sample, a turn before they are needed.
+var<workgroup> staged: array<array<Quad, TURN_QUADS>, 2>;
+
+// Each thread brings FETCHES quads of either side, a turn before they are needed.
 var<private> next: array<array<vec4f, FETCHES>, 2>;
 
-fn fetch(row: u32, sample: u32, col: u32) {
-  let first = moveTo(row, col, 4u * FETCHES);
+// The line and the quad of a thread's fetch i. Reads merge where neighbouring threads take
+// neighbouring rows of the tiles, but neighbouring quads of a sample.
+fn sourceOf(side: u32, thread: u32, i: u32) -> vec2u {
+  if (side == WEIGHTS) {
+    return vec2(thread % SIDE, thread / SIDE * FETCHES + i);
+  }
+  return vec2(thread / TURN_QUADS + i * (THREADS / TURN_QUADS), thread % TURN_QUADS);
+}
+
+fn fetch(share: Share, thread: u32, col: u32) {
+  let weights = sourceOf(WEIGHTS, thread, 0u);
+  let first = moveTo(share.firstRow + weights.x, col + 4u * weights.y, 4u * FETCHES);
   let scaling = scalingAt(first);
-  for (var quad = 0u; quad < FETCHES; quad++) { // unrolled
-    next[WEIGHTS][quad] = scaled(levelsAt(first + 4u * quad), scaling);
-    next[ACTIVATIONS][quad] = activationsAt(sample, col + 4u * quad);
+  for (var i = 0u; i < FETCHES; i++) { // unrolled
+    let source = sourceOf(ACTIVATIONS, thread, i);
+    next[WEIGHTS][i] = scaled(levelsAt(first + 4u * i), scaling);
+    next[ACTIVATIONS][i] = activationsAt(share.firstSample + source.x, col + 4u * source.y);
   }
 }
 
-fn stage(line: u32, firstCol: u32) {
+fn stage(thread: u32) {
   for (var side = 0u; side < 2; side++) { // unrolled
-    for (var quad = 0u; quad < FETCHES; quad++) { // unrolled
-      for (var i = 0u; i < 4; i++) { // unrolled
-        staged[firstCol + 4u * quad + i][side][line / 64u][line / 4u % 16u][line % 4u] = next[side][quad][i];
+    for (var i = 0u; i < FETCHES; i++) { // unrolled
+      let source = sourceOf(side, thread, i);
+      let line = source.x;
+      for (var col = 0u; col < 4; col++) { // unrolled
+        staged[side][source.y].values[col][line / 64u][line / 4u % 16u][line % 4u] = next[side][i][col];
       }
     }
   }
 }
 
-fn addColumn(col: u32, corner: vec2u) {
+fn addColumn(quad: u32, col: u32, corner: vec2u) {
   var own: array<array<f32, 8>, 2>;
   for (var side = 0u; side < 2; side++) { // unrolled
     for (var i = 0u; i < 8; i++) { // unrolled
-      own[side][i] = staged[col][side][i / 4u][corner[side]][i % 4u];
+      own[side][i] = staged[side][quad].values[col][i / 4u][corner[side]][i % 4u];
     }
   }
   for (var j = 0u; j < 8; j++) { // unrolled
@@ -4637,20 +4678,18 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
   prepareLevels(thread, THREADS);
   let share = shareOf(panel.firstWorkgroup + id.x, SIDE, SIDE);
   let corner = cornerOf(thread);
-  let line = thread % SIDE;
-  let firstCol = thread / SIDE * 4u * FETCHES;
 
   let start = share.firstRecord * RECORD_SIZE;
   let end = min(share.endRecord * RECORD_SIZE, panel.cols);
-  fetch(share.firstRow + line, share.firstSample + line, start + firstCol);
+  fetch(share, thread, start);
   for (var col = start; col < end; col += 4u * TURN_QUADS) {
     workgroupBarrier();
-    stage(line, firstCol);
+    stage(thread);
     workgroupBarrier();
-    fetch(share.firstRow + line, share.firstSample + line, col + 4u * TURN_QUADS + firstCol);
+    fetch(share, thread, col + 4u * TURN_QUADS);
     for (var quad = 0u; quad < TURN_QUADS; quad++) { // unrolled if ON_HARDWARE
       for (var i = 0u; i < 4; i++) { // unrolled
-        addColumn(4u * quad + i, corner);
+        addColumn(quad, i, corner);
       }
     }
   }
@@ -6105,13 +6144,14 @@ struct Params {
 }
 
 @group(0) @binding(1) var<uniform> params: Params;
-@group(0) @binding(2) var<storage, read_write> tiles: array<vec4u>;
+// Not vectors, since four threads may each write one word of four.
+@group(0) @binding(2) var<storage, read_write> tiles: array<array<u32, 4>>;
 
 const THREADS = 64u;
 const RECORDS = THREADS / GROUPS;
-const RECORD_WORDS = 4u * PIECES + 1u; // The spare word takes the zeros that spill past the end.
+const RECORD_STRIDE = (RECORD_WORDS + 1u) | 1u; // A spare word takes the zeros that spill past the end.
 
-var<workgroup> records: array<atomic<u32>, RECORDS * RECORD_WORDS>;
+var<workgroup> records: array<atomic<u32>, RECORDS * RECORD_STRIDE>;
 
 var<private> thread: u32;
 var<private> place: Place;
@@ -6122,7 +6162,7 @@ var<private> values: array<vec4f, QUADS>;
 // Writes into bits of the thread's block that are still zero.
 fn putBits(bit: u32, bits: u32) {
   let at = column % RECORD_SIZE / BLOCK_SIZE * BLOCK_BYTES * 8u + bit;
-  let word = thread / GROUPS * RECORD_WORDS + at / 32u;
+  let word = thread / GROUPS * RECORD_STRIDE + at / 32u;
   atomicOr(&records[word], bits << (at % 32u));
   if (at % 32u != 0u) {
     atomicOr(&records[word + 1u], bits >> (32u - at % 32u));
@@ -6162,6 +6202,31 @@ fn reportEach(fault: u32, least: u32, greatest: u32) {
   }
 }
 
+// The word for \`at\` among the tiles, which the workgroup has assembled at \`source\`.
+fn finishedWord(at: vec2u, source: u32) -> u32 {
+  if (CODES_GIVEN) {
+    return atomicLoad(&records[source]) | tiles[at.x][at.y]; // The scales are there already.
+  }
+  return atomicLoad(&records[source]);
+}
+
+// The workgroup's copy of the record begins at \`start\`.
+fn storePiece(stored: Place, piece: u32, start: u32) {
+  let index = pieceIndex(stored, piece);
+  var words: array<u32, 4>;
+  for (var i = 0u; i < 4; i++) { // unrolled
+    words[i] = finishedWord(vec2(index, i), start + 4u * piece + i);
+  }
+  tiles[index] = words;
+}
+
+fn storeLooseWords(stored: Place, start: u32) {
+  for (var i = 0u; i < LOOSE_WORDS; i++) { // unrolled
+    let at = whereIs(stored, 4u * PIECES + i);
+    tiles[at.x][at.y] = finishedWord(at, start + 4u * PIECES + i);
+  }
+}
+
 @compute @workgroup_size(THREADS)
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local: u32) {
   thread = local;
@@ -6180,21 +6245,17 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) local
   encode();
   workgroupBarrier();
 
-  for (var i = thread; i < RECORDS * PIECES; i += THREADS) {
+  // Neighbouring threads store the same piece of neighbouring records. Loose words count as one.
+  for (var i = thread; i < RECORDS * ((RECORD_WORDS + 3u) / 4u); i += THREADS) {
     let stored = placeOfSlot(firstSlot + i % RECORDS);
-    let at = i % RECORDS * RECORD_WORDS + i / RECORDS * 4u;
-    if (stored.row / TILE_ROWS * TILE_ROWS < panel.rows) {
-      let index = pieceIndex(stored, i / RECORDS);
-      var piece = vec4(
-        atomicLoad(&records[at]),
-        atomicLoad(&records[at + 1u]),
-        atomicLoad(&records[at + 2u]),
-        atomicLoad(&records[at + 3u]),
-      );
-      if (CODES_GIVEN) {
-        piece |= tiles[index]; // The scales are there already.
-      }
-      tiles[index] = piece;
+    let start = i % RECORDS * RECORD_STRIDE;
+    if (stored.row / TILE_ROWS * TILE_ROWS >= panel.rows) {
+      continue;
+    }
+    if (i / RECORDS < PIECES) {
+      storePiece(stored, i / RECORDS, start);
+    } else {
+      storeLooseWords(stored, start);
     }
   }
 }
@@ -7248,9 +7309,14 @@ struct Codes {
   bits: u32,
 }
 
+fn storedWord(place: Place, i: u32) -> u32 {
+  let at = whereIs(place, i);
+  return tiles[at.x][at.y];
+}
+
 fn bitsAt(bit: u32) -> u32 {
   let low = recordWord(bit / 32u);
-  let high = recordWord(min(bit / 32u + 1u, 4u * PIECES - 1u));
+  let high = recordWord(min(bit / 32u + 1u, RECORD_WORDS - 1u));
   return select((low >> (bit % 32u)) | (high << (32u - bit % 32u)), low, bit % 32u == 0u);
 }
 
@@ -7350,7 +7416,7 @@ fn moveTo(row: u32, col: u32, step: u32) -> u32 {
 }
 
 fn recordWord(i: u32) -> u32 {
-  return tiles[pieceIndex(place, i / 4u)][i % 4u];
+  return storedWord(place, i);
 }
 
 // section in-registers
@@ -7359,7 +7425,7 @@ fn recordWord(i: u32) -> u32 {
 // include tensors/record#shared
 
 var<private> places: array<Place, THREAD_ROWS>;
-var<private> records: array<array<vec4u, PIECES>, THREAD_ROWS>;
+var<private> records: array<array<vec4u, (RECORD_WORDS + 3u) / 4u>, THREAD_ROWS>;
 // These two are known at every read when the kernel is compiled.
 var<private> current: u32;
 var<private> loaded: bool;
@@ -7368,6 +7434,9 @@ fn loadRecords() {
   for (var i = 0u; i < THREAD_ROWS; i++) { // unrolled
     for (var piece = 0u; piece < PIECES; piece++) { // unrolled
       records[i][piece] = tiles[pieceIndex(places[i], piece)];
+    }
+    for (var word = 0u; word < LOOSE_WORDS; word++) { // unrolled
+      records[i][PIECES][word] = storedWord(places[i], 4u * PIECES + word);
     }
   }
   loaded = true;
@@ -7388,7 +7457,7 @@ fn recordWord(i: u32) -> u32 {
   if (loaded) {
     return records[current][i / 4u][i % 4u];
   }
-  return tiles[pieceIndex(place, i / 4u)][i % 4u];
+  return storedWord(place, i);
 }
 `,
 
@@ -7421,9 +7490,11 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 @group(0) @binding(3) var<storage, read_write> tiles: array<u32>;
 
 fn byte(at: u32) -> u32 {
-  let piece = at / 16u / TILE_ROWS;
-  let place = placeOfSlot(piece / PIECES * TILE_ROWS + at / 16u % TILE_ROWS);
-  let inRecord = piece % PIECES * 16u + at % 16u;
+  const TILE_BYTES = 4u * RECORD_WORDS * TILE_ROWS; // Of one record of each row.
+  let inTile = at % TILE_BYTES;
+  let shift = select(4u, 2u, inTile >= 16u * PIECES * TILE_ROWS); // Pieces, then loose words.
+  let place = placeOfSlot(at / TILE_BYTES * TILE_ROWS + (inTile >> shift) % TILE_ROWS);
+  let inRecord = (((inTile >> shift) / TILE_ROWS) << shift) + extractBits(at, 0u, shift);
   let inRow = place.record * RECORD_BYTES + inRecord;
   if (place.row >= panel.rows || inRecord >= RECORD_BYTES || inRow >= params.rowBytes) {
     return 0u;
@@ -7445,8 +7516,8 @@ fn store(index: u32, word: u32) {
 fn byte(at: u32) -> u32 {
   let inRow = at % params.rowBytes;
   let inRecord = inRow % RECORD_BYTES;
-  let piece = pieceIndex(Place(at / params.rowBytes, inRow / RECORD_BYTES), inRecord / 16u);
-  return extractBits(tiles[4u * piece + inRecord % 16u / 4u], inRecord % 4u * 8u, 8u);
+  let word = whereIs(Place(at / params.rowBytes, inRow / RECORD_BYTES), inRecord / 4u);
+  return extractBits(tiles[4u * word.x + word.y], inRecord % 4u * 8u, 8u);
 }
 
 fn store(index: u32, word: u32) {
@@ -7478,10 +7549,23 @@ struct Place {
   record: u32,
 }
 
-// The index among the tiles of one 16-byte piece of a record.
+const RECORD_WORDS = 4u * PIECES + LOOSE_WORDS;
+
+// The index among the tiles, counted in pieces, at which the records beside this one start.
+fn startOf(place: Place) -> u32 {
+  return (place.row / TILE_ROWS * panel.records + place.record) * (RECORD_WORDS * TILE_ROWS / 4u);
+}
+
+// The same index for one 16-byte piece of the record.
 fn pieceIndex(place: Place, piece: u32) -> u32 {
-  let first = (place.row / TILE_ROWS * panel.records + place.record) * PIECES * TILE_ROWS;
-  return first + place.row % TILE_ROWS + piece * TILE_ROWS;
+  return startOf(place) + place.row % TILE_ROWS + piece * TILE_ROWS;
+}
+
+// Where word i of a record lies: the index of 16 bytes among the tiles, and which word of those.
+fn whereIs(place: Place, i: u32) -> vec2u {
+  let row = place.row % TILE_ROWS;
+  let loose = vec2(startOf(place) + row / 4u + i * (TILE_ROWS / 4u), row % 4u);
+  return select(vec2(pieceIndex(place, i / 4u), i % 4u), loose, LOOSE_WORDS > 0u && i >= 4u * PIECES);
 }
 
 // The place of record number \`slot\`, counting in the order in which the tiles hold them.

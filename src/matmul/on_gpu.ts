@@ -5,6 +5,7 @@ import type { Job } from "../gpu/job.ts";
 import { kernel } from "../gpu/kernel.ts";
 import { type Bytes, type Memory, slice, type Span } from "../gpu/memory.ts";
 import type { Tiled } from "../tensors/tiled.ts";
+import { tileConstants } from "../tensors/tiling.ts";
 import { type Portion, portionsFor } from "./portions.ts";
 
 /** `alpha·activations·matrixᵀ + bias`. */
@@ -18,7 +19,7 @@ export interface Product {
 }
 
 /** Adds up partial sums. It reads no tiles, but shares a file with the kernels that do. */
-const FINISH = kernel("matmul/products#finish", { TILE_ROWS: 1, PIECES: 1 });
+const FINISH = kernel("matmul/products#finish", tileConstants({ tileRows: 1, recordWords: 4 }));
 
 /** Writes the product into `into`, a sample a row. */
 export async function multiplyOnGpu(job: Job, product: Product, into: Span): Promise<void> {

@@ -19,6 +19,7 @@ import {
   paramsOf,
   scaleExtent,
   storedExtent,
+  tileConstants,
   tiledExtent,
   type Tiling,
   tilingOf,
@@ -101,8 +102,7 @@ async function reorder(
 ): Promise<void> {
   const { tiling } = matrix;
   const mover = kernel(`tensors/reorder#${way}`, {
-    TILE_ROWS: tiling.tileRows,
-    PIECES: tiling.pieces,
+    ...tileConstants(tiling),
     RECORD_BYTES: bytesFor(tiling.traits, tiling.recordSize),
   });
   await eachPanel(job, tiling, [bytes, 0], async (panel) => {

@@ -1,8 +1,9 @@
 // How a quantized matrix lies on the GPU, and how work on it is cut to fit bindings.
 //
-// Each row is cut into records, which hold its own bytes unchanged and are padded to whole 16-byte
-// pieces. 32 rows form a tile, in which the same piece of all 32 lies side by side. So a thread can
-// own a row while its neighbours' reads merge. Scales that lie apart stay in row-major order.
+// Each row is cut into records, which hold its own bytes unchanged: pieces of 16 bytes, and then up to
+// three loose words. 32 rows form a tile, in which the same piece or loose word of all 32 lies side by
+// side. So a thread can own a row while its neighbours' reads merge. Scales that lie apart stay in
+// row-major order.
 
 import { clamp, levelsInWgsl } from "../formats/levels.ts";
 import { blockAt, bytesFor, type Layout } from "../formats/layout.ts";
@@ -16,8 +17,8 @@ export interface Tiling extends Layout {
   readonly tileRows: number;
   /** The values in one record. */
   readonly recordSize: number;
-  /** The 16-byte pieces in one record. */
-  readonly pieces: number;
+  /** The words in one record. In tiles of one row, they are whole pieces. */
+  readonly recordWords: number;
   /** The bytes that one row takes on the GPU. */
   readonly tiledRowBytes: number;
   /** Whether kernels should unroll their longest loops. */
@@ -41,11 +42,13 @@ export function tilingOf(layout: Layout, { bindingBytes, hardware }: Limits): Ti
   const longest = traits.family === "float" ? 256 / bytesFor(traits, 1) : 256;
   const shortest = Math.max(traits.kind === "blocks" ? traits.blockSize : 1, 32);
   const recordSize = clamp(ceilPowerOfTwo(cols), shortest, longest);
-  const pieces = ceilDiv(bytesFor(traits, recordSize), 16);
-  const tiledRowBytes = ceilDiv(cols, recordSize) * pieces * 16;
-  const tileFits = TILE_ROWS * Math.max(4 * cols, tiledRowBytes) <= bindingBytes;
+  const records = ceilDiv(cols, recordSize);
+  const words = ceilDiv(bytesFor(traits, recordSize), 4);
+  const tileFits = TILE_ROWS * 4 * Math.max(cols, records * words) <= bindingBytes;
   const tileRows = rows >= TILE_ROWS / 2 && tileFits ? TILE_ROWS : 1;
-  return { ...layout, tileRows, recordSize, pieces, tiledRowBytes, hardware };
+  const recordWords = tileRows > 1 ? words : roundUp(words, 4);
+  const tiledRowBytes = 4 * records * recordWords;
+  return { ...layout, tileRows, recordSize, recordWords, tiledRowBytes, hardware };
 }
 
 /** The most rows in a panel, if `bytes` is the size to aim for and each value takes `valueBytes`. */
@@ -54,7 +57,8 @@ export function panelRows(tiling: Tiling, bytes: number, valueBytes: number): nu
   const scaleBytes = blocks ? 4 * blocks.words * (ceilDiv(cols, blocks.size) + 1) : 0;
   // Counting at least half a byte a value keeps a panel under 2³² values, which a u32 can index.
   const rowBytes = Math.max(tiledRowBytes, scaleBytes, cols * Math.max(valueBytes, 0.5), 1);
-  return Math.max(roundDown(bytes / rowBytes, tileRows), tileRows);
+  // Two tiles are a multiple of 256 bytes, at which any device can bind the next panel.
+  return Math.max(roundDown(bytes / rowBytes, tileRows > 1 ? 2 * tileRows : 1), tileRows);
 }
 
 /** Cuts the matrix into panels, each of at most `bytes` in any one array if it can be. */
@@ -75,9 +79,10 @@ export type Extent = [offset: number, size: number];
 
 /** Where a panel lies among the tiles. */
 export function tiledExtent(tiling: Tiling, panel: Panel): Extent {
-  const { tileRows, recordSize, pieces, tiledRowBytes } = tiling;
+  const { tileRows, recordSize, recordWords, tiledRowBytes } = tiling;
   const records = roundUp(panel.rows, tileRows) * ceilDiv(panel.cols, recordSize);
-  return [panel.row * tiledRowBytes + panel.col / recordSize * pieces * 16, records * pieces * 16];
+  const recordBytes = 4 * recordWords;
+  return [panel.row * tiledRowBytes + panel.col / recordSize * recordBytes, records * recordBytes];
 }
 
 /** Where a panel lies among row-major f32 values. */
@@ -118,18 +123,23 @@ export function paramsOf(tiling: Tiling, panel: Panel): Record<string, number> {
   };
 }
 
+/** The constants that shaders/tensors/tiles.wgsl needs. */
+export function tileConstants(tiling: Pick<Tiling, "tileRows" | "recordWords">): Constants {
+  const { tileRows, recordWords } = tiling;
+  return { TILE_ROWS: tileRows, PIECES: recordWords >> 2, LOOSE_WORDS: recordWords % 4 };
+}
+
 /** The constants that describe the tiles and the format to a kernel. */
 export function constantsOf(tiling: Tiling): Constants {
-  const { traits, cols, tileRows, recordSize, pieces } = tiling;
+  const { traits, cols, recordSize } = tiling;
   const { levels, groupSize } = traits;
   // What the WGSL calls a block is the unit that a decoder addresses.
   const blockSize = traits.kind === "blocks" ? Math.max(traits.blockSize, groupSize) : recordSize;
   const shared = {
     ON_HARDWARE: tiling.hardware,
     ALIGNED: cols % 4 === 0,
-    TILE_ROWS: tileRows,
+    ...tileConstants(tiling),
     RECORD_SIZE: recordSize,
-    PIECES: pieces,
     BLOCK_SIZE: blockSize,
     BLOCK_BYTES: bytesFor(traits, blockSize),
     GROUP_SIZE: groupSize,

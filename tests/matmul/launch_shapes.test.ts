@@ -31,7 +31,11 @@ function valueOf(expression, code) {
 function sizeOf(type, code) {
   const [, element, count] = /^array<(.+), ([^,]+)>$/.exec(type) ?? [];
   if (element) return sizeOf(element, code) * valueOf(count, code);
-  return { f32: 4, u32: 4, vec2f: 8, vec2u: 8, Rounded: 8, vec4f: 16, vec4u: 16 }[type];
+  const members = code.match(`struct ${type} \\{([^}]*)\\}`)?.[1].matchAll(
+    /^ +\w+: (.+),(?: \/\/.*)?$/gm,
+  );
+  if (members) return members.reduce((sum, [, member]) => sum + sizeOf(member, code), 0);
+  return { f32: 4, i32: 4, u32: 4, vec2f: 8, vec2u: 8, vec4f: 16, vec4u: 16 }[type];
 }
 
 function kernelsFor(format) {

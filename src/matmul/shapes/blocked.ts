@@ -9,6 +9,8 @@ import { type LaunchShape, LONGEST_SUM, splitting, type Work, WORKGROUPS_WANTED 
 /** Of shaders/matmul/square.wgsl. */
 export const SIDE = 128;
 const THREAD_ROWS = 4;
+/** The workgroup memory that shaders/matmul/gemm.wgsl takes for each fetch: four of its `Quad`. */
+export const FETCH_BYTES = 4 * 4 * (4 * SIDE + 8);
 
 /** Workgroups that own so many rows and samples, with rows split if those are too few. */
 function owning(work: Work, rows: number, samples: number): Omit<LaunchShape, "kernel"> {
@@ -16,7 +18,8 @@ function owning(work: Work, rows: number, samples: number): Omit<LaunchShape, "k
   const workgroups = ceilDiv(panel.rows, rows) * ceilDiv(work.samples, samples);
   const waves = workgroups / (2 * WORKGROUPS_WANTED);
   // The last of a few waves leaves much of the GPU idle, and half as much if they are half as long.
-  const halved = waves > 1 && waves < 3 && panel.cols >= LONGEST_SUM / 2;
+  // The second launch weighs more beside the shorter work of few samples.
+  const halved = waves > (samples < SIDE ? 2 : 1) && waves < 3 && panel.cols >= LONGEST_SUM / 2;
   const splits = Math.max(halved ? 2 : Math.floor(1 / waves), ceilDiv(panel.cols, LONGEST_SUM));
   return { rows, samples, ...splitting(work.records, splits) };
 }
@@ -43,7 +46,7 @@ export function fewSamplesShape(work: Work): LaunchShape {
 
 /** shaders/matmul/gemm.wgsl */
 export function manySamplesShape(work: Work): LaunchShape {
-  const fetches = work.limits.hardware && work.room >= 16384 ? 2 : 1;
+  const fetches = work.limits.hardware && work.room >= 2 * FETCH_BYTES ? 2 : 1;
   const constants = { FETCHES: fetches, TURN_QUADS: 2 * fetches };
   return {
     kernel: formatKernel(work.tiling, "decode", "matmul/gemm", constants),

@@ -6,7 +6,7 @@ import { Lattice } from "../../formats/lattice/lattice.ts";
 import { tableBytesOf } from "../../formats/levels.ts";
 import type { Limits } from "../../gpu/gpu.ts";
 import { constantsOf, type Panel, type Tiling } from "../../tensors/tiling.ts";
-import { bytesShape, fewSamplesShape, manySamplesShape, SIDE } from "./blocked.ts";
+import { bytesShape, FETCH_BYTES, fewSamplesShape, manySamplesShape, SIDE } from "./blocked.ts";
 import { LARGEST_BATCH, streamingShape } from "./streaming.ts";
 import { type LaunchShape, WORKGROUPS_WANTED } from "./types.ts";
 
@@ -41,5 +41,6 @@ export function launchShapeFor(
   }
   const mostWorkgroups = ceilDiv(panel.rows, SIDE) * ceilDiv(samples, SIDE) * records;
   const fillsGpu = mostWorkgroups >= 2 * WORKGROUPS_WANTED || !limits.hardware;
-  return samples > FEW_FOR_FLOATS && fillsGpu ? manySamplesShape(work) : fewSamplesShape(work);
+  const inSquares = samples > FEW_FOR_FLOATS && fillsGpu && room >= FETCH_BYTES;
+  return inSquares ? manySamplesShape(work) : fewSamplesShape(work);
 }

@@ -8,7 +8,7 @@ import { type LaunchShape, LONGEST_SUM, splitting, type Work, WORKGROUPS_WANTED 
 /** The samples that one thread holds sums for. */
 export const LARGEST_BATCH = 4;
 /** How many weights must be loading at once to hide the latency of memory. */
-const VALUES_IN_FLIGHT = 2 ** 24;
+const VALUES_IN_FLIGHT = 2 ** 23;
 /** The most activations of one sample that a thread stages for each of its records. */
 const MOST_STAGED = 16;
 /** From so many rows on, even workgroups of 32 rows spread evenly over the GPU. */
@@ -30,7 +30,7 @@ export function streamingShape(work: Work): LaunchShape {
   const { tiling, tiling: { traits, recordSize }, panel, records, samples, limits } = work;
   const batch = ceilPowerOfTwo(samples);
   const inLimbs = batch === 1 && traits.hasOffset && limits.packedDots;
-  const paired = batch === LARGEST_BATCH && panel.rows >= ROWS_TO_PAIR && tiling.pieces <= 10;
+  const paired = batch === LARGEST_BATCH && panel.rows >= ROWS_TO_PAIR && tiling.recordWords <= 40;
   const threadRows = paired ? 2 : 1;
   const stagedBytes = (inLimbs ? 5.25 : 4) * recordSize;
   const fitting = SLICE_COUNTS.filter((slices) => {
