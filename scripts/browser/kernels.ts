@@ -15,7 +15,7 @@ import {
 import { adopt } from "../../src/gpu/adapters.ts";
 import { SHADERS } from "../../src/gpu/shaders.generated.ts";
 import { Stopwatch } from "../../src/metrics/timing/stopwatch.ts";
-import { convertModel, evaluateModel } from "../../src/model/mod.ts";
+import { convertModel, evaluateModel, makeImatrix } from "../../src/model/mod.ts";
 import { writeTinyModel } from "../../tests/model/tiny_model.ts";
 import { gaussian, importance } from "../../tests/support/inputs.ts";
 import type { Sources } from "./page.ts";
@@ -86,6 +86,7 @@ async function useModels(device: GPUDevice): Promise<void> {
     const [source, output] = [`${folder}/${name}`, `${folder}/${name}.gguf`];
     await writeTinyModel(source, name, { layers: 1 });
     await convertModel(source, output, { mix: "q4_0", calibrate: true, tokens: 512, device });
+    await makeImatrix(source, `${folder}/${name}.imatrix.gguf`, { tokens: 128, device });
     await evaluateModel(output, source, { text: "Few bits. ".repeat(400), tokens: 512, device });
   }
 }

@@ -5,7 +5,10 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { readTensor } from "../../src/io/mod.ts";
 import { withPairs } from "../../src/io/gguf/pairs.ts";
-import { convertModel, modelLogits, openModel } from "../../src/model/mod.ts";
+import { convertModel, makeImatrix, modelLogits, openModel } from "../../src/model/mod.ts";
+import { cutText, someOf } from "../../src/model/forward/text.ts";
+import { readImatrix } from "../../src/model/mixes/imatrix.ts";
+import { sumsOver } from "../../src/model/mixes/make_imatrix.ts";
 import { quantizeTensors } from "../../src/model/quantize_tensors.ts";
 import { PRE_TOKENIZERS } from "../../src/model/tokenizer/pre_tokenizers.ts";
 import { writeModel } from "../../src/model/write_model.ts";
@@ -109,4 +112,24 @@ Deno.test("llama.cpp splits text as we do under each name of a pre-tokenizer", a
       await assertSameTokens(gguf, TEXT);
     });
   }
+});
+
+Deno.test("our imatrix has llama-imatrix's means, and llama-quantize takes it", async () => {
+  const [ours, theirs] = [join(folder, "ours.gguf"), join(folder, "theirs.gguf")];
+  await convertModel(await tinyModel("llama", { width: 256 }), gguf, { ...CPU, mix: "f32" });
+  const text = "Few bits are enough, if they are the right ones. ".repeat(20);
+  await Deno.writeTextFile(textFile, text);
+  const flags = ["-c", "32", "-b", "32", "--chunks", "2", "--no-ppl", "-t", "1"];
+  await run("llama-imatrix", "-m", gguf, "-f", textFile, "-o", theirs, ...flags);
+  const model = await openModel(gguf);
+  const sums = await sumsOver(model, [someOf(await cutText("check", model, text, 32), 0, 2)], CPU);
+  const { importance } = await readImatrix(theirs, {});
+  assert.deepEqual(new Set(sums.keys()), new Set(importance.keys()));
+  for (const [name, means] of importance) {
+    // llama.cpp keeps its KV cache in f16.
+    assert(means.every((mean, i) => Math.abs(sums.get(name)![i] / 64 / mean - 1) < 0.01), name);
+  }
+
+  await makeImatrix(gguf, ours, { ...CPU, tokens: 64 });
+  await run("llama-quantize", "--imatrix", ours, gguf, join(folder, "small.gguf"), "iq2_xxs", "1");
 });

@@ -5863,6 +5863,25 @@ fn valueAt(at: u32) -> f32 {
   }
   return values[at] * angle.x + values[at - params.apart] * angle.y;
 }
+
+// section squares
+// include model/each_value#main
+
+struct Params {
+  length: u32, // Of a sequence, which gives one row of the result.
+}
+
+@group(0) @binding(1) var<uniform> params: Params;
+
+fn valueAt(at: u32) -> f32 {
+  let first = at / launch.width * params.length * launch.width + at % launch.width;
+  var sum = 0.0;
+  for (var token = 0u; token < params.length; token++) {
+    let value = values[first + token * launch.width];
+    sum += value * value;
+  }
+  return sum;
+}
 `,
 
 "model/look_up": `// Decodes the rows of a panel that \`ids\` name. One thread owns four neighbouring values of the

@@ -9,7 +9,7 @@ import { assertNotInput, assertWritable, type WriteOptions } from "../io/output.
 import type { Entry } from "../io/types.ts";
 import { outputKind } from "../io/writers.ts";
 import type { QuantizeOptions } from "../quantize/recipe.ts";
-import { bytesWithin, planWithin } from "./calibration/budget.ts";
+import { bytesWithin, planWithin, type Spending } from "./calibration/budget.ts";
 import { calibratedTensors } from "./calibration/calibrated_tensors.ts";
 import { calibrationText } from "./calibration/calibration_text.ts";
 import { checkTextOptions } from "./forward/text.ts";
@@ -125,7 +125,7 @@ export async function convertModel(
   for (const warning of model.warnings) console.warn(warning);
 
   const repacker = new Repacker(true);
-  const { plan, quantized, globalScales = [] } = mix && !options.calibrate
+  const { plan, quantized, effects, globalScales = [] } = mix && !options.calibrate
     ? plainly(model, mix, { ...options, importance, repacker })
     : await withCalibration(runnable(model), mix, path, options);
   const entries = [...model.tensors.values(), ...globalScales];
@@ -136,7 +136,8 @@ export async function convertModel(
   const tensors = plannedTensors(written, plan).map((tensor) => {
     const { name, type } = tensor, entry = written.tensors.get(name)!;
     const note = joinNotes(repacker.noteOn(entry, type), notes?.get(name));
-    return { ...tensor, sourceType: entry.type, ...note && { note } };
+    const effect = effects?.has(name) && { sensitivity: Math.max(effects.get(name)!, 0) };
+    return { ...tensor, sourceType: entry.type, ...note && { note }, ...effect };
   });
   return { tensors, bytes };
 }
@@ -166,6 +167,7 @@ function checkChoices(options: ConvertModelOptions): void {
 interface Quantization {
   plan: Plan;
   quantized: ArrivingTensors;
+  effects?: Spending["effects"];
   /** The tensors to add, for layers that are repacked into nvfp4. */
   globalScales?: Entry[];
 }
@@ -191,8 +193,8 @@ async function withCalibration(
 ): Promise<Quantization> {
   const options = { ...given, device: given.device ?? await defaultDevice() };
   const text = calibrationText(model, options);
-  let plan = mix && planMix(model, mix, { hasImportance: true });
-  const bytes = plan ? fileBytes(model, plan) : bytesWithin(model, options);
+  const mixed = mix && planMix(model, mix, { hasImportance: true });
+  const bytes = mixed ? fileBytes(model, mixed) : bytesWithin(model, options);
   await assertRoom(path, bytes);
   if (options.tokens === undefined && !await isHardware(options.device)) {
     console.warn(
@@ -200,8 +202,8 @@ async function withCalibration(
         "and a mix with an imatrix takes minutes",
     );
   }
-  plan ??= await planWithin(model, bytes, text, options);
-  return { plan, quantized: calibratedTensors(model, plan, text, options) };
+  const planned = mixed ? { plan: mixed } : await planWithin(model, bytes, text, options);
+  return { ...planned, quantized: calibratedTensors(model, planned.plan, text, options) };
 }
 
 async function isHardware(device: Device): Promise<boolean> {

@@ -5,6 +5,7 @@
  */
 
 export { convertModel, type ConvertModelOptions } from "./convert_model.ts";
+export { type ImatrixOptions, makeImatrix } from "./mixes/make_imatrix.ts";
 export { mixNames } from "./mixes/mixes.ts";
 export type { ModelReport, TensorReport } from "./quantize_model.ts";
 export type { StageOptions, StageProgress } from "./stages.ts";
@@ -14,6 +15,7 @@ export {
   type EvaluateOptions,
   type Evaluation,
 } from "./evaluation/evaluate_model.ts";
+export { type GenerateOptions, generateText } from "./forward/generate_text.ts";
 export { type LogitsOptions, modelLogits } from "./forward/logits.ts";
 export type { HubOptions } from "../io/hub/options.ts";
 export type { Entry } from "../io/types.ts";

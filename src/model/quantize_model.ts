@@ -41,6 +41,8 @@ export interface TensorReport extends TensorInfo {
   sourceType: string;
   /** Why it does not have the format that was asked for, why it grew or will not load, or how it was quantized before. */
   note?: string;
+  /** Where `convertModel` spent a budget: the KL divergence, in nats, if this matrix alone has 4.5 bits. */
+  sensitivity?: number;
 }
 
 /** What {@link quantizeModel} wrote. */

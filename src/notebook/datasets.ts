@@ -6,9 +6,8 @@ import { textOf } from "../io/cf/variable.ts";
 import { pathOf } from "../io/contents.ts";
 import type { TensorComparison } from "../model/compare_files.ts";
 import { shortNumber } from "./charts/style.ts";
-import { withProgress } from "./progress.ts";
+import { underBar } from "./progress.ts";
 import { countText, shapeText, shownAs } from "./shown.ts";
-import { stoppable } from "./stop.ts";
 
 /**
  * As `inspectDataset` of `@fewbits/fewbits/dataset`. In a cell, the dataset shows its variables and
@@ -67,10 +66,10 @@ export async function compressDataset(
   output: string | URL,
   options: plain.CompressDatasetOptions,
 ): Promise<plain.DatasetReport> {
-  const report = await withProgress(
+  const report = await underBar(
     "Compressing",
-    (onProgress) => plain.compressDataset(input, output, stoppable({ ...options, onProgress })),
-    { device: options?.device, onProgress: options?.onProgress },
+    options,
+    (live) => plain.compressDataset(input, output, live),
   );
   return shownAs(report, () => [[
     `${pathOf(output)}: ${countText(report.bytes)} bytes`,
@@ -103,11 +102,10 @@ export async function compareDatasets(
   approximation: string | URL,
   options: plain.CompareDatasetsOptions = {},
 ): Promise<TensorComparison[]> {
-  const results = await withProgress(
+  const results = await underBar(
     "Comparing",
-    (onProgress) =>
-      plain.compareDatasets(reference, approximation, stoppable({ ...options, onProgress })),
-    { device: "cpu", onProgress: options.onProgress },
+    options,
+    (live) => plain.compareDatasets(reference, approximation, live),
   );
   return shownAs(results, () => [[
     `${pathOf(approximation)} against ${pathOf(reference)}`,

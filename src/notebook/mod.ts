@@ -15,7 +15,7 @@ export type { Figure } from "./charts/figure.ts";
 export { type LayersOptions, plotLayers } from "./charts/layers.ts";
 export { type LinesOptions, plotLines, plotOutliers, plotRateDistortion } from "./charts/lines.ts";
 export { compareDatasets, compressDataset, inspectDataset } from "./datasets.ts";
-export { convertModel, evaluateModel, openModel } from "./models.ts";
+export { convertModel, evaluateModel, generateText, makeImatrix, openModel } from "./models.ts";
 export { type StudyOptions, withProgress } from "./progress.ts";
 export { type FieldAxis, type LabelledField, readField } from "./read_field.ts";
 export { stopSignal } from "./stop.ts";

@@ -4,7 +4,7 @@
 import { pathOf } from "../io/contents.ts";
 import * as plain from "../model/mod.ts";
 import { countOf } from "../tensors/shape.ts";
-import { withDownload, withProgress } from "./progress.ts";
+import { underBar, withDownload } from "./progress.ts";
 import { countText, shapeText, shownAs } from "./shown.ts";
 import { stoppable } from "./stop.ts";
 
@@ -70,15 +70,15 @@ export async function convertModel(
   output: string | URL,
   options: plain.ConvertModelOptions,
 ): Promise<plain.ModelReport> {
-  const report = await withProgress(
+  const report = await underBar(
     "Converting",
-    (onProgress) => plain.convertModel(source, output, stoppable({ ...options, onProgress })),
-    { device: options?.device, onProgress: options?.onProgress },
+    options,
+    (live) => plain.convertModel(source, output, live),
   );
   return shownAs(report, () => [[
     `${pathOf(output)}: ${countText(report.bytes)} bytes`,
-    report.tensors.map(({ name, shape, sourceType, type, note }) => (
-      { tensor: name, shape: shapeText(shape), sourceType, type, ...note && { note } }
+    report.tensors.map(({ name, shape, sourceType, type, ...findings }) => (
+      { tensor: name, shape: shapeText(shape), sourceType, type, ...findings }
     )),
   ]]);
 }
@@ -102,10 +102,10 @@ export async function evaluateModel(
   reference: string | URL,
   options: plain.EvaluateOptions = {},
 ): Promise<plain.Evaluation> {
-  const evaluation = await withProgress(
+  const evaluation = await underBar(
     "Evaluating",
-    (onProgress) => plain.evaluateModel(source, reference, stoppable({ ...options, onProgress })),
-    { device: options.device, onProgress: options.onProgress },
+    options,
+    (live) => plain.evaluateModel(source, reference, live),
   );
   const figures = [
     ["KL divergence (nats)", "klDivergence"],
@@ -119,4 +119,49 @@ export async function evaluateModel(
       { figure, value: evaluation[key], standardError: evaluation[`${key}Error`] }
     )),
   ]]);
+}
+
+/**
+ * As `makeImatrix` of `@fewbits/fewbits/model`.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { makeImatrix } from "@fewbits/fewbits/notebook";
+ *
+ * const output = `${await Deno.makeTempDir()}/imatrix.gguf`;
+ * await makeImatrix("examples/data/tiny_llama.gguf", output, { tokens: 64, device: "cpu" });
+ * assert((await Deno.stat(output)).isFile);
+ * ```
+ */
+export function makeImatrix(
+  source: string | URL,
+  output: string | URL,
+  options: plain.ImatrixOptions = {},
+): Promise<void> {
+  return underBar(
+    "Measuring importance",
+    options,
+    (live) => plain.makeImatrix(source, output, live),
+  );
+}
+
+/**
+ * As `generateText` of `@fewbits/fewbits/model`.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert/strict";
+ * import { generateText, openModel } from "@fewbits/fewbits/notebook";
+ *
+ * const model = await openModel("examples/data/tiny_llama.gguf");
+ * assert.notEqual(await generateText(model, "Few bits", { tokens: 4, device: "cpu" }), "");
+ * ```
+ */
+export function generateText(
+  model: plain.Model,
+  prompt: string,
+  options: plain.GenerateOptions = {},
+): Promise<string> {
+  return underBar("Writing", options, (live) => plain.generateText(model, prompt, live));
 }

@@ -5,7 +5,7 @@ import { defaultDevice, type Device } from "../gpu/backend.ts";
 import type { Progress, ProgressOptions } from "../base/progress.ts";
 import type { DeviceOptions } from "../tensors/placement.ts";
 import { escapeHtml, inJupyter, NO_MATH } from "./jupyter.ts";
-import { stopSignal } from "./stop.ts";
+import { stoppable, stopSignal } from "./stop.ts";
 
 /** The options of every study. */
 export interface StudyOptions extends DeviceOptions, ProgressOptions {}
@@ -39,6 +39,19 @@ export async function withProgress<Result, Step extends Progress = Progress>(
   if (!inJupyter()) return await work((progress) => onProgress?.(progress));
   const adapter = await adapterName(device ?? await defaultDevice());
   return await withBar(title, ` on ${adapter}`, work, onProgress);
+}
+
+/** Runs `work` with options that report to a bar, and heed the stop button. */
+export function underBar<Step extends Progress, Options extends object, Result>(
+  title: string,
+  options: Options & Omit<StudyOptions, "onProgress"> & { onProgress?: (progress: Step) => void },
+  work: (options: Options) => Promise<Result>,
+): Promise<Result> {
+  return withProgress<Result, Step>(
+    title,
+    (onProgress) => work(stoppable({ ...options, onProgress })),
+    { device: options?.device, onProgress: options?.onProgress },
+  );
 }
 
 /** Runs `open`, under a bar if `source` is on the Hub. */

@@ -60,7 +60,7 @@ Deno.test("a matrix that cannot change the predictions gets the fewest bits", as
   const silenced = { ...model, tensors: new Map(model.tensors).set(down.name, zeros) };
   const bytes = fileBytes(model, new Map(matricesIn(model).map((name) => [name, "q8_0"]))) - 3000;
 
-  const plan = await planWithin(silenced, bytes, () => Promise.resolve(text), cpu);
+  const { plan } = await planWithin(silenced, bytes, () => Promise.resolve(text), cpu);
   assert(fileBytes(model, plan) <= bytes);
   for (const [name, format] of plan) assert.equal(format === "iq4_nl", name.includes("ffn"), name);
 });
@@ -82,7 +82,7 @@ Deno.test("a budget names a weight that is NaN, and avoids a format that overflo
   const plan = (value) =>
     planWithin(withValue(model, name, value), 1e9, () => Promise.resolve(text), cpu);
   await assert.rejects(plan(NaN), /tensor "blk.0.ffn_up.weight": the value at \[0, 0\] is NaN/);
-  assert.notEqual((await plan(7e4)).get(name), "f16");
+  assert.notEqual((await plan(7e4)).plan.get(name), "f16");
 });
 
 Deno.test("a budget is never exceeded, and one that is too small is told the least", async () => {
@@ -105,4 +105,18 @@ Deno.test("a budget is never exceeded, and one that is too small is told the lea
   const { out } = await quantize("--bits", `${bits + 1}`);
   const spent = Number(/([\d.]+) bits per weight/.exec(out)[1]);
   assert(spent <= bits + 1 && spent > bits + 0.9, `${spent}`);
+});
+
+Deno.test("a budget's report has each matrix's sensitivity, and a mix's has none", async () => {
+  using files = scratch();
+  const source = await writeTinyModel(files.path("source"), "llama", SMALL);
+  const convert = (name, options) =>
+    convertModel(source, files.path(name), { calibrate: true, tokens: 64, ...cpu, ...options });
+  for (
+    const { name, shape, sensitivity } of (await convert("budget.gguf", { size: 1e9 })).tensors
+  ) {
+    assert(shape.length === 2 ? sensitivity > 0 : sensitivity === undefined, name);
+  }
+  const { tensors } = await convert("mix.gguf", { mix: "q4_0" });
+  assert(tensors.every((tensor) => !("sensitivity" in tensor)));
 });

@@ -9,6 +9,7 @@ import { angleTable, rotate } from "../../src/model/operations/rotate.ts";
 import { sample } from "../../src/model/operations/sample.ts";
 import { score } from "../../src/model/operations/score.ts";
 import { takeColumns, takeRows } from "../../src/model/operations/slices.ts";
+import { sumSquares } from "../../src/model/operations/sum_squares.ts";
 import { cramped, testOnBoth, testOnGpu } from "../support/backends.ts";
 import { assertSame, matrix } from "../support/checks.ts";
 import { gaussian } from "../support/inputs.ts";
@@ -43,6 +44,7 @@ const CASES = {
   swiglu: async (random) => activate("silu", await random(300, 70), await random(300, 70)),
   gelu: async (random) => activate("gelu", await random(300, 70)),
   rows: async (random) => takeRows(await random(3, 100, 70), 17, 260),
+  "sums of squares": async (random) => sumSquares(await random(90, 3, 70)),
   columns: async (random) => takeColumns(await random(300, 70), 9, 33),
   "RMS norm of heads": async (random) =>
     normalize(await random(150, 140), { centred: false, epsilon: 0.1, gain: await random(70) }),

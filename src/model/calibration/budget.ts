@@ -48,6 +48,13 @@ export interface Budget {
   readonly bits?: number;
 }
 
+/** A plan, and what it was made from. */
+export interface Spending {
+  readonly plan: Plan;
+  /** For each matrix, the KL divergence of a model in which it alone has its trial format. */
+  readonly effects: ReadonlyMap<string, number>;
+}
+
 /** The bytes that a budget allows, or fewer if no plan needs so many. Throws if none fits. */
 export function bytesWithin(model: Model, { size, bits }: Budget): number {
   const values = model.tensors.values().reduce((sum, { shape }) => sum + countOf(shape), 0);
@@ -74,7 +81,7 @@ export async function planWithin(
   bytes: number,
   text: CalibrationText,
   options: RunOptions,
-): Promise<Plan> {
+): Promise<Spending> {
   const smallest = planAt(model, 0);
   changedBy(smallest, model); // Refuses a model that is quantized already.
   const matrices = [...smallest.keys()];
@@ -95,7 +102,7 @@ export async function planWithin(
     const chosen = cheapestChoice(groups, spare);
     const plan = new Map(matrices.map((name, index) => [name, chosen[index].format]));
     const excess = fileBytes(model, plan) - bytes;
-    if (excess <= 0) return plan;
+    if (excess <= 0) return { plan, effects };
     spare = Math.max(spare - excess, 0);
   }
 }

@@ -7,7 +7,7 @@ import type { HubOptions } from "../../io/hub/options.ts";
 import { CALL_OPTIONS, type DeviceOptions } from "../../tensors/placement.ts";
 import { Network } from "../forward/network.ts";
 import { sampleText } from "../forward/sampling.ts";
-import { Streams } from "../forward/streams.ts";
+import { BATCHES_AT_ONCE, Streams } from "../forward/streams.ts";
 import {
   batchesOf,
   checkTextOptions,
@@ -69,8 +69,6 @@ const OPTIONS: OptionNames<EvaluateOptions> = {
 const SAMPLED_TOKENS = 8192;
 /** Converters and fine-tunes spell padding and added tokens in their own ways. */
 const RESPELT_SHARE = 1 / 4;
-/** So many batches share one reading of the weights. It bounds the memory that a long text takes. */
-const BATCHES_AT_ONCE = 8;
 
 /**
  * Measures how far a model's predictions lie from those of a reference. Either may be a GGUF file,

@@ -9,7 +9,7 @@ import { show } from "../../tensors/shape.ts";
 import type { Tensor } from "../../tensors/types.ts";
 import { ACTION } from "../operations/step.ts";
 import type { Model } from "../types.ts";
-import { Network } from "./network.ts";
+import { longestSequence, Network } from "./network.ts";
 import { Streams } from "./streams.ts";
 import { Weights } from "./weights.ts";
 
@@ -22,9 +22,6 @@ export interface LogitsOptions extends DeviceOptions {
   /** Makes the call reject with the signal's reason at its next step. */
   signal?: AbortSignal;
 }
-
-/** One thread of attention loops over all the tokens, and lavapipe ends loops at 65,535 turns. */
-const MOST_TOKENS = 32768;
 
 const OPTIONS: OptionNames<LogitsOptions> = {
   weights: true,
@@ -66,9 +63,9 @@ export async function modelLogits(
   return { data: (await download(logits)).data, shape: logits.shape.slice(1) };
 }
 
-function checkTokens({ hyperparameters }: Model, tokens: readonly number[]): void {
-  const { vocabularySize } = hyperparameters;
-  const most = Math.min(hyperparameters.contextLength, MOST_TOKENS);
+function checkTokens(model: Model, tokens: readonly number[]): void {
+  const { vocabularySize } = model.hyperparameters;
+  const most = longestSequence(model);
   if (!(tokens.length >= 1 && tokens.length <= most)) {
     throw new RangeError(`Cannot ${ACTION}: it takes 1 to ${most} tokens, not ${tokens.length}`);
   }

@@ -6,7 +6,7 @@ import type { Tensor } from "../../tensors/types.ts";
 import { EMBEDDING } from "../architecture.ts";
 import { activate } from "../operations/activate.ts";
 import { add } from "../operations/add.ts";
-import { attend, type KeysAndValues } from "../operations/attend.ts";
+import { attend, blankCache, type KeysAndValues } from "../operations/attend.ts";
 import { lookUp } from "../operations/look_up.ts";
 import { normalize } from "../operations/normalize.ts";
 import { rotate } from "../operations/rotate.ts";
@@ -17,6 +17,8 @@ import { OUTPUT_NORM, outputLayerOf, type Sublayer, sublayersOf } from "./sublay
 import type { Weights } from "./weights.ts";
 
 const POSITIONS = "position_embd.weight";
+/** One thread of attention loops over all the tokens, and lavapipe ends loops at 65,535 turns. */
+const MOST_TOKENS = 32768;
 
 /** The tokens that came before those at hand. */
 export interface Past {
@@ -155,4 +157,24 @@ export class Network {
     }
     return await attend(queries, { keys, values }, { headSize, window, cache, start });
   }
+}
+
+/** KV caches for `count` sequences of `length` tokens, which `owner` disposes of. */
+export async function blankCaches(
+  { model, options: { device } }: Weights,
+  count: number,
+  length: number,
+  owner: DisposableStack,
+): Promise<KeysAndValues[]> {
+  const { layers, kvHeads, headSize } = model.hyperparameters;
+  const blank = async (): Promise<Values> =>
+    owner.use(await blankCache([count, length, kvHeads * headSize], device));
+  const caches = [];
+  while (caches.length < layers) caches.push({ keys: await blank(), values: await blank() });
+  return caches;
+}
+
+/** The most tokens that one sequence may have. */
+export function longestSequence({ hyperparameters }: Model): number {
+  return Math.min(hyperparameters.contextLength, MOST_TOKENS);
 }

@@ -7,12 +7,11 @@ import { noiseAt, seedWord } from "../../quantize/noise.ts";
 import { download } from "../../tensors/download.ts";
 import { replayable } from "../../tensors/replayable.ts";
 import type { Tensor } from "../../tensors/types.ts";
-import { blankCache, type KeysAndValues } from "../operations/attend.ts";
 import { sample } from "../operations/sample.ts";
 import type { Values } from "../operations/step.ts";
 import { type RunOptions, startStage } from "../stages.ts";
 import type { Model } from "../types.ts";
-import { Network } from "./network.ts";
+import { blankCaches, Network } from "./network.ts";
 import { fullLength, type Sequences } from "./text.ts";
 import { Weights } from "./weights.ts";
 
@@ -126,18 +125,4 @@ async function write(
     }));
     await advance(count * steps);
   }
-}
-
-async function blankCaches(
-  { model, options: { device } }: Weights,
-  count: number,
-  length: number,
-  owner: DisposableStack,
-): Promise<KeysAndValues[]> {
-  const { layers, kvHeads, headSize } = model.hyperparameters;
-  const blank = async (): Promise<Values> =>
-    owner.use(await blankCache([count, length, kvHeads * headSize], device));
-  const caches = [];
-  while (caches.length < layers) caches.push({ keys: await blank(), values: await blank() });
-  return caches;
 }

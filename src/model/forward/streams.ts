@@ -7,6 +7,9 @@ import type { Values } from "../operations/step.ts";
 import type { Network } from "./network.ts";
 import type { Sequences } from "./text.ts";
 
+/** So many batches share one reading of the weights. It bounds the memory that a long text takes. */
+export const BATCHES_AT_ONCE = 8;
+
 /** One stream for each batch of sequences. */
 export class Streams implements Disposable {
   readonly batches: Values[] = [];

@@ -1,15 +1,18 @@
-// Reads llama-imatrix's output, as a GGUF or in its older form, and checks it against a model.
+// llama-imatrix's files: reading either form, checking one against a model, and writing the GGUF.
 
 import { Buffer } from "node:buffer";
 import { basename } from "node:path";
 import { listContents } from "../../io/contents.ts";
 import { damaged } from "../../io/errors.ts";
+import { withPairs } from "../../io/gguf/pairs.ts";
 import type { TypedValue } from "../../io/gguf/values.ts";
 import type { HubOptions } from "../../io/hub/options.ts";
 import { type Input, openInput } from "../../io/input.ts";
 import { locate } from "../../io/model_folder.ts";
+import type { WriteOptions } from "../../io/output.ts";
 import { identify } from "../../io/signature.ts";
-import type { TensorInfo } from "../../io/types.ts";
+import type { PendingTensor, TensorInfo } from "../../io/types.ts";
+import { writeTensors } from "../../io/writers.ts";
 import { countOf } from "../../tensors/shape.ts";
 import { EMBEDDING, layerOf, OUTPUT } from "../architecture.ts";
 import { ARCHITECTURE_KEY } from "../hyperparameter_keys.ts";
@@ -91,6 +94,42 @@ async function readLegacy(input: Input): Promise<Imatrix> {
   if (importance.size === 0) throw invalid();
   if (at === input.size) return { path, importance };
   return { path, importance, chunks: await integer(), dataset: await text() };
+}
+
+/** What was measured on a text. */
+export interface Measured {
+  /** By matrix, the sum of the squares of each input. */
+  readonly sums: Importance;
+  readonly dataset: string;
+  /** Of each part of the text, as `[sequences, length]`. */
+  readonly shapes: readonly (readonly number[])[];
+}
+
+/** Writes the GGUF form. */
+export function writeImatrix(
+  path: string,
+  { sums, dataset, shapes }: Measured,
+  options: WriteOptions,
+): Promise<void> {
+  const row = (name: string, data: Float32Array): PendingTensor => (
+    {
+      name,
+      shape: [1, data.length],
+      type: "f32",
+      load: () => Promise.resolve({ data, shape: [1, data.length] }),
+    }
+  );
+  const tokens = Float32Array.of(shapes.reduce((sum, shape) => sum + countOf(shape), 0));
+  const tensors = [...sums].flatMap((
+    [name, data],
+  ) => [row(name + SUMS, data), row(name + COUNTS, tokens)]);
+  const ggufPairs = withPairs({
+    "general.type": { type: "string", value: "imatrix" },
+    "imatrix.datasets": { type: "string", value: [dataset] },
+    "imatrix.chunk_count": { type: "u32", value: shapes.reduce((sum, [count]) => sum + count, 0) },
+    "imatrix.chunk_size": { type: "u32", value: shapes[0][1] },
+  });
+  return writeTensors(path, tensors, { metadata: {}, ggufPairs }, options);
 }
 
 /** The importance of a model's matrices. Throws if the imatrix was measured on another model. */
