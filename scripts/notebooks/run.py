@@ -24,7 +24,7 @@ NOTEBOOKS = HERE.parents[1] / "notebooks"
 LARGEST_BYTES = 1_000_000
 # What --quick adds to the cell tagged "parameters".
 QUICK = {
-    "5-language-model": 'layers = 1, tokenCount = 32, formats = ["q4_0", "q8_0"], budgets = [6];',
+    "5-language-model": "[source, tokens] = small;",
 }
 SCRIPT = re.compile(r"\n<script>.*</script>$", re.DOTALL)
 
@@ -99,7 +99,7 @@ def main() -> bool:
     parser.add_argument("notebooks", nargs="*", type=Path, help="default: all in notebooks/")
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--save", action="store_true", help="store the new outputs of each good run")
-    mode.add_argument("--quick", action="store_true", help="cut the language model down")
+    mode.add_argument("--quick", action="store_true", help="take the tiny model on any GPU")
     arguments = parser.parse_args()
     os.environ.update(JUPYTER_PATH=str(HERE), NO_COLOR="1")
 

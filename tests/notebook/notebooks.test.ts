@@ -3,7 +3,6 @@
 import assert from "node:assert/strict";
 import { markedWith, validRun } from "../../notebooks/error_bounds/field.ts";
 import { verdictOf } from "../../notebooks/speed/verdict.ts";
-import { score } from "../../notebooks/language_model/measure.ts";
 import { scratch } from "../io/support.ts";
 import { deno, manifest } from "../package/support.ts";
 
@@ -32,16 +31,6 @@ Deno.test("the notebooks are formatted", async () => {
     const isUnchanged = Deno.readTextFileSync(dir.path(name)) === text;
     assert(isUnchanged, `Format it with: deno fmt ${flags.join(" ")} notebooks/${name}`);
   }
-});
-
-Deno.test("a model's score is its perplexity, KL divergence and agreement", () => {
-  const logitsOf = (...chances) => ({ data: Float32Array.from(chances, Math.log), shape: [3, 2] });
-  const original = logitsOf(0.75, 0.25, 0.75, 0.25, 0.5, 0.5);
-  const changed = logitsOf(0.75, 0.25, 0.25, 0.75, 0.9, 0.1);
-  const { perplexity, kl, agreement } = score([0, 0, 1], original, changed);
-  assert(Math.abs(perplexity - 4 / 3) < 1e-6);
-  assert(Math.abs(kl - Math.log(3) / 4) < 1e-6);
-  assert.equal(agreement, 0.5);
 });
 
 Deno.test("the table of steps takes valid values, wherever the mask lies", () => {
