@@ -1,5 +1,6 @@
 // The levels of mxfp4 and nvfp4, which are twice the floats of E2M1. Moving a code's bits into an
-// f16 takes fewer instructions than reading the table.
+// f16 takes fewer instructions than reading the table. That f16 is the level over 2¹⁵, and the
+// least is a subnormal, as many of ggml's scales are.
 
 // The levels of four striped codes.
 fn doubledFloats(codes: Codes) -> vec4f {

@@ -24,7 +24,7 @@ struct Place {
 
 const RECORD_WORDS = 4u * PIECES + LOOSE_WORDS;
 
-// The index among the tiles, counted in pieces, at which the records beside this one start.
+// The index among the tiles, in units of 16 bytes, of this record of the tile's first row.
 fn startOf(place: Place) -> u32 {
   return (place.row / TILE_ROWS * panel.records + place.record) * (RECORD_WORDS * TILE_ROWS / 4u);
 }

@@ -2405,7 +2405,8 @@ fn bitLength(a: Word) -> u32 {
 `,
 
 "common/e2m1": `// The levels of mxfp4 and nvfp4, which are twice the floats of E2M1. Moving a code's bits into an
-// f16 takes fewer instructions than reading the table.
+// f16 takes fewer instructions than reading the table. That f16 is the level over 2¹⁵, and the
+// least is a subnormal, as many of ggml's scales are.
 
 // The levels of four striped codes.
 fn doubledFloats(codes: Codes) -> vec4f {
@@ -7570,7 +7571,7 @@ struct Place {
 
 const RECORD_WORDS = 4u * PIECES + LOOSE_WORDS;
 
-// The index among the tiles, counted in pieces, at which the records beside this one start.
+// The index among the tiles, in units of 16 bytes, of this record of the tile's first row.
 fn startOf(place: Place) -> u32 {
   return (place.row / TILE_ROWS * panel.records + place.record) * (RECORD_WORDS * TILE_ROWS / 4u);
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { dequantize, upload } from "../../mod.ts";
+import { upload } from "../../mod.ts";
 import { planWithin } from "../../src/model/calibration/budget.ts";
 import { calibrate } from "../../src/model/calibration/calibrate.ts";
 import { measureEffects } from "../../src/model/calibration/effects.ts";
@@ -7,7 +7,7 @@ import { convertModel, modelLogits, openModel } from "../../src/model/mod.ts";
 import { fileBytes } from "../../src/model/write_model.ts";
 import { fewbits } from "../cli/support.ts";
 import { scratch } from "../io/support.ts";
-import { writeTinyModel } from "./tiny_model.ts";
+import { withValue, writeTinyModel } from "./tiny_model.ts";
 
 const cpu = { device: "cpu" };
 const SMALL = { width: 32, layers: 1 };
@@ -65,16 +65,6 @@ Deno.test("a matrix that cannot change the predictions gets the fewest bits", as
   for (const [name, format] of plan) assert.equal(format === "iq4_nl", name.includes("ffn"), name);
 });
 
-/** The model, with the first value of one tensor replaced. */
-function withValue(model, name, value) {
-  const entry = model.tensors.get(name);
-  const read = async () => {
-    const { data, shape } = await dequantize(await entry.read(), cpu);
-    return { data: data.fill(value, 0, 1), shape };
-  };
-  return { ...model, tensors: new Map(model.tensors).set(name, { ...entry, read }) };
-}
-
 Deno.test("a budget names a weight that is NaN, and avoids a format that overflows", async () => {
   using files = scratch();
   const model = await openModel(await writeTinyModel(files.folder, "llama", SMALL));
@@ -107,15 +97,15 @@ Deno.test("a budget is never exceeded, and one that is too small is told the lea
   assert(spent <= bits + 1 && spent > bits + 0.9, `${spent}`);
 });
 
-Deno.test("a budget's report has each matrix's sensitivity, and a mix's has none", async () => {
+Deno.test("a budget's report has the sensitivity of what it could quantize, a mix's none", async () => {
   using files = scratch();
-  const source = await writeTinyModel(files.path("source"), "llama", SMALL);
+  const source = await writeTinyModel(files.path("source"), "llama", { ...SMALL, width: 48 });
   const convert = (name, options) =>
     convertModel(source, files.path(name), { calibrate: true, tokens: 64, ...cpu, ...options });
   for (
     const { name, shape, sensitivity } of (await convert("budget.gguf", { size: 1e9 })).tensors
   ) {
-    assert(shape.length === 2 ? sensitivity > 0 : sensitivity === undefined, name);
+    assert(shape[1] % 32 === 0 ? sensitivity > 0 : sensitivity === undefined, name);
   }
   const { tensors } = await convert("mix.gguf", { mix: "q4_0" });
   assert(tensors.every((tensor) => !("sensitivity" in tensor)));

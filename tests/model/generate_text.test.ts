@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { generateText, modelLogits, openModel } from "../../src/model/mod.ts";
 import { scratch } from "../io/support.ts";
 import { testOnBoth } from "../support/backends.ts";
-import { writeTinyModel } from "./tiny_model.ts";
+import { withValue, writeTinyModel } from "./tiny_model.ts";
 
 const { folder, [Symbol.dispose]: removeFolder } = scratch();
 Deno.test.afterAll(removeFolder);
@@ -42,9 +42,20 @@ Deno.test("a text stops before the end of a turn, and its progress is then compl
   assert.deepEqual(last, { done: 32, total: 32 });
 });
 
+Deno.test("a text stops at the end of a document, which need not be the model's eos", async () => {
+  const text = await generateText(await open("qwen2"), "x175", { tokens: 12, ...cpu });
+  assert.match(text, /\+ 3$/);
+});
+
+Deno.test("a weight that is NaN gives an error, and no text", async () => {
+  const model = withValue(MODELS.llama, "blk.0.ffn_up.weight", NaN);
+  await assert.rejects(generateText(model, PROMPT, cpu), /logits .* are not finite/);
+});
+
 Deno.test("what cannot be generated is refused", async () => {
   const refuses = (prompt, options, message) =>
     assert.rejects(generateText(MODELS.gpt2, prompt, { ...cpu, ...options }), message);
+  await assert.rejects(generateText("model.gguf", PROMPT), /must come from openModel/);
   await refuses("", {}, /the prompt is empty/);
   await refuses([1, 2], {}, /must be a string/);
   await refuses(PROMPT, { tokens: 0 }, /whole number above 0, not 0/);

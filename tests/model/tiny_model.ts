@@ -1,5 +1,7 @@
 // Tiny models with seeded random weights, in folders that the transformers library loads.
 
+import { dequantize } from "../../mod.ts";
+import type { Model } from "../../src/model/mod.ts";
 import { join } from "node:path";
 import { saveTensors } from "../../src/io/save_tensors.ts";
 import { quantize } from "../../src/quantize/quantize.ts";
@@ -210,4 +212,14 @@ export async function editJson(folder: string, file: string, changes: object) {
   const before = JSON.parse(await Deno.readTextFile(join(folder, file)));
   await writeJson(folder, file, { ...before, ...changes });
   return { [Symbol.asyncDispose]: () => writeJson(folder, file, before) };
+}
+
+/** The model, with the first value of one tensor replaced. */
+export function withValue(model: Model, name: string, value: number) {
+  const entry = model.tensors.get(name)!;
+  const read = async () => {
+    const { data, shape } = await dequantize(await entry.read(), { device: "cpu" });
+    return { data: data.fill(value, 0, 1), shape };
+  };
+  return { ...model, tensors: new Map(model.tensors).set(name, { ...entry, read }) };
 }

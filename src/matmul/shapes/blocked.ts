@@ -18,7 +18,7 @@ function owning(work: Work, rows: number, samples: number): Omit<LaunchShape, "k
   const workgroups = ceilDiv(panel.rows, rows) * ceilDiv(work.samples, samples);
   const waves = workgroups / (2 * WORKGROUPS_WANTED);
   // The last of a few waves leaves much of the GPU idle, and half as much if they are half as long.
-  // The second launch weighs more beside the shorter work of few samples.
+  // With few samples, adding up the halves costs more than that saves, below two waves.
   const halved = waves > (samples < SIDE ? 2 : 1) && waves < 3 && panel.cols >= LONGEST_SUM / 2;
   const splits = Math.max(halved ? 2 : Math.floor(1 / waves), ceilDiv(panel.cols, LONGEST_SUM));
   return { rows, samples, ...splitting(work.records, splits) };

@@ -51,7 +51,7 @@ export interface Budget {
 /** A plan, and what it was made from. */
 export interface Spending {
   readonly plan: Plan;
-  /** For each matrix, the KL divergence of a model in which it alone has its trial format. */
+  /** For each matrix that has a choice, the KL divergence if it alone has its trial format. */
   readonly effects: ReadonlyMap<string, number>;
 }
 
@@ -97,6 +97,7 @@ export async function planWithin(
     );
     weights.clear();
   }
+  for (const [name, trial] of trials) if (trial === "f16") effects.delete(name);
   // A file whose tensors are aligned more coarsely than usual can come out a little too large.
   for (let spare = bytes - fileBytes(model, smallest);;) {
     const chosen = cheapestChoice(groups, spare);

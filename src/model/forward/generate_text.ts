@@ -22,6 +22,8 @@ export interface GenerateOptions extends DeviceOptions, ProgressOptions {
 const ACTION = "generate a text";
 /** The roles of the tokens that end a text, a turn or a message. */
 const ENDINGS = ["eos", "eot", "eom"];
+/** Control tokens that do so too, though a chat model may give them no such role. */
+const ENDING_NAMES = ["<|endoftext|>", "<|end_of_text|>", "<|im_end|>", "<|eot_id|>"];
 const OPTIONS: OptionNames<GenerateOptions> = { ...CALL_OPTIONS, tokens: true };
 
 /**
@@ -44,11 +46,16 @@ export async function generateText(
   options: GenerateOptions = {},
 ): Promise<string> {
   checkOptions(ACTION, options, OPTIONS);
+  if (typeof model?.tokenizer !== "function") {
+    throw new TypeError(
+      `Cannot ${ACTION}: the model must come from openModel, not be ${kindOf(model)}`,
+    );
+  }
   if (typeof prompt !== "string") {
     throw new TypeError(`Cannot ${ACTION}: the prompt must be a string, not ${kindOf(prompt)}`);
   }
   const { tokens: most = 32, signal, device = await defaultDevice() } = options;
-  const { bos, encode, decode } = await model.tokenizer();
+  const { bos, encode, decode, isOrdinary } = await model.tokenizer();
   const given = [...bos === undefined ? [] : [bos], ...encode(prompt, { parseSpecial: true })];
   checkLengths(model, given.length, most);
 
@@ -60,7 +67,7 @@ export async function generateText(
   const tokens = [...given];
   for (let seen = 0; tokens.length < given.length + most; seen = tokens.length - 1) {
     const next = await likeliestAfter(network, tokens, seen, caches);
-    if (endings.includes(next)) {
+    if (endings.includes(next) || !isOrdinary(next) && ENDING_NAMES.includes(decode([next]))) {
       await advance(given.length + most - tokens.length);
       break;
     }
@@ -98,5 +105,10 @@ async function likeliestAfter(
   using last = await takeRows(stream, data.length - 1, 1);
   using resident = await network.logits(last);
   const { data: logits } = await download(resident);
+  if (!logits.every(Number.isFinite)) {
+    throw new RangeError(
+      `Cannot ${ACTION}: the logits of "${network.model.source}" are not finite`,
+    );
+  }
   return logits.reduce((best, logit, token) => logit > logits[best] ? token : best, 0);
 }

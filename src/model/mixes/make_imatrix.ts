@@ -1,5 +1,6 @@
 // The public `makeImatrix`.
 
+import { withCode } from "../../base/errors.ts";
 import { runs } from "../../base/integers.ts";
 import { checkOptions, type OptionNames } from "../../base/options.ts";
 import { defaultDevice } from "../../gpu/backend.ts";
@@ -73,7 +74,7 @@ export async function makeImatrix(
   const running = { ...options, device: options.device ?? await defaultDevice() };
   const text = await calibrationText(model, running)();
   const sums = await sumsOver(model, text, running).catch((error) => explainFailure(model, error));
-  const dataset = options.text === undefined ? "the model's own text" : "a given text and its own";
+  const dataset = options.text === undefined ? "the model's own text" : "a given text";
   await writeImatrix(path, { sums, dataset, shapes: text.map(({ shape }) => shape) }, options);
 }
 
@@ -97,7 +98,8 @@ export async function sumsOver(
     const { data, shape: [, width] } = await download(squares);
     squares.dispose();
     if (!data.every(Number.isFinite)) {
-      throw new RangeError(`Cannot ${ACTION}: the inputs of "${matrix}" are not finite`);
+      const message = `Cannot ${ACTION}: the inputs of "${matrix}" are not finite`;
+      throw withCode(new RangeError(message), "VALUE_OUT_OF_RANGE");
     }
     if (!sums.has(matrix)) sums.set(matrix, new Float32Array(width));
     const total = sums.get(matrix)!;
