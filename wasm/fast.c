@@ -60,6 +60,15 @@ EXPORT u32 packFast(const i32 *indexes, i32 count, i32 hole, u32 *packet) {
   return anyDescription ? ((u8 *)halves - (u8 *)packet + 3) & -4 : 4;
 }
 
+/** Unpacks a whole group without holes, whose `codes` fit 64 bits. Returns its last index. */
+INLINE i32 unpackNarrow(u64 codes, i32 width, i32 previous, i32 *indexes) {
+#pragma clang loop unroll(full)
+  for (i32 i = 0; i < GROUP; i++, codes >>= width) {
+    indexes[i] = previous += unzigzag(codes & ~(-1u << width));
+  }
+  return previous;
+}
+
 /** The `count` indexes in a packet of so many `words`, or −1 if it ends early. */
 EXPORT i32 unpackFast(const u32 *packet, i32 words, i32 count, i32 hole, i32 *indexes) {
   i32 previous = words > 0 ? packet[0] : 0, bit = 32 * wordsBeforeGroups(count);
@@ -75,6 +84,13 @@ EXPORT i32 unpackFast(const u32 *packet, i32 words, i32 count, i32 hole, i32 *in
       continue;
     }
     // A group that overruns the packet reads the result's room, and then fails.
+    if (description <= 64 / GROUP && length == GROUP) {
+      u64 codes;
+      __builtin_memcpy(&codes, bytes + bit / 8, 8);
+      previous = unpackNarrow(codes, description, previous, indexes + start);
+      bit += GROUP * description;
+      continue;
+    }
     u32 holes = description & SOME_HOLES ? *(u16 *)(bytes + bit / 8) : 0;
     i32 width = MIN(description % SOME_HOLES, 32);
     bit += description & SOME_HOLES ? GROUP : 0;

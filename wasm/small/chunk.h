@@ -59,9 +59,10 @@ INLINE bool inOwnRow(const Rules *rules, i32 tap) {
 static u32 *tapsInside(const Rules *rules, i32 axis, i32 extent) {
   u32 *inside = RESERVE(u32, extent);
   for (i32 at = 0; at < extent; at++) {
-    inside[at] = 0;
+    inside[at] = (1 << TAPS) - 1;
+    if (at >= TAPS && at < extent - TAPS) continue; // No tap reaches so far.
     for (i32 tap = 0; tap < TAPS; tap++) {
-      inside[at] |= ((u32)(at + rules->stencil[tap][axis]) < (u32)extent) << tap;
+      inside[at] ^= ((u32)(at + rules->stencil[tap][axis]) >= (u32)extent) << tap;
     }
   }
   return inside;

@@ -34,13 +34,14 @@ export function stencilOf(rank: number): readonly Triple[] {
 
 /** For each axis and each position along it, the taps that stay within `extents` on that axis. */
 export function tapsInside(stencil: readonly Triple[], extents: Triple): Int32Array[] {
-  return extents.map((extent, axis) =>
-    Int32Array.from({ length: extent }, (_, at) =>
-      tapsWhere(stencil, (step) => {
-        const to = at + step[axis];
-        return to >= 0 && to < extent;
-      }))
-  );
+  return extents.map((extent, axis) => {
+    const inside = new Int32Array(extent).fill(2 ** TAPS - 1);
+    for (const [tap, { [axis]: step }] of stencil.entries()) {
+      const [start, end] = step < 0 ? [0, -step] : [extent - step, extent];
+      for (let at = Math.max(start, 0); at < Math.min(end, extent); at++) inside[at] ^= 1 << tap;
+    }
+    return inside;
+  });
 }
 
 /** The set of taps whose step passes `test`. */
