@@ -11,6 +11,8 @@ export const LARGEST_BATCH = 4;
 const VALUES_IN_FLIGHT = 2 ** 23;
 /** The most activations of one sample that a thread stages for each of its records. */
 const MOST_STAGED = 16;
+/** With more workgroup memory, too few workgroups of one sample run at once. */
+const MOST_BYTES = 16384;
 /** From so many rows on, even workgroups of 32 rows spread evenly over the GPU. */
 const ROWS_TO_FILL = 2 ** 15;
 /** From so many rows on, a thread takes two if their records are short. They share its reads. */
@@ -33,10 +35,11 @@ export function streamingShape(work: Work): LaunchShape {
   const paired = batch === LARGEST_BATCH && panel.rows >= ROWS_TO_PAIR && tiling.recordWords <= 40;
   const threadRows = paired ? 2 : 1;
   const stagedBytes = (inLimbs ? 5.25 : 4) * recordSize;
+  const room = batch === 1 ? Math.min(work.room, MOST_BYTES) : work.room;
   const fitting = SLICE_COUNTS.filter((slices) => {
     const lanes = lanesFor(panel, slices, batch);
     const bytes = slices * batch * (stagedBytes + 4 * lanes * threadRows);
-    return bytes <= work.room && recordSize <= MOST_STAGED * lanes;
+    return bytes <= room && recordSize <= MOST_STAGED * lanes;
   });
   // A slice is one thread's share of a row, and a turn is one record of it. Too few slices leave the
   // GPU short of work, and a count that does not divide the row leaves threads idle. Workgroups of
