@@ -20,6 +20,9 @@ export interface Sizes {
   vocabulary: number;
 }
 
+/** A GPU that has idled while the weights were made needs this long to raise its clock. */
+const WARM_UP_MS = 500;
+
 type Layer = Record<"q" | "k" | "v" | "o" | "gate" | "up" | "down", GpuTensor>;
 
 /** Attention and the norms are left out, since they read no weight matrix. */
@@ -74,11 +77,15 @@ export async function timeToken(
   const plain = (x: GpuTensor): Promise<GpuTensor> => token(layers, head, x);
   const time = async (run: typeof plain): Promise<number> => {
     const finish = async (): Promise<unknown> => await download(held.use(await run(x)), { signal });
+    const pass = async (): Promise<number> => {
+      const start = performance.now();
+      for (let count = 1; count < tokens; count++) (await run(x)).dispose();
+      await finish();
+      return performance.now() - start;
+    };
     await finish(); // Compiles, or records.
-    const start = performance.now();
-    for (let count = 1; count < tokens; count++) (await run(x)).dispose();
-    await finish();
-    return (performance.now() - start) / tokens;
+    for (let spent = 0; spent < WARM_UP_MS;) spent += await pass();
+    return await pass() / tokens;
   };
   const plainMs = await time(plain);
   return { format, plainMs, replayedMs: await time(held.use(replayable(plain))) };
