@@ -6,8 +6,9 @@ import { textOf } from "../io/cf/variable.ts";
 import { pathOf } from "../io/contents.ts";
 import type { TensorComparison } from "../model/compare_files.ts";
 import { shortNumber } from "./charts/style.ts";
-import { underBar } from "./progress.ts";
+import { underBar, withProgress } from "./progress.ts";
 import { countText, shapeText, shownAs } from "./shown.ts";
+import { stoppable } from "./stop.ts";
 
 /**
  * As `inspectDataset` of `@fewbits/fewbits/dataset`. In a cell, the dataset shows its variables and
@@ -102,10 +103,11 @@ export async function compareDatasets(
   approximation: string | URL,
   options: plain.CompareDatasetsOptions = {},
 ): Promise<TensorComparison[]> {
-  const results = await underBar(
+  const results = await withProgress(
     "Comparing",
-    options,
-    (live) => plain.compareDatasets(reference, approximation, live),
+    (onProgress) =>
+      plain.compareDatasets(reference, approximation, stoppable({ ...options, onProgress })),
+    { device: "cpu", onProgress: options.onProgress },
   );
   return shownAs(results, () => [[
     `${pathOf(approximation)} against ${pathOf(reference)}`,
