@@ -78,6 +78,12 @@ export async function makeImatrix(
   await writeImatrix(path, { sums, dataset, shapes: text.map(({ shape }) => shape) }, options);
 }
 
+/** The sums of squares of one batch of an input, and the matrices that take that input. */
+interface Squared {
+  readonly matrices: string[];
+  readonly squares: Values;
+}
+
 /** For each matrix, the sum of the squares of each of its inputs. */
 export async function sumsOver(
   model: Model,
@@ -85,25 +91,28 @@ export async function sumsOver(
   options: RunOptions,
 ): Promise<Map<string, Float32Array>> {
   const sums = new Map<string, Float32Array>();
-  const unread: [matrix: string, squares: Values][] = [];
+  const unread = new Map<Values, Squared>(); // By input, which several matrices may share.
   using weights = new Weights(model, options);
   using held = new DisposableStack();
   const network = new Network(weights, {
     async onInput(matrix, input) {
-      unread.push([matrix, held.use(await sumSquares(input))]);
+      if (!unread.has(input)) {
+        unread.set(input, { matrices: [], squares: held.use(await sumSquares(input)) });
+      }
+      unread.get(input)!.matrices.push(matrix);
     },
   });
 
-  async function addUp([matrix, squares]: [string, Values]): Promise<void> {
+  async function addUp({ matrices, squares }: Squared): Promise<void> {
     const { data, shape: [, width] } = await download(squares);
     squares.dispose();
     if (!data.every(Number.isFinite)) {
-      const message = `Cannot ${ACTION}: the inputs of "${matrix}" are not finite`;
+      const message = `Cannot ${ACTION}: the inputs of "${matrices[0]}" are not finite`;
       throw withCode(new RangeError(message), "VALUE_OUT_OF_RANGE");
     }
-    if (!sums.has(matrix)) sums.set(matrix, new Float32Array(width));
-    const total = sums.get(matrix)!;
+    const total = sums.get(matrices[0]) ?? new Float32Array(width);
     data.forEach((sum, at) => total[at % width] += sum);
+    for (const matrix of matrices) sums.set(matrix, total);
   }
 
   const batches = text.flatMap((sequences) => batchesOf(model, sequences));
@@ -111,7 +120,8 @@ export async function sumsOver(
   for (const [first, count] of runs(batches.length, BATCHES_AT_ONCE)) {
     using streams = new Streams();
     await streams.run(network, batches.slice(first, first + count), async () => {
-      await Promise.all(unread.splice(0).map(addUp));
+      await Promise.all(unread.values().map(addUp));
+      unread.clear();
       await advance(count);
     });
   }
