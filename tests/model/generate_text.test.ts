@@ -34,10 +34,10 @@ for (const [name, model] of Object.entries(MODELS)) {
 
 Deno.test("a text stops before the end of a turn, and its progress is then complete", async () => {
   const { added, textOf } = await expected(MODELS.llama, 3);
-  const metadata = { ...MODELS.llama.metadata, "tokenizer.ggml.eot_token_id": added[2] };
+  const own = { ...await MODELS.llama.tokenizer(), isEnding: (token) => token === added[2] };
   let last;
   const options = { ...cpu, onProgress: (progress) => last = progress };
-  const text = await generateText({ ...MODELS.llama, metadata }, PROMPT, options);
+  const text = await generateText({ ...MODELS.llama, tokenizer: () => own }, PROMPT, options);
   assert.equal(text, textOf(added.indexOf(added[2])));
   assert.deepEqual(last, { done: 32, total: 32 });
 });

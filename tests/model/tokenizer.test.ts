@@ -2,8 +2,11 @@
 
 import assert from "node:assert/strict";
 import { Tokenizer } from "@huggingface/tokenizers";
+import { Settings } from "../../src/io/settings.ts";
 import { convertModel } from "../../src/model/mod.ts";
 import { openModel } from "../../src/model/open_model.ts";
+import { vocabularyIn } from "../../src/model/tokenizer/metadata.ts";
+import { createTokenizer } from "../../src/model/tokenizer/tokenizer.ts";
 import { scratch } from "../io/support.ts";
 import { CHAT_TEMPLATE, editJson, writeJson, writeTinyModel } from "./tiny_model.ts";
 import { AWKWARD_TEXTS, sentencePieceFiles } from "./tiny_tokenizer.ts";
@@ -53,6 +56,20 @@ Deno.test("control tokens are text unless asked for, and padding fills the embed
   assert.deepEqual([0, eos, 379, 383].map(isOrdinary), [true, false, true, false]);
   assert.deepEqual([encode(""), decode([]), decode([383])], [[], "", "[PAD383]"]);
   assert.throws(() => decode([384]), /Cannot decode token 384: there are 384 tokens/);
+});
+
+Deno.test("a text ends at the stated tokens, or else at llama.cpp's default", async () => {
+  using files = await tiny("mistral");
+  const { metadata } = await openModel(files.folder);
+  async function endings(eos, eot) {
+    const ids = { "tokenizer.ggml.eos_token_id": eos, "tokenizer.ggml.eot_token_id": eot };
+    const vocabulary = vocabularyIn(new Settings("model", "its metadata", { ...metadata, ...ids }));
+    return [...vocabulary.tokens.keys()].filter(
+      (await createTokenizer("model", vocabulary)).isEnding,
+    );
+  }
+  assert.deepEqual(await endings(7, 9), [7, 9]);
+  assert.deepEqual(await endings(), [2]);
 });
 
 Deno.test("vocab.json and merges.txt stand in for tokenizer.json", async () => {

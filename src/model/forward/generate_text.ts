@@ -20,10 +20,6 @@ export interface GenerateOptions extends DeviceOptions, ProgressOptions {
 }
 
 const ACTION = "generate a text";
-/** The roles of the tokens that end a text, a turn or a message. */
-const ENDINGS = ["eos", "eot", "eom"];
-/** Control tokens that do so too, though a chat model may give them no such role. */
-const ENDING_NAMES = ["<|endoftext|>", "<|end_of_text|>", "<|im_end|>", "<|eot_id|>"];
 const OPTIONS: OptionNames<GenerateOptions> = { ...CALL_OPTIONS, tokens: true };
 
 /**
@@ -55,7 +51,7 @@ export async function generateText(
     throw new TypeError(`Cannot ${ACTION}: the prompt must be a string, not ${kindOf(prompt)}`);
   }
   const { tokens: most = 32, signal, device = await defaultDevice() } = options;
-  const { bos, encode, decode, isOrdinary } = await model.tokenizer();
+  const { bos, encode, decode, isEnding } = await model.tokenizer();
   const given = [...bos === undefined ? [] : [bos], ...encode(prompt, { parseSpecial: true })];
   checkLengths(model, given.length, most);
 
@@ -63,11 +59,10 @@ export async function generateText(
   const network = new Network(held.use(new Weights(model, { device, signal })));
   const caches = await blankCaches(network.weights, 1, given.length + most, held);
   const advance = new Task(options).meter(most);
-  const endings = ENDINGS.map((role) => model.metadata[`tokenizer.ggml.${role}_token_id`]);
   const tokens = [...given];
   for (let seen = 0; tokens.length < given.length + most; seen = tokens.length - 1) {
     const next = await likeliestAfter(network, tokens, seen, caches);
-    if (endings.includes(next) || !isOrdinary(next) && ENDING_NAMES.includes(decode([next]))) {
+    if (isEnding(next)) {
       await advance(given.length + most - tokens.length);
       break;
     }

@@ -20,9 +20,13 @@ export interface Tokenizer {
   decode(tokens: Iterable<number>): string;
   /** Whether a token stands for text, as control tokens and padding do not. */
   isOrdinary(token: number): boolean;
+  /** Whether a token ends a text, a turn or a message. */
+  isEnding(token: number): boolean;
 }
 
 const { normal, byte, userDefined, control, unknown } = TOKEN_TYPES;
+/** Control tokens that are endings, though a chat model may give them no such role. */
+const ENDING_NAMES = ["<|endoftext|>", "<|end_of_text|>", "<|im_end|>", "<|eot_id|>"];
 
 /** The tokenizer of a vocabulary. */
 export async function createTokenizer(source: string, vocabulary: Vocabulary): Promise<Tokenizer> {
@@ -31,6 +35,7 @@ export async function createTokenizer(source: string, vocabulary: Vocabulary): P
   const [encodeText, encodeAll] = [[userDefined], [userDefined, control, unknown]]
     .map((whole) => encoder(vocabulary, whole, plain));
   const isMerged = (id: number): boolean => types[id] === normal || types[id] === byte;
+  const isOrdinary = (id: number): boolean => isMerged(id) || types[id] === userDefined;
   return {
     bos: addBos ? ids.bos : undefined,
     eos: ids.eos,
@@ -47,7 +52,10 @@ export async function createTokenizer(source: string, vocabulary: Vocabulary): P
       }
       return runs.map((run) => isMerged(run[0]) ? plain.decode(run) : tokens[run[0]]).join("");
     },
-    isOrdinary: (id) => isMerged(id) || types[id] === userDefined,
+    isOrdinary,
+    isEnding: (id) =>
+      [ids.eos, ids.eot, ids.eom].includes(id) ||
+      !isOrdinary(id) && ENDING_NAMES.includes(tokens[id]),
   };
 }
 
