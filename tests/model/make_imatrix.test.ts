@@ -52,4 +52,8 @@ Deno.test("an imatrix changes a conversion, and replaces no file", async () => {
   await assert.rejects(makeImatrix(float, imatrix, options), /exists/);
   await assert.rejects(makeImatrix(float, float, { ...options, overwrite: true }), /input/);
   await assert.rejects(makeImatrix(float, files.path("imatrix.dat"), options), /end in \.gguf/);
+  await assert.rejects(
+    makeImatrix(float, files.path("short.gguf"), { ...options, text: "Few" }),
+    /Cannot make an imatrix: the text is too short/,
+  );
 });

@@ -14,12 +14,17 @@ const MOST_DEFAULT_TOKENS = 131072;
 export type CalibrationText = () => Promise<Sequences[]>;
 
 /** The model's own sequences, then the user's, who may have half of the tokens. */
-export function calibrationText(model: Model, options: TextOptions & RunOptions): CalibrationText {
+export function calibrationText(
+  model: Model,
+  options: TextOptions & RunOptions,
+  action: string = "calibrate",
+): CalibrationText {
   let text: Promise<Sequences[]> | undefined;
-  return () => text ??= gather(model, options);
+  return () => text ??= gather(action, model, options);
 }
 
 async function gather(
+  action: string,
   model: Model,
   options: TextOptions & RunOptions,
 ): Promise<Sequences[]> {
@@ -28,7 +33,7 @@ async function gather(
   if (text === undefined) return [await sampleText(model, request, options)];
 
   const half = Math.floor(tokens / 2);
-  const all = await cutText("calibrate", model, text, half);
+  const all = await cutText(action, model, text, half);
   const given = spreadOver(all, half);
   try {
     const rest = { ...request, tokens: tokens - given.data.length };

@@ -7,11 +7,15 @@ import { hostFloat32 } from "../../tensors/values.ts";
 import type { Model } from "../types.ts";
 
 /** Throws `error`, or a better one that names the tensor at fault or the remedy. */
-export async function explainFailure(model: Model, error: unknown): Promise<never> {
+export async function explainFailure(
+  model: Model,
+  error: unknown,
+  verb: string = "calibrate",
+): Promise<never> {
   if (hasErrorCode(error, "OUT_OF_MEMORY")) error.message += ". Fewer tokens take less memory";
   if (hasErrorCode(error, "VALUE_OUT_OF_RANGE")) {
     for (const { name, read } of model.tensors.values()) {
-      const action = `calibrate tensor "${name}"`;
+      const action = `${verb} tensor "${name}"`;
       const operand = operandOf(action, await read());
       requireFinite(hostFloat32(operand), blameFor(action, operand, "f32"));
     }

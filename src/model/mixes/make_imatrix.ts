@@ -72,8 +72,9 @@ export async function makeImatrix(
   const model = await openModel(source, inStage("Downloading", options));
   await assertNotInput(path, model.files);
   const running = { ...options, device: options.device ?? await defaultDevice() };
-  const text = await calibrationText(model, running)();
-  const sums = await sumsOver(model, text, running).catch((error) => explainFailure(model, error));
+  const text = await calibrationText(model, running, ACTION)();
+  const sums = await sumsOver(model, text, running)
+    .catch((error) => explainFailure(model, error, "measure"));
   const dataset = options.text === undefined ? "the model's own text" : "a given text";
   await writeImatrix(path, { sums, dataset, shapes: text.map(({ shape }) => shape) }, options);
 }
